@@ -1,0 +1,572 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The interface of /dev/ksled: ioctls, rings and records.
+ * Documentation/uapi.rst tells how the pieces fit together.
+ *
+ * An ioctl number carries the size of its structure, and structures only grow
+ * at the end: the module zero-extends a shorter one and accepts a longer one
+ * whose extra bytes are zero. Unknown flags and nonzero padding get EINVAL.
+ * Fields marked "out" are ignored on the way in.
+ */
+#ifndef _UAPI_KSLED_H
+#define _UAPI_KSLED_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define KSLED_DEVICE		"/dev/ksled"
+#define KSLED_ABI_VERSION	1
+
+#define KSLED_MODULE_NAME_LEN	64
+#define KSLED_COMM_LEN		16
+
+/* Module, function and sled ids count from 1, for each open file. */
+#define KSLED_MAX_ID		0xffffff
+
+/*
+ * Records
+ */
+
+/**
+ * enum ksled_kind - what a slot holds. Skip kinds that you do not know.
+ * @KSLED_EV_NONE: Nothing.
+ * @KSLED_EV_ENTRY: Function @id was entered. With %KSLED_RECORD_ARGS the
+ *	payload is a &struct ksled_args.
+ * @KSLED_EV_EXIT: Function @id returns. With %KSLED_RECORD_RETVAL the payload
+ *	is a &struct ksled_retval.
+ * @KSLED_EV_TAIL: Function @id jumps to a patched function of its module, whose
+ *	entry follows. Both end when that one does.
+ * @KSLED_EV_LEAVE: A function jumps to code that is not followed. @id is that
+ *	of the sled, which names the function and the target.
+ * @KSLED_EV_HIDDEN: Function @id was entered. It is not selected, and is patched
+ *	only because a selected function ends in a jump to it.
+ * @KSLED_EV_DATA: A &struct ksled_data: 14 more bytes of the payload of the
+ *	record before it.
+ * @KSLED_EV_SYNC: Starts each block. @id is the CPU, and the payload a
+ *	&struct ksled_sync.
+ * @KSLED_EV_TASK: The function events that follow in this ring ran while the
+ *	thread @id (0 is this CPU's idle task) was current. The payload is a
+ *	&struct ksled_task. One precedes the first function event of each block.
+ * @KSLED_EV_SWITCH: The scheduler picked the thread @id. The payload is a
+ *	&struct ksled_switch. This record does not attribute events: the old task
+ *	can still call traced code after it.
+ * @KSLED_EV_IRQ_ENTER: A handler starts in the record's context, which is
+ *	softirq or hardirq.
+ * @KSLED_EV_IRQ_EXIT: That handler is done.
+ * @KSLED_EV_UNPATCH: Function @id was unpatched. Its calls that are open, on
+ *	any CPU, will show no exit.
+ * @KSLED_EV_TRIGGER: The call of function @id that has just ended in this task
+ *	and context fired a trigger. The payload is a &struct ksled_fired.
+ *
+ * ENTRY, EXIT, TAIL, LEAVE and HIDDEN are the function events.
+ */
+enum ksled_kind {
+	KSLED_EV_NONE		= 0,
+	KSLED_EV_ENTRY		= 1,
+	KSLED_EV_EXIT		= 2,
+	KSLED_EV_TAIL		= 3,
+	KSLED_EV_LEAVE		= 4,
+	KSLED_EV_HIDDEN		= 5,
+	KSLED_EV_DATA		= 16,
+	KSLED_EV_SYNC		= 17,
+	KSLED_EV_TASK		= 18,
+	KSLED_EV_SWITCH		= 19,
+	KSLED_EV_IRQ_ENTER	= 20,
+	KSLED_EV_IRQ_EXIT	= 21,
+	KSLED_EV_UNPATCH	= 22,
+	KSLED_EV_TRIGGER	= 23,
+};
+
+/**
+ * struct ksled_record - one slot of a ring
+ * @stamp: The low 56 bits of the TSC, above the 8-bit lap. The lap is stored
+ *	last: the slot is valid once it equals KSLED_LAP().
+ * @sp: Function events: the low 16 bits of the stack pointer, plus a constant.
+ *	A call's entry and exit have the same value, and its children's lie below,
+ *	modulo 65536. A %KSLED_FUNC_SHARED function's exit can lie below as well.
+ * @context: Test it against the KSLED_CONTEXT_* masks, NMI first. No match means
+ *	task context. The other bits mean nothing.
+ * @what: An &enum ksled_kind above a 24-bit id.
+ */
+struct ksled_record {
+	__u64 stamp;
+	__u16 sp;
+	__u16 context;
+	__u32 what;
+};
+
+#define KSLED_RECORD_LAP(r)	((__u8)(r)->stamp)
+#define KSLED_RECORD_TSC(r)	((r)->stamp >> 8)
+#define KSLED_RECORD_KIND(r)	((r)->what >> 24)
+#define KSLED_RECORD_ID(r)	((r)->what & KSLED_MAX_ID)
+
+#define KSLED_CONTEXT_NMI	0xf000
+#define KSLED_CONTEXT_HARDIRQ	0x0f00
+#define KSLED_CONTEXT_SOFTIRQ	0x0001
+
+/* The lap of the slot at position @pos of a ring of @slots slots. */
+#define KSLED_LAP(pos, slots)	((__u8)((pos) / (slots) + 1))
+
+/* A ring is made of blocks. No record crosses from one to the next. */
+#define KSLED_BLOCK_SLOTS	1024
+
+#define KSLED_DATA_BYTES	14
+
+/**
+ * struct ksled_data - a slot of kind %KSLED_EV_DATA
+ * @lap: As in any slot.
+ * @bytes: Payload, padded with zeros. Payloads may grow at their end.
+ * @kind: %KSLED_EV_DATA.
+ *
+ * A record becomes valid after all of its data slots.
+ */
+struct ksled_data {
+	__u8 lap;
+	__u8 bytes[KSLED_DATA_BYTES];
+	__u8 kind;
+};
+
+/* Between the previous block's last record and this one, records are missing. */
+#define KSLED_SYNC_GAP		(1U << 0)
+
+/**
+ * struct ksled_sync - payload of %KSLED_EV_SYNC
+ * @tsc: All 64 bits of the record's TSC.
+ * @lost: Function events that this CPU has dropped since the ring was made.
+ * @flags: KSLED_SYNC_* bits.
+ * @padding: Zero.
+ */
+struct ksled_sync {
+	__u64 tsc;
+	__u64 lost;
+	__u32 flags;
+	__u32 padding;
+};
+
+/**
+ * struct ksled_task - payload of %KSLED_EV_TASK
+ * @tgid: The thread's process. Records use the initial pid namespace.
+ * @comm: Its name, which may be any bytes. Ends in a NUL.
+ */
+struct ksled_task {
+	__u32 tgid;
+	char comm[KSLED_COMM_LEN];
+};
+
+/**
+ * enum ksled_switch_reason - why a task left its CPU
+ * @KSLED_SWITCH_SLEEP: It waits for something.
+ * @KSLED_SWITCH_PREEMPT: It could have run on.
+ * @KSLED_SWITCH_DEAD: It has exited, and its pid can be used again.
+ */
+enum ksled_switch_reason {
+	KSLED_SWITCH_SLEEP	= 0,
+	KSLED_SWITCH_PREEMPT	= 1,
+	KSLED_SWITCH_DEAD	= 2,
+};
+
+/**
+ * struct ksled_switch - payload of %KSLED_EV_SWITCH
+ * @prev: The thread that leaves the CPU.
+ * @reason: An &enum ksled_switch_reason.
+ */
+struct ksled_switch {
+	__u32 prev;
+	__u32 reason;
+};
+
+/**
+ * struct ksled_args - payload of %KSLED_EV_ENTRY
+ * @regs: rdi, rsi, rdx, rcx, r8 and r9.
+ */
+struct ksled_args {
+	__u64 regs[6];
+};
+
+/**
+ * struct ksled_retval - payload of %KSLED_EV_EXIT
+ * @value: rax, whatever the function's type.
+ */
+struct ksled_retval {
+	__u64 value;
+};
+
+/**
+ * struct ksled_fired - payload of %KSLED_EV_TRIGGER
+ * @entry_tsc: When the call began. Its entry may have been overwritten.
+ * @value: rax at its return.
+ * @cause: The KSLED_TRIGGER_* bit that fired.
+ * @padding: Zero.
+ */
+struct ksled_fired {
+	__u64 entry_tsc;
+	__u64 value;
+	__u32 cause;
+	__u32 padding;
+};
+
+/*
+ * Mappings. Both must be MAP_SHARED, and have one element for each of
+ * &ksled_info.nr_cpus.
+ */
+
+/* An array of &struct ksled_cursor, rounded up to whole pages. Read and write. */
+#define KSLED_MMAP_CURSORS	0
+/* The rings, one after another. Read only. */
+#define KSLED_MMAP_RINGS	0x10000000
+
+/**
+ * struct ksled_cursor - how far a ring has been read
+ * @tail: Slots consumed since the ring was made. The reader stores it, with
+ *	release ordering, to give them back.
+ * @padding: Keeps each cursor in its own cache line.
+ */
+struct ksled_cursor {
+	__u64 tail;
+	__u64 padding[7];
+};
+
+/*
+ * Ioctls
+ */
+
+/* What &ksled_config.flags may hold. */
+#define KSLED_RECORD_RETVAL	(1U << 0)	/* exits carry rax */
+#define KSLED_RECORD_ARGS	(1U << 1)	/* entries carry six registers */
+#define KSLED_RECORD_IRQS	(1U << 2)	/* IRQ_ENTER and IRQ_EXIT records */
+#define KSLED_RECORD_OVERWRITE	(1U << 3)	/* a full ring drops its oldest block */
+#define KSLED_RECORD_PANIC_DUMP	(1U << 4)	/* a panic prints the last events */
+#define KSLED_RECORD_FILTER	(1U << 5)	/* only tasks given to ADD_TASK */
+#define KSLED_RECORD_RDTSC	(1U << 6)	/* rdtsc: faster, but not ordered */
+
+#define KSLED_INFO_TSC_UNSTABLE	(1U << 0)	/* the kernel distrusts the TSC */
+
+/**
+ * struct ksled_info - what this ksled.ko is and can do. All fields are out.
+ * @version: %KSLED_ABI_VERSION.
+ * @features: The KSLED_RECORD_* bits that it knows.
+ * @flags: KSLED_INFO_* bits.
+ * @nr_cpus: The number of rings in a recording.
+ * @tsc_khz: The rate of the TSC.
+ * @max_sleds: How many exits and tails can be patched at one time.
+ * @min_ring_bytes: The smallest ring.
+ * @max_ring_bytes: The largest ring.
+ * @recorder_pid: The process that holds the recording, in the caller's pid
+ *	namespace. 0 if there is none, or it cannot be seen from there.
+ * @nr_stranded: Sites that wait under a kprobe to be restored.
+ * @recorder_comm: The name of the process that holds the recording, or "".
+ */
+struct ksled_info {
+	__u32 version;
+	__u32 features;
+	__u32 flags;
+	__u32 nr_cpus;
+	__u32 tsc_khz;
+	__u32 max_sleds;
+	__u32 min_ring_bytes;
+	__u32 max_ring_bytes;
+	__u32 recorder_pid;
+	__u32 nr_stranded;
+	char recorder_comm[KSLED_COMM_LEN];
+};
+
+/*
+ * Also attach each later load of the module, and hold that load before its
+ * init until KSLED_IOC_RESUME, for at most KSLED_AWAIT_TIMEOUT_MS.
+ */
+#define KSLED_ATTACH_AWAIT	(1U << 0)
+#define KSLED_AWAIT_TIMEOUT_MS	30000
+
+/**
+ * struct ksled_attach - find a module's functions and sleds
+ * @name: As in /proc/modules. Ends in a NUL.
+ * @flags: KSLED_ATTACH_* bits.
+ * @module: Out: the id of the loaded instance; 0 if it is only awaited.
+ */
+struct ksled_attach {
+	char name[KSLED_MODULE_NAME_LEN];
+	__u32 flags;
+	__u32 module;
+};
+
+#define KSLED_MODULE_WAITING	(1U << 0)	/* its load waits for RESUME */
+#define KSLED_MODULE_LIVE	(1U << 1)	/* its init has succeeded */
+#define KSLED_MODULE_GONE	(1U << 2)	/* unloaded, or its init failed */
+#define KSLED_MODULE_LATE	(1U << 3)	/* its load went on without RESUME */
+
+/**
+ * struct ksled_module - one load of a module. All but @id and @padding is out.
+ * @id: From 1 up, in the order of attaching. One too high gets ENOENT.
+ * @flags: KSLED_MODULE_* bits.
+ * @first_function: The id of the first of its functions.
+ * @nr_functions: Their number. Ids are consecutive.
+ * @first_sled: The id of the first of its sleds.
+ * @nr_sleds: Their number. Ids are consecutive.
+ * @strings_bytes: The size of its string table.
+ * @padding: Zero.
+ * @name: As in /proc/modules.
+ */
+struct ksled_module {
+	__u32 id;
+	__u32 flags;
+	__u32 first_function;
+	__u32 nr_functions;
+	__u32 first_sled;
+	__u32 nr_sleds;
+	__u32 strings_bytes;
+	__u32 padding;
+	char name[KSLED_MODULE_NAME_LEN];
+};
+
+/**
+ * enum ksled_reason - why a function cannot be traced
+ * @KSLED_REASON_NONE: It can.
+ * @KSLED_REASON_NO_ENTRY: It has no entry sled: notrace, inline or assembly.
+ * @KSLED_REASON_UNDECODABLE: Its bytes do not decode to its exact size.
+ * @KSLED_REASON_GONE: Its text has been freed.
+ * @KSLED_REASON_REFUSED: ftrace would not hand over its entry.
+ */
+enum ksled_reason {
+	KSLED_REASON_NONE		= 0,
+	KSLED_REASON_NO_ENTRY		= 1,
+	KSLED_REASON_UNDECODABLE	= 2,
+	KSLED_REASON_GONE		= 3,
+	KSLED_REASON_REFUSED		= 4,
+};
+
+#define KSLED_FUNC_INIT		(1U << 0)	/* in init text */
+#define KSLED_FUNC_INFERRED	(1U << 1)	/* it, or a tail target, has an unseen exit */
+#define KSLED_FUNC_LOOP		(1U << 2)	/* its control flow has a cycle */
+#define KSLED_FUNC_SELECTED	(1U << 3)	/* this file asked for it */
+#define KSLED_FUNC_PATCHED	(1U << 4)	/* selected, or the tail target of one that is */
+#define KSLED_FUNC_SHARED	(1U << 5)	/* entered by the slower route, beside BPF */
+
+/**
+ * struct ksled_function - an element of %KSLED_TABLE_FUNCTIONS
+ * @id: What records and ioctls call it.
+ * @name: Offset in the string table of its symbol.
+ * @flags: KSLED_FUNC_* bits.
+ * @reason: An &enum ksled_reason.
+ * @size_bytes: The size of its symbol.
+ * @instructions: With its .cold part; without padding, endbr64 and the entry.
+ */
+struct ksled_function {
+	__u32 id;
+	__u32 name;
+	__u32 flags;
+	__u32 reason;
+	__u32 size_bytes;
+	__u32 instructions;
+};
+
+/**
+ * enum ksled_sled_kind - a way out of a function
+ * @KSLED_SLED_RETURN: A return. Records %KSLED_EV_EXIT.
+ * @KSLED_SLED_TAIL: A jump to a traceable function of the same module. Records
+ *	%KSLED_EV_TAIL.
+ * @KSLED_SLED_LEAVE: A jump to any other function. Records %KSLED_EV_LEAVE.
+ * @KSLED_SLED_SHORT_TAIL: As TAIL, but too short to patch. The target's entry,
+ *	at the same stack pointer, shows it.
+ * @KSLED_SLED_INDIRECT: An indirect jump. Not seen.
+ * @KSLED_SLED_FOREIGN: A site that the kernel rewrites, such as a static call.
+ *	Not seen.
+ * @KSLED_SLED_OPAQUE: Too short to patch, or a jump to no function. Not seen.
+ */
+enum ksled_sled_kind {
+	KSLED_SLED_RETURN	= 1,
+	KSLED_SLED_TAIL		= 2,
+	KSLED_SLED_LEAVE	= 3,
+	KSLED_SLED_SHORT_TAIL	= 4,
+	KSLED_SLED_INDIRECT	= 5,
+	KSLED_SLED_FOREIGN	= 6,
+	KSLED_SLED_OPAQUE	= 7,
+};
+
+#define KSLED_SLED_PATCHED	(1U << 0)	/* it jumps to a stub now */
+#define KSLED_SLED_HELD		(1U << 1)	/* not seen: a kprobe is in the way */
+#define KSLED_SLED_COLD		(1U << 2)	/* in the function's .cold part */
+
+/**
+ * struct ksled_sled - an element of %KSLED_TABLE_SLEDS
+ * @id: What %KSLED_EV_LEAVE calls it.
+ * @function: The function that it leaves.
+ * @kind: An &enum ksled_sled_kind.
+ * @flags: KSLED_SLED_PATCHED, _HELD and _COLD.
+ * @offset_bytes: From the function's symbol; it can lie outside, if COLD.
+ * @target: TAIL and SHORT_TAIL: the function that it jumps to. Otherwise 0.
+ * @target_name: Offset in the string table of the symbol that it jumps to.
+ *	0, which is the empty string, if there is none.
+ * @padding: Zero.
+ */
+struct ksled_sled {
+	__u32 id;
+	__u32 function;
+	__u32 kind;
+	__u32 flags;
+	__s32 offset_bytes;
+	__u32 target;
+	__u32 target_name;
+	__u32 padding;
+};
+
+/**
+ * enum ksled_table_kind - the tables of a module
+ * @KSLED_TABLE_FUNCTIONS: &struct ksled_function, in the order of their ids.
+ * @KSLED_TABLE_SLEDS: &struct ksled_sled, in the order of their ids.
+ * @KSLED_TABLE_STRINGS: Bytes: names that end in a NUL.
+ */
+enum ksled_table_kind {
+	KSLED_TABLE_FUNCTIONS	= 1,
+	KSLED_TABLE_SLEDS	= 2,
+	KSLED_TABLE_STRINGS	= 3,
+};
+
+/**
+ * struct ksled_table - read one of a module's tables
+ * @module: The module's id.
+ * @kind: An &enum ksled_table_kind.
+ * @element_bytes: The size of an element as the caller knows it; 1 for strings.
+ * @count: Room at @elements. Too little for the whole table gets ENOSPC.
+ * @elements: Where to put it.
+ */
+struct ksled_table {
+	__u32 module;
+	__u32 kind;
+	__u32 element_bytes;
+	__u32 count;
+	__aligned_u64 elements;
+};
+
+/**
+ * struct ksled_config - take the recording and make its rings
+ * @flags: KSLED_RECORD_* bits.
+ * @ring_bytes: For each CPU, a power of two. 0 asks for the default. Out: the
+ *	size that was made.
+ */
+struct ksled_config {
+	__u32 flags;
+	__u32 ring_bytes;
+};
+
+/**
+ * struct ksled_selection - functions to patch or unpatch
+ * @module: Their module's id.
+ * @flags: Zero.
+ * @count: The number of ids at @functions. 0, with no @functions, means all
+ *	that can be traced.
+ * @padding: Zero.
+ * @functions: An array of __u32 function ids. Those that cannot be traced are
+ *	passed over.
+ */
+struct ksled_selection {
+	__u32 module;
+	__u32 flags;
+	__u32 count;
+	__u32 padding;
+	__aligned_u64 functions;
+};
+
+/**
+ * struct ksled_resume - let an awaited module run its init
+ * @module: Its id.
+ * @flags: Zero.
+ */
+struct ksled_resume {
+	__u32 module;
+	__u32 flags;
+};
+
+#define KSLED_STATS_RUNNING	(1U << 0)	/* between START and STOP */
+#define KSLED_STATS_GAP		(1U << 1)	/* records were dropped after @head */
+#define KSLED_STATS_FIRED	(1U << 2)	/* a trigger has fired since START */
+
+/**
+ * struct ksled_stats - the state of one ring. All but @cpu is out.
+ * @cpu: Which ring.
+ * @flags: KSLED_STATS_* bits.
+ * @head: Slots claimed since the ring was made. After STOP they are all written.
+ * @lost: Function events dropped because the ring was full.
+ * @lost_other: Other records dropped for that reason.
+ * @untracked: Calls that triggers missed because their table was full.
+ */
+struct ksled_stats {
+	__u32 cpu;
+	__u32 flags;
+	__u64 head;
+	__u64 lost;
+	__u64 lost_other;
+	__u64 untracked;
+};
+
+/**
+ * struct ksled_stranded - a site that pins ksled.ko until a kprobe goes
+ * @index: Below &ksled_info.nr_stranded. One too high gets ENOENT.
+ * @offset_bytes: Out: where the site is, from the function's symbol.
+ * @module: Out: the module's name.
+ * @function: Out: the function's name, cut to fit.
+ */
+struct ksled_stranded {
+	__u32 index;
+	__s32 offset_bytes;
+	char module[KSLED_MODULE_NAME_LEN];
+	char function[128];
+};
+
+/* Also the processes that it starts from now on, and theirs. */
+#define KSLED_TASK_CHILDREN	(1U << 0)
+
+/**
+ * struct ksled_task_filter - let a process through %KSLED_RECORD_FILTER
+ * @pid: In the caller's pid namespace. All threads of its process are recorded.
+ * @flags: KSLED_TASK_* bits.
+ */
+struct ksled_task_filter {
+	__u32 pid;
+	__u32 flags;
+};
+
+#define KSLED_TRIGGER_SLOW	(1U << 0)	/* it ran for @min_cycles or more */
+#define KSLED_TRIGGER_ERROR32	(1U << 1)	/* eax is -4095 to -1 */
+#define KSLED_TRIGGER_ERROR64	(1U << 2)	/* rax is -4095 to -1 */
+
+/**
+ * struct ksled_trigger - freeze overwriting rings when a call goes wrong
+ * @function: Its id. It must not be patched yet.
+ * @flags: KSLED_TRIGGER_* bits, at least one. Any of them fires it.
+ * @min_cycles: For %KSLED_TRIGGER_SLOW; otherwise zero.
+ */
+struct ksled_trigger {
+	__u32 function;
+	__u32 flags;
+	__u64 min_cycles;
+};
+
+/**
+ * struct ksled_cost - what this recording's recorder adds to a call
+ * @inside_millicycles: Out: the part between the call's own two timestamps.
+ * @call_millicycles: Out: all of it, as its caller sees it.
+ */
+struct ksled_cost {
+	__u64 inside_millicycles;
+	__u64 call_millicycles;
+};
+
+#define KSLED_IOC_TYPE		0xbc
+
+#define KSLED_IOC_GET_INFO	_IOR(KSLED_IOC_TYPE, 0x40, struct ksled_info)
+#define KSLED_IOC_ATTACH	_IOWR(KSLED_IOC_TYPE, 0x41, struct ksled_attach)
+#define KSLED_IOC_GET_MODULE	_IOWR(KSLED_IOC_TYPE, 0x42, struct ksled_module)
+#define KSLED_IOC_GET_TABLE	_IOW(KSLED_IOC_TYPE, 0x43, struct ksled_table)
+#define KSLED_IOC_CONFIGURE	_IOWR(KSLED_IOC_TYPE, 0x44, struct ksled_config)
+#define KSLED_IOC_PATCH		_IOW(KSLED_IOC_TYPE, 0x45, struct ksled_selection)
+#define KSLED_IOC_UNPATCH	_IOW(KSLED_IOC_TYPE, 0x46, struct ksled_selection)
+#define KSLED_IOC_RESUME	_IOW(KSLED_IOC_TYPE, 0x47, struct ksled_resume)
+#define KSLED_IOC_START		_IO(KSLED_IOC_TYPE, 0x48)
+#define KSLED_IOC_STOP		_IO(KSLED_IOC_TYPE, 0x49)
+#define KSLED_IOC_GET_STATS	_IOWR(KSLED_IOC_TYPE, 0x4a, struct ksled_stats)
+#define KSLED_IOC_GET_STRANDED	_IOWR(KSLED_IOC_TYPE, 0x4b, struct ksled_stranded)
+#define KSLED_IOC_ADD_TASK	_IOW(KSLED_IOC_TYPE, 0x4c, struct ksled_task_filter)
+#define KSLED_IOC_ADD_TRIGGER	_IOW(KSLED_IOC_TYPE, 0x4d, struct ksled_trigger)
+#define KSLED_IOC_CALIBRATE	_IOR(KSLED_IOC_TYPE, 0x4e, struct ksled_cost)
+
+#endif /* _UAPI_KSLED_H */
