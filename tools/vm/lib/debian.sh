@@ -102,13 +102,13 @@ debian_unpack()
 	rm -r debs
 }
 
-# debian_relocate PATH...: make the programs under each PATH run on the C library
-# and the other libraries unpacked in the current directory, not on the host's.
+# debian_relocate ROOT PATH...: make the programs under each PATH run on the C library
+# and the other libraries unpacked in ROOT, not on the host's.
 debian_relocate()
 {
-	local libs=$PWD/usr/lib/x86_64-linux-gnu file
+	local libs=$1/usr/lib/x86_64-linux-gnu file
 
-	find "$@" -type f -executable | while read -r file; do
+	find "${@:2}" -type f -executable | while read -r file; do
 		patchelf --print-interpreter "$file" &>/dev/null || continue
 		# Unlike DT_RUNPATH, DT_RPATH also serves the libraries' own needs.
 		patchelf --force-rpath --set-rpath "$libs" "$file"

@@ -11,10 +11,35 @@
 
 # shellcheck source=tools/vm/lib/debian.sh
 . "$VM/lib/debian.sh"
+# shellcheck source=tools/vm/lib/source.sh
+. "$VM/lib/source.sh"
 
 kernel_names()
 {
 	table "$VM/kernels" | cut -f 1
+}
+
+toolchain_fetch()
+{
+	local packages
+
+	note "fetching $1's toolchain"
+	debian_open "$1"
+	packages=$(debian_closure '^(lib|zlib|gcc|cpp|binutils)' gcc binutils pahole)
+	# shellcheck disable=SC2086
+	debian_unpack $packages
+	debian_relocate "$PWD" usr/bin usr/libexec/gcc
+}
+
+# The build tools of a kernel from a newer suite need that suite's C library, and
+# its modules that suite's compiler. Make kdir use both, whoever calls it.
+kernel_adopt_toolchain()
+{
+	local toolchain=$CACHE/toolchain/$1
+
+	once "$toolchain" toolchain_fetch "$1"
+	debian_relocate "$toolchain" usr/lib/linux-kbuild-*
+	sed -i "1i export PATH := $toolchain/usr/bin:\$(PATH)" kdir/Makefile
 }
 
 kernel_unpack_stock()
@@ -31,11 +56,39 @@ kernel_unpack_stock()
 	echo "$release" >release
 	ln -s "lib/modules/$release" modules
 	ln -s "usr/src/linux-headers-$release" kdir
-	ln -s "$(find boot modules/ -type f -name 'vmlinuz*')" image
+	ln -s "$(find . -type f -name 'vmlinuz*')" image
 	sed -i "s|/usr/src/|$PWD&|g" kdir/Makefile
+	[[ $suite == bookworm ]] || kernel_adopt_toolchain "$suite"
 
 	# Unpacked once, they cost neither depmod nor the emulated CPU any time.
 	find modules/ -name '*.ko.xz' -print0 | xargs -0r -n 200 -P "$(nproc)" xz -d
+}
+
+# kernel_options FILE: print the settings of a configuration fragment.
+kernel_options()
+{
+	grep -E '^(# )?CONFIG_' "$1"
+}
+
+kernel_build()
+{
+	local config=$1 source refused make
+
+	source=$(source_get)
+	make=(make -s -j "$(nproc)" -C "$source" O="$PWD/kdir")
+
+	quietly "${make[@]}" KCONFIG_ALLCONFIG="$config" allnoconfig
+	if refused=$(kernel_options "$config" | grep -v '^#' | grep -vxFf kdir/.config); then
+		die "the kernel's configuration lacks:" "$refused"
+	fi
+	quietly "${make[@]}" bzImage modules
+	quietly "${make[@]}" INSTALL_MOD_PATH="$PWD" modules_install
+
+	cp kdir/include/config/kernel.release release
+	ln -s "lib/modules/$(<release)" modules
+	ln -s kdir/arch/x86/boot/bzImage image
+	find kdir -name '*.o' ! -path 'kdir/scripts/*' ! -path 'kdir/tools/*' -delete
+	rm -f kdir/.tmp_vmlinux*
 }
 
 kernel_pack_initramfs()
@@ -55,8 +108,15 @@ kernel_pack_initramfs()
 
 kernel_create()
 {
-	note "fetching kernel $1"
-	kernel_unpack_stock "$2" "$3"
+	local name=$1 suite=$2 flavour=$3
+
+	if [[ $flavour == *.config ]]; then
+		note "building kernel $name; this takes some minutes, once"
+		kernel_build "$VM/$flavour"
+	else
+		note "fetching kernel $name"
+		kernel_unpack_stock "$suite" "$flavour"
+	fi
 	depmod -b "$PWD" "$(<release)"
 	kernel_pack_initramfs
 }
@@ -64,12 +124,13 @@ kernel_create()
 # kernel_get NAME: print the kernel's directory, making it if need be.
 kernel_get()
 {
-	local name suite suffix dir
+	local name suite flavour dir
 
-	read -r name suite suffix _ < <(table "$VM/kernels" | awk -v name="$1" '$1 "" == name') ||
+	read -r name suite flavour _ < <(table "$VM/kernels" | awk -v name="$1" '$1 "" == name') ||
 		die "unknown kernel '$1'; choose from: $(kernel_names | xargs)"
 
 	dir=$CACHE/kernel/$name
-	once "$dir" kernel_create "$name" "$suite" "$suffix"
+	[[ $flavour != *.config ]] || dir+=-$(kernel_options "$VM/$flavour" | digest)
+	once "$dir" kernel_create "$name" "$suite" "$flavour"
 	echo "$dir"
 }

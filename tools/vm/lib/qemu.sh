@@ -14,7 +14,7 @@ qemu_fetch()
 		   qemu-system-x86)
 	# shellcheck disable=SC2086
 	debian_unpack $packages
-	debian_relocate usr/bin/qemu-system-x86_64
+	debian_relocate "$PWD" usr/bin/qemu-system-x86_64
 }
 
 # Set the array "qemu" to the command that starts it.
