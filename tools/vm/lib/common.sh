@@ -81,3 +81,14 @@ once()
 	"$@" >&2 </dev/null
 	touch "$dir/.complete"
 )
+
+# Build the library and the command.
+build_tools()
+(
+	lock "$BUILD/tools.lock"
+	mkdir -p "$BUILD/bin"
+	for dir in lib ksled; do
+		[[ -e $TOP/tools/$dir/Makefile ]] || continue
+		make -s -j "$(nproc)" -C "$TOP/tools/$dir" O="$BUILD" >&2 || exit
+	done
+)

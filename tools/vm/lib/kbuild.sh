@@ -28,9 +28,11 @@ kbuild_state()
 # directory SOURCE into TREE, and build TREE unless nothing has changed.
 kbuild()
 {
-	local kdir=$1 tree=$2 source=$3 paths=$4 files inputs
+	local kdir=$1 tree=$2 source=$3 paths=$4 files inputs file link
 
 	shift 4
+	# Without vmlinux there can be no BTF; spare a complaint for each module.
+	[[ -e $kdir/vmlinux ]] || set -- "$@" CONFIG_DEBUG_INFO_BTF_MODULES=
 	mkdir -p "$tree"
 	# shellcheck disable=SC2086
 	files=$(cd "$source" && kbuild_sources $paths)

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The kselftests. They load modules, so run them with tools/vm/selftest.
+#
+#	O=	the build directory, which already holds lib/libksled.a
+#	LINUX=	a Linux source tree, for the kselftest framework
+
+TOP := $(abspath ..)
+O ?= $(TOP)/build
+ifndef LINUX
+LINUX := $(shell $(TOP)/tools/vm/source)
+endif
+
+KSELFTEST := $(LINUX)/tools/testing/selftests
+OUTPUT := $(O)/selftests
+COLLECTION := ksled
+INSTALL_ROOT := $(OUTPUT)/install
+INSTALL_PATH := $(INSTALL_ROOT)/$(COLLECTION)
+
+TEST_GEN_PROGS := $(basename $(sort $(wildcard *_test.c)))
+TEST_GEN_PROGS_EXTENDED := $(basename $(notdir $(wildcard $(TOP)/tools/examples/*.c)))
+TEST_PROGS := $(sort $(wildcard *_test.sh))
+TEST_FILES := $(wildcard support)
+
+SUPPORT := $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard support/*.c))
+LIBKSLED := $(wildcard $(O)/lib/libksled.a)
+LIBRARIES := libzstd libbpf libdw libelf libkmod libcap json-c
+
+CFLAGS += -O2 -g -Wall -Wextra -MMD -MP
+TEST_CPPFLAGS := -I$(TOP)/uapi -I$(TOP)/tools/lib -I$(TOP)/tools/lib/include \
+		 -isystem $(KSELFTEST)
+LDLIBS += -pthread -lm -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
+
+OVERRIDE_TARGETS := 1
+include $(KSELFTEST)/lib.mk
+
+$(OUTPUT)/%.o: %.c Makefile
+	$(call msg,CC,,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(TEST_CPPFLAGS) -c $< -o $@
+
+$(TEST_GEN_PROGS): %: %.o $(SUPPORT) $(LIBKSLED)
+	$(call msg,LINK,,$@)
+	$(Q)$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+# An example must get by with the UAPI header and the C library.
+$(TEST_GEN_PROGS_EXTENDED): $(OUTPUT)/%: $(TOP)/tools/examples/%.c Makefile
+	$(call msg,CC,,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(filter-out -D%,$(CFLAGS)) -I$(TOP)/uapi $(LDFLAGS) $< -o $@
+
+# The tree that run_kselftest.sh expects, as the kernel's own install makes it.
+install-tree: install
+	$(Q)mkdir -p $(INSTALL_ROOT)
+	$(Q)rsync -a $(KSELFTEST)/run_kselftest.sh $(KSELFTEST)/kselftest $(INSTALL_ROOT)
+	$(Q)$(MAKE) -s LINUX=$(LINUX) emit_tests >$(OUTPUT)/kselftest-list.txt
+	$(Q)mv $(OUTPUT)/kselftest-list.txt $(INSTALL_ROOT)
+
+.PHONY: install-tree
+
+-include $(wildcard $(OUTPUT)/*.d $(OUTPUT)/support/*.d)
