@@ -42,6 +42,25 @@ kernel_adopt_toolchain()
 	sed -i "1i export PATH := $toolchain/usr/bin:\$(PATH)" kdir/Makefile
 }
 
+# le FILE OFFSET SIZE: print a little-endian number.
+le()
+{
+	od -An -j "$2" -N "$3" -t "u$3" "$1"
+}
+
+# Print the ELF kernel inside a bzImage. QEMU can boot that by its PVH entry,
+# which saves the emulated CPU seconds of decompression. The offsets are those of
+# setup_sects, payload_offset and payload_length in the x86 boot protocol.
+kernel_extract()
+{
+	local start=$((($(le "$1" 0x1f1 1) + 1) * 512 + $(le "$1" 0x248 4)))
+	local size=$(($(le "$1" 0x24c 4) - 4))
+
+	# zstd reads xz too.
+	dd if="$1" bs=1M iflag=skip_bytes,count_bytes skip=$start count=$size status=none |
+		zstd -d
+}
+
 kernel_unpack_stock()
 {
 	local suite=$1 suffix=$2 packages release
@@ -56,7 +75,7 @@ kernel_unpack_stock()
 	echo "$release" >release
 	ln -s "lib/modules/$release" modules
 	ln -s "usr/src/linux-headers-$release" kdir
-	ln -s "$(find . -type f -name 'vmlinuz*')" image
+	kernel_extract "$(find . -type f -name 'vmlinuz*')" >image
 	sed -i "s|/usr/src/|$PWD&|g" kdir/Makefile
 	[[ $suite == bookworm ]] || kernel_adopt_toolchain "$suite"
 
@@ -76,6 +95,9 @@ kernel_build()
 
 	source=$(source_get)
 	make=(make -s -j "$(nproc)" -C "$source" O="$PWD/kdir")
+	# KASAN and kmemleak take a stack trace at each allocation. With a checked
+	# unwinder, that is half of all the time the guest spends.
+	make+=({KASAN,UBSAN}_SANITIZE_{unwind_orc,stacktrace}.o=n)
 
 	quietly "${make[@]}" KCONFIG_ALLCONFIG="$config" allnoconfig
 	if refused=$(kernel_options "$config" | grep -v '^#' | grep -vxFf kdir/.config); then
