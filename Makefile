@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Everything is built under build/. "make help" lists the targets.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+BUILD := $(CURDIR)/build
+
+MAKEFLAGS += --no-print-directory
+
+all: module tools
+
+module:
+	tools/vm/kbuild $(KDIR) $(BUILD)/host
+	cp $(BUILD)/host/ksled/module/ksled.ko $(BUILD)
+
+tools:
+	$(MAKE) -C tools/lib O=$(BUILD)
+	$(MAKE) -C tools/ksled O=$(BUILD)
+
+deps:
+	@tools/vm/deps
+
+demo: deps
+	@tools/bench/demo
+
+bench: deps
+	@tools/bench/run
+
+soak: deps
+	@selftests/soak/run
+
+test:
+	@tools/vm/test-all $(KERNELS)
+
+sources = $(shell find .ci Documentation module selftests tools uapi -type f $(1) | sort)
+C_FILES = $(call sources,-name '*.[chS]')
+SCRIPTS = $(shell grep -lE '^.(!/bin/.*sh| shellcheck shell=.*)$$' $(call sources)) \
+	  $(call sources,-name '*.sh')
+
+LINTS := lint-style lint-shell lint-tools lint-tidy lint-docs \
+	 lint-module-6.1 lint-module-6.12 lint-module-7.3
+
+lint: $(LINTS)
+
+$(LINTS): deps
+
+# The options are in .checkpatch.conf.
+lint-style:
+	@echo "  LINT    checkpatch"
+	@linux=$$(tools/vm/source) && printf '%s\n' $(C_FILES) | \
+		xargs -n 8 -P $$(nproc) $$linux/scripts/checkpatch.pl --file
+
+lint-shell:
+	@echo "  LINT    shellcheck"
+	@shellcheck $(sort $(SCRIPTS))
+
+# The same build as ever, but by a compiler that forgives nothing.
+STRICT = -s O=$(BUILD)/lint CC="$(CC) -Wall -Wextra -Werror"
+
+lint-tools:
+	@echo "  LINT    -Werror"
+	@$(MAKE) -C tools/lib $(STRICT)
+	@$(MAKE) -C tools/ksled $(STRICT)
+	@$(MAKE) -C selftests $(STRICT)
+
+lint-tidy: lint-tools
+	@echo "  LINT    clang-tidy"
+	@$(MAKE) -s -C tools/lib O=$(BUILD)/lint tidy
+	@$(MAKE) -s -C tools/ksled O=$(BUILD)/lint tidy
+
+lint-docs:
+	@echo "  LINT    sphinx"
+	@sphinx-build -q -W --keep-going -E -C -D project=ksled Documentation $(BUILD)/html
+
+# Debian 12's sparse cannot read the headers of newer kernels.
+lint-module-6.12: SPARSE := C=1
+
+$(filter lint-module-%,$(LINTS)): lint-module-%:
+	@echo "  LINT    module on $*"
+	@tools/vm/lint-module $* $(SPARSE)
+
+clean:
+	rm -rf $(BUILD)
+
+help:
+	@echo "all     build/ksled.ko, build/lib and build/bin; KDIR= chooses the kernel"
+	@echo "demo    trace stock xfs in a VM, and print the report"
+	@echo "test    run every test; KERNELS= chooses among tools/vm/kernels"
+	@echo "lint    $(LINTS)"
+	@echo "bench   measure the cost of tracing"
+	@echo "soak    run the long tests"
+	@echo "deps    install the Debian packages that the above need"
+	@echo "clean   remove build/, but not the cache of kernels"
+
+.PHONY: all module tools deps demo bench soak test lint $(LINTS) clean help
