@@ -1,0 +1,417 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * libksled: record the calls in kernel modules, and read them back.
+ * Documentation/library.rst has examples.
+ *
+ * Functions that can fail return a negative errno, and ksled_error() then says
+ * what happened. The library allocates the structures that it hands out; they
+ * are read-only and only grow at the end. Every string in them is printable
+ * ASCII. Times are TSC cycles: see ksled_trace_ns().
+ */
+#ifndef LIBKSLED_H
+#define LIBKSLED_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct ksled_device;
+struct ksled_filter;
+struct ksled_reader;
+struct ksled_recording;
+struct ksled_trace;
+
+/* One line, without a newline, on this thread's latest failure. */
+const char *ksled_error(void);
+
+/*
+ * Modules and functions
+ */
+
+#define KSLED_FN_INIT		(1U << 0)	/* in init text */
+#define KSLED_FN_INFERRED	(1U << 1)	/* it, or a tail target, has an unseen exit */
+#define KSLED_FN_LOOP		(1U << 2)	/* its control flow has a cycle */
+#define KSLED_FN_SELECTED	(1U << 3)	/* asked for */
+#define KSLED_FN_PATCHED	(1U << 4)	/* selected, or the tail target of one that is */
+#define KSLED_FN_SHARED		(1U << 5)	/* entered by the slower route, beside BPF */
+
+/**
+ * struct ksled_func - a function in one load of a module
+ * @name: Its symbol.
+ * @mod: That load.
+ * @id: Unique in its device or trace.
+ * @group: In a trace: below ksled_trace_nr_groups(), and shared by the same
+ *	function in every load of its module. Index statistics by it.
+ * @ordinal: 0 if no other function of @mod has this name; else 1, 2, ...
+ * @flags: KSLED_FN_* bits.
+ * @size_bytes: The size of its symbol.
+ * @instructions: How many it has.
+ * @traceable: Whether it can be patched. See ksled_func_reason().
+ */
+struct ksled_func {
+	const char *name;
+	const struct ksled_mod *mod;
+	uint32_t id;
+	uint32_t group;
+	uint32_t ordinal;
+	uint32_t flags;
+	uint32_t size_bytes;
+	uint32_t instructions;
+	bool traceable;
+};
+
+/**
+ * struct ksled_mod - one load of a module
+ * @name: As in /proc/modules.
+ * @id: Unique in its device or trace.
+ * @nr_funcs: The bound for ksled_mod_func().
+ * @build_id: In a trace: in hex, or "" if the module never became live.
+ * @types: In a trace: what ksled_recording_add_types() stored, or NULL.
+ * @types_bytes: Its size.
+ */
+struct ksled_mod {
+	const char *name;
+	uint32_t id;
+	uint32_t nr_funcs;
+	const char *build_id;
+	const void *types;
+	size_t types_bytes;
+};
+
+const struct ksled_func *ksled_mod_func(const struct ksled_mod *mod, size_t index);
+
+/* Why @func cannot be traced, or why an exit of it is inferred. Otherwise "". */
+const char *ksled_func_reason(const struct ksled_func *func);
+
+/*
+ * A pattern is [MODULE:]GLOB[#ORDINAL], or a function's id. GLOB also matches
+ * the compiler's clones of what it names, such as foo.isra.0.
+ */
+bool ksled_func_match(const struct ksled_func *func, const char *pattern);
+
+/* A new filter passes every function but tracepoint stubs. It copies patterns. */
+int ksled_filter_new(struct ksled_filter **filter);
+void ksled_filter_free(struct ksled_filter *filter);
+int ksled_filter_include(struct ksled_filter *filter, const char *pattern);
+int ksled_filter_exclude(struct ksled_filter *filter, const char *pattern);
+/* Leave out functions that have fewer instructions than this and no loop. */
+void ksled_filter_set_threshold(struct ksled_filter *filter, uint32_t instructions);
+void ksled_filter_set_tracepoints(struct ksled_filter *filter, bool wanted);
+bool ksled_filter_match(const struct ksled_filter *filter, const struct ksled_func *func);
+
+/*
+ * Trace files
+ */
+
+#define KSLED_OPT_RETVAL	(1U << 0)	/* exits carry rax */
+#define KSLED_OPT_ARGS		(1U << 1)	/* entries carry six registers */
+#define KSLED_OPT_IRQS		(1U << 2)	/* untraced interrupts are timed */
+#define KSLED_OPT_OVERWRITE	(1U << 3)	/* a full ring drops its oldest events */
+#define KSLED_OPT_PANIC_DUMP	(1U << 4)	/* a panic prints the last events */
+#define KSLED_OPT_TASKS		(1U << 5)	/* only chosen tasks are recorded */
+#define KSLED_OPT_RDTSC		(1U << 6)	/* a faster clock that is not ordered */
+
+/**
+ * struct ksled_trace_info - how a trace was made
+ * @kernel: The kernel's release.
+ * @command: The command line that made it.
+ * @start_time: When, in seconds since 1970.
+ * @file_bytes: The size of the file.
+ * @inside_millicycles: What the recorder adds to a call's own time.
+ * @call_millicycles: What it adds as the caller sees it. 0 if not measured.
+ * @tsc_khz: The rate of the clock.
+ * @nr_cpus: The number of rings.
+ * @ring_bytes: The size of each.
+ * @options: KSLED_OPT_* bits.
+ * @tsc_unstable: The kernel distrusted the clock.
+ * @truncated: The file was cut short. Each CPU's events end in a gap.
+ */
+struct ksled_trace_info {
+	const char *kernel;
+	const char *command;
+	uint64_t start_time;
+	uint64_t file_bytes;
+	uint64_t inside_millicycles;
+	uint64_t call_millicycles;
+	uint32_t tsc_khz;
+	uint32_t nr_cpus;
+	uint32_t ring_bytes;
+	uint32_t options;
+	bool tsc_unstable;
+	bool truncated;
+};
+
+/* -EBADMSG means damage. Damage among the events shows when they are read. */
+int ksled_trace_open(const char *path, struct ksled_trace **trace);
+void ksled_trace_close(struct ksled_trace *trace);
+const struct ksled_trace_info *ksled_trace_info(const struct ksled_trace *trace);
+/* Modules in the order of their ids; NULL past the last. */
+const struct ksled_mod *ksled_trace_mod(const struct ksled_trace *trace, size_t index);
+/* NULL if no function has this id. */
+const struct ksled_func *ksled_trace_func(const struct ksled_trace *trace, uint32_t id);
+size_t ksled_trace_nr_groups(const struct ksled_trace *trace);
+uint64_t ksled_trace_ns(const struct ksled_trace *trace, uint64_t cycles);
+
+/*
+ * Events
+ */
+
+enum ksled_context {
+	KSLED_CTX_TASK,
+	KSLED_CTX_SOFTIRQ,
+	KSLED_CTX_HARDIRQ,
+	KSLED_CTX_NMI,
+};
+
+const char *ksled_context_name(enum ksled_context context);
+
+/* Below 256 these are the kinds of the ring's records. Others can appear. */
+enum ksled_event_type {
+	KSLED_EVENT_ENTRY	= 1,
+	KSLED_EVENT_EXIT	= 2,
+	KSLED_EVENT_TAIL	= 3,	/* a jump to a function whose entry follows */
+	KSLED_EVENT_LEAVE	= 4,	/* a jump to code that is not followed */
+	KSLED_EVENT_HIDDEN	= 5,	/* the entry of an unselected tail target */
+	KSLED_EVENT_SWITCH	= 19,
+	KSLED_EVENT_IRQ_ENTER	= 20,
+	KSLED_EVENT_IRQ_EXIT	= 21,
+	KSLED_EVENT_UNPATCH	= 22,
+	KSLED_EVENT_TRIGGER	= 23,
+	KSLED_EVENT_GAP		= 256,	/* this CPU's records are missing from here */
+	KSLED_EVENT_GAP_END	= 257,	/* to here; a last gap has no end */
+};
+
+enum ksled_pause_reason {
+	KSLED_PAUSE_SLEEP,
+	KSLED_PAUSE_PREEMPT,
+	KSLED_PAUSE_DEAD,
+};
+
+/**
+ * struct ksled_thread - a task that ran traced code. It lives as long as its reader.
+ * @index: From 0, in order of appearance. A pid that is used again keeps its index.
+ * @pid: The thread's id. Each CPU has a thread of its own with pid 0.
+ * @tgid: Its process.
+ * @comm: Its latest name, with bytes other than printable ASCII as \xNN.
+ */
+struct ksled_thread {
+	uint32_t index;
+	uint32_t pid;
+	uint32_t tgid;
+	char comm[64];
+};
+
+#define KSLED_PID_UNKNOWN	UINT32_MAX
+#define KSLED_NR_ARGS		6
+
+/**
+ * struct ksled_event - one event, valid until the next is read
+ * @tsc: When. It never decreases from one event to the next.
+ * @type: An &enum ksled_event_type.
+ * @context: An &enum ksled_context.
+ * @cpu: Where.
+ * @pid: The current thread, which for SWITCH is the one that leaves; or
+ *	%KSLED_PID_UNKNOWN.
+ * @thread: That thread. Never NULL if @type is HIDDEN or below.
+ * @func: For those types, UNPATCH and TRIGGER: the function. Otherwise NULL.
+ * @target: LEAVE: the symbol that it jumps to, or "".
+ * @id: The record's id. For SWITCH, the pid that runs next.
+ * @sp: The low bits of the stack pointer.
+ * @nr_values: The length of @values.
+ * @values: The record's payload. ENTRY: the arguments. EXIT: rax. TRIGGER: when
+ *	the call began, rax and the cause. GAP: the function events lost, and the
+ *	time of the GAP_END, or UINT64_MAX.
+ * @next: SWITCH: the thread that runs next, or NULL if it has run no traced code.
+ * @reason: SWITCH: an &enum ksled_pause_reason.
+ */
+struct ksled_event {
+	uint64_t tsc;
+	uint32_t type;
+	uint32_t context;
+	uint32_t cpu;
+	uint32_t pid;
+	const struct ksled_thread *thread;
+	const struct ksled_func *func;
+	const char *target;
+	uint32_t id;
+	uint16_t sp;
+	uint16_t nr_values;
+	const uint64_t *values;
+	const struct ksled_thread *next;
+	uint32_t reason;
+};
+
+/**
+ * struct ksled_summary - what a reader has met so far
+ * @first_tsc: The time of the first record. Known from the start.
+ * @last_tsc: The time of the latest event.
+ * @events: Function events delivered, hidden ones too.
+ * @lost: Function events that the kernel dropped.
+ * @gaps: Stretches in which a CPU's records are missing.
+ * @anomalies: Times that a clock ran backwards, or that two CPUs' clocks put one
+ *	task on both at once.
+ * @threads: The number of threads.
+ * @calls: Calls begun. This and the rest are counted by ksled_reader_pair().
+ * @inferred: Calls that ended with %KSLED_CALL_INFERRED.
+ * @left: The same for %KSLED_CALL_LEFT.
+ * @cut: The same for %KSLED_CALL_CUT.
+ * @open: The same for %KSLED_CALL_OPEN.
+ * @unmatched: Ways out of calls whose entry is not in the trace.
+ */
+struct ksled_summary {
+	uint64_t first_tsc;
+	uint64_t last_tsc;
+	uint64_t events;
+	uint64_t lost;
+	uint64_t gaps;
+	uint64_t anomalies;
+	uint64_t threads;
+	uint64_t calls;
+	uint64_t inferred;
+	uint64_t left;
+	uint64_t cut;
+	uint64_t open;
+	uint64_t unmatched;
+};
+
+/* A reader makes one pass over a trace, with all CPUs merged in time order. */
+int ksled_reader_new(const struct ksled_trace *trace, struct ksled_reader **reader);
+void ksled_reader_free(struct ksled_reader *reader);
+/* Returns 1 with an event, and 0 at the end. */
+int ksled_reader_next(struct ksled_reader *reader, const struct ksled_event **event);
+const struct ksled_summary *ksled_reader_summary(const struct ksled_reader *reader);
+
+/*
+ * Calls
+ */
+
+/* Known when a call begins. */
+#define KSLED_CALL_OUTERMOST	(1U << 0)	/* no ancestor is the same function */
+#define KSLED_CALL_TAIL		(1U << 1)	/* reached by a jump */
+/* Known when it ends. A call has at most one of the first four. */
+#define KSLED_CALL_LEFT		(1U << 2)	/* jumped to @target: a lower bound */
+#define KSLED_CALL_INFERRED	(1U << 3)	/* its exit was not seen: a bound */
+#define KSLED_CALL_CUT		(1U << 4)	/* by a gap, skew, unpatching or task exit */
+#define KSLED_CALL_OPEN		(1U << 5)	/* still running when the trace ends */
+#define KSLED_CALL_RETVAL	(1U << 6)	/* @retval is known */
+#define KSLED_CALL_SELF_BOUND	(1U << 7)	/* a child is inferred, so @self is a bound */
+
+/* Such a call has no duration: its @time, @unique and @self are zero. */
+#define KSLED_CALL_UNTIMED	(KSLED_CALL_CUT | KSLED_CALL_OPEN)
+
+/**
+ * struct ksled_span - what passed during a call, its descendants included
+ * @total: Time from entry to exit. The next three are disjoint parts of it.
+ * @sleep: Time from going to sleep until running again.
+ * @preempt: Time off the CPU while able to run.
+ * @irq: Time in interrupts.
+ * @descendants: Recorded calls, hidden ones too: each cost the recorder's time.
+ */
+struct ksled_span {
+	uint64_t total;
+	uint64_t sleep;
+	uint64_t preempt;
+	uint64_t irq;
+	uint64_t descendants;
+};
+
+/**
+ * struct ksled_call - a call, valid from its begin callback to its end callback
+ * @func: What was called.
+ * @parent: The open call above it, or NULL. Interrupts have trees of their own.
+ * @thread: The thread that made it, or that its interrupt landed on.
+ * @args: %KSLED_NR_ARGS registers, or NULL if they were not recorded.
+ * @data: Free for the callbacks' use. Starts as NULL.
+ * @start: When it began.
+ * @flags: KSLED_CALL_* bits.
+ * @depth: The number of its ancestors.
+ * @context: An &enum ksled_context.
+ * @cpu: Where it began. The members that follow are set when it ends.
+ * @end_cpu: Where it ended.
+ * @migrations: How often it moved to another CPU.
+ * @end: When it ended, or when the pairing gave up on it.
+ * @time: What passed in between.
+ * @unique: @time, less that of the timed calls of @func inside it. The sum over
+ *	a function's calls counts recursion once, even under an untimed call.
+ * @self: @time.total, less that of its children.
+ * @children: The timed calls that were taken out of @self.
+ * @hidden: Recorded calls whose time stayed in @self.
+ * @retval: rax, with %KSLED_CALL_RETVAL.
+ * @target: With %KSLED_CALL_LEFT: where it jumped to, or "". Otherwise NULL.
+ */
+struct ksled_call {
+	const struct ksled_func *func;
+	struct ksled_call *parent;
+	const struct ksled_thread *thread;
+	const uint64_t *args;
+	void *data;
+	uint64_t start;
+	uint32_t flags;
+	uint32_t depth;
+	uint32_t context;
+	uint32_t cpu;
+	uint32_t end_cpu;
+	uint32_t migrations;
+	uint64_t end;
+	struct ksled_span time;
+	struct ksled_span unique;
+	uint64_t self;
+	uint64_t children;
+	uint64_t hidden;
+	uint64_t retval;
+	const char *target;
+};
+
+/**
+ * struct ksled_pause - a thread's time off the CPU
+ * @thread: Which.
+ * @call: Its innermost open call, or NULL.
+ * @start: When it left, or last ran traced code on its way out.
+ * @end: switch_in only: when it came back.
+ * @reason: An &enum ksled_pause_reason.
+ * @cpu: The CPU that it left.
+ * @end_cpu: switch_in only: the one that it came back on.
+ */
+struct ksled_pause {
+	const struct ksled_thread *thread;
+	struct ksled_call *call;
+	uint64_t start;
+	uint64_t end;
+	uint32_t reason;
+	uint32_t cpu;
+	uint32_t end_cpu;
+};
+
+/**
+ * struct ksled_pair_ops - callbacks, in time order. Any may be NULL.
+ * @begin: A call begins.
+ * @end: A call ends, after all of its children. Every call that begins ends.
+ * @switch_out: A thread leaves its CPU.
+ * @switch_in: It is back. Not called if a gap may hide part of the pause.
+ * @gap: A GAP event, after the calls that it cuts have ended.
+ * @other: Any event that is neither that nor a function's entry or way out.
+ *
+ * A callback that returns nonzero is the last: ksled_reader_pair() returns that.
+ */
+struct ksled_pair_ops {
+	int (*begin)(void *ctx, struct ksled_call *call);
+	int (*end)(void *ctx, struct ksled_call *call);
+	int (*switch_out)(void *ctx, const struct ksled_pause *pause);
+	int (*switch_in)(void *ctx, const struct ksled_pause *pause);
+	int (*gap)(void *ctx, const struct ksled_event *event);
+	int (*other)(void *ctx, const struct ksled_event *event);
+};
+
+/* Read all of a new reader's events, and pair them into calls. */
+int ksled_reader_pair(struct ksled_reader *reader, const struct ksled_pair_ops *ops, void *ctx);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* LIBKSLED_H */

@@ -1,0 +1,493 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Pairing events into calls: which stack an event belongs to, and what became
+ * of the time in which a stack stood still. stack.c does the matching.
+ *
+ * Each task has a stack for task context, and one for softirqs, which can be
+ * preempted on PREEMPT_RT. Each CPU has one for hardirqs and one for NMIs.
+ */
+#include "reader.h"
+#include "stack.h"
+
+/**
+ * struct level - the stack of one kind of interrupt
+ * @stack: Its calls.
+ * @active: It has an open call or a running handler.
+ * @nesting: The number of running handlers.
+ * @floor: The height of @stack when the first of them started.
+ * @since: When it became active, less the time that @stack had been off the CPU.
+ * @last: The same for its latest event.
+ */
+struct level {
+	struct stack stack;
+	bool active;
+	u32 nesting;
+	u32 floor;
+	u64 since;
+	u64 last;
+};
+
+enum task_state {
+	TASK_UNKNOWN,
+	TASK_RUNNING,	/* on @cpu, whose @running it is */
+	TASK_PAUSED,	/* it left @cpu */
+};
+
+struct task {
+	struct stack stack;
+	struct level softirq;
+	const struct ksled_thread *thread;
+	enum task_state state;
+	u32 cpu;
+	u32 reason;
+	u64 paused_at;
+	u64 gaps_ended;		/* the pairing's count when it paused */
+	struct task *next;	/* among all tasks */
+	struct task *next_busy;
+	bool busy;
+};
+
+struct cpu {
+	struct task *running;
+	u32 leaving_pid;	/* it can still run traced code after the switch */
+	struct level hardirq;
+	struct level nmi;
+};
+
+/* @busy lists every task that may have an open call, so that a gap need not visit the rest. */
+struct pairing {
+	struct matcher matcher;
+	struct cpu *cpus;
+	struct task *tasks;
+	struct task *busy;
+	u64 gaps_begun;
+	u64 gaps_ended;
+};
+
+static struct task *task_of(const struct ksled_thread *thread)
+{
+	return thread ? to_thread(thread)->task : NULL;
+}
+
+static struct task *task_get(struct pairing *p, const struct ksled_thread *thread)
+{
+	struct task *task = task_of(thread);
+
+	if (task)
+		return task;
+
+	task = calloc(1, sizeof(*task));
+	if (!task) {
+		p->matcher.ret = fail_nomem();
+		return NULL;
+	}
+	task->thread = thread;
+	task->next = p->tasks;
+	p->tasks = task;
+	to_thread(thread)->task = task;
+	return task;
+}
+
+static void task_set_busy(struct pairing *p, struct task *task)
+{
+	if (task->busy)
+		return;
+	task->busy = true;
+	task->next_busy = p->busy;
+	p->busy = task;
+}
+
+/* A clock that stops while the level's task is off the CPU. */
+static u64 level_time(const struct level *level, u64 tsc)
+{
+	return tsc - level->stack.clock.sleep - level->stack.clock.preempt;
+}
+
+static void level_touch(struct level *level, u64 tsc)
+{
+	level->last = level_time(level, tsc);
+	if (!level->active)
+		level->since = level->last;
+	level->active = true;
+}
+
+static void level_drop(struct pairing *p, struct level *level, const struct ksled_event *event,
+		       u32 how)
+{
+	ksled__stack_unwind(&p->matcher, &level->stack, 0, event, how);
+	level->active = false;
+	level->nesting = 0;
+}
+
+/* Give the level's time to the stack that it interrupted. */
+static void level_end(struct pairing *p, struct task *task, struct level *level,
+		      const struct ksled_event *event)
+{
+	struct cpu *cpu = &p->cpus[event->cpu];
+	struct stack *below = NULL;
+
+	if (!level->active)
+		return;
+	level_drop(p, level, event, KSLED_CALL_INFERRED);
+
+	if (level == &cpu->nmi && cpu->hardirq.active)
+		below = &cpu->hardirq.stack;
+	else if (task && level != &task->softirq && task->softirq.active)
+		below = &task->softirq.stack;
+	else if (task)
+		below = &task->stack;
+	if (below)
+		below->clock.irq += level->last - level->since;
+}
+
+/* Code in @context is running, so whatever could interrupt it is over. */
+static void end_levels_above(struct pairing *p, struct task *task, u32 context,
+			     const struct ksled_event *event)
+{
+	struct cpu *cpu = &p->cpus[event->cpu];
+
+	if (context < KSLED_CTX_NMI)
+		level_end(p, cpu->running, &cpu->nmi, event);
+	if (context < KSLED_CTX_HARDIRQ)
+		level_end(p, cpu->running, &cpu->hardirq, event);
+	if (context < KSLED_CTX_SOFTIRQ && task)
+		level_end(p, task, &task->softirq, event);
+}
+
+static void task_cut(struct pairing *p, struct task *task, const struct ksled_event *event, u32 how)
+{
+	level_drop(p, &task->softirq, event, how);
+	ksled__stack_unwind(&p->matcher, &task->stack, 0, event, how);
+}
+
+static void task_forget_place(struct pairing *p, struct task *task)
+{
+	if (task->state == TASK_RUNNING)
+		p->cpus[task->cpu].running = NULL;
+	task->state = TASK_UNKNOWN;
+}
+
+/* Whether the task could have run in a gap since it paused. Idle tasks do not migrate. */
+static bool task_missed_gap(const struct pairing *p, const struct task *task)
+{
+	return task->thread->pid && p->gaps_begun > task->gaps_ended;
+}
+
+/* The merge has put a task's events out of order, so none of its open calls can be trusted. */
+static void task_skewed(struct pairing *p, struct task *task, const struct ksled_event *event)
+{
+	p->matcher.summary->anomalies++;
+	task_cut(p, task, event, KSLED_CALL_CUT);
+}
+
+static void task_run(struct pairing *p, struct task *task, u32 cpu)
+{
+	if (p->cpus[cpu].running)
+		task_forget_place(p, p->cpus[cpu].running);
+	if (!task)
+		return;
+
+	task_forget_place(p, task);
+	if (task->cpu != cpu) {
+		task->stack.migrations++;
+		task->softirq.stack.migrations++;
+	}
+	task->state = TASK_RUNNING;
+	task->cpu = cpu;
+	p->cpus[cpu].running = task;
+	task_set_busy(p, task);
+}
+
+/* The task acts on a CPU where no switch has put it. */
+static void task_appear(struct pairing *p, struct task *task, const struct ksled_event *event)
+{
+	if (task->state == TASK_RUNNING)
+		task_skewed(p, task, event);
+	else if (task->state == TASK_PAUSED &&
+		 (task->reason == KSLED_PAUSE_DEAD || p->gaps_begun > task->gaps_ended))
+		task_cut(p, task, event, KSLED_CALL_CUT);
+	else if (task->state == TASK_PAUSED)
+		task_skewed(p, task, event);
+	task_run(p, task, event->cpu);
+}
+
+static struct ksled_pause task_pause(const struct task *task)
+{
+	return (struct ksled_pause) {
+		.thread = task->thread,
+		.call = ksled__stack_call(&task->softirq.stack) ?: ksled__stack_call(&task->stack),
+		.start = task->paused_at,
+		.reason = task->reason,
+		.cpu = task->cpu,
+	};
+}
+
+static void switch_out(struct pairing *p, struct task *task, const struct ksled_event *event)
+{
+	struct ksled_pause pause;
+
+	if (p->cpus[event->cpu].running != task)
+		task_appear(p, task, event);
+
+	task_forget_place(p, task);
+	task->state = TASK_PAUSED;
+	task->reason = event->reason;
+	task->paused_at = event->tsc;
+	task->gaps_ended = p->gaps_ended;
+	if (task->reason == KSLED_PAUSE_DEAD || task_missed_gap(p, task))
+		task_cut(p, task, event, KSLED_CALL_CUT);
+
+	pause = task_pause(task);
+	matcher_call(&p->matcher, switch_out, &pause);
+}
+
+static void charge_pause(struct stack *stack, const struct ksled_pause *pause)
+{
+	if (pause->reason == KSLED_PAUSE_PREEMPT)
+		stack->clock.preempt += pause->end - pause->start;
+	else
+		stack->clock.sleep += pause->end - pause->start;
+}
+
+static void switch_in(struct pairing *p, struct task *task, const struct ksled_event *event)
+{
+	struct ksled_pause pause;
+
+	if (task->state == TASK_RUNNING)
+		task_skewed(p, task, event);
+	if (task->state != TASK_PAUSED)
+		return;
+	if (task->reason == KSLED_PAUSE_DEAD || task_missed_gap(p, task)) {
+		task_cut(p, task, event, KSLED_CALL_CUT);
+		return;
+	}
+
+	pause = task_pause(task);
+	pause.end = event->tsc;
+	pause.end_cpu = event->cpu;
+	charge_pause(&task->stack, &pause);
+	charge_pause(&task->softirq.stack, &pause);
+	matcher_call(&p->matcher, switch_in, &pause);
+}
+
+static void on_switch(struct pairing *p, const struct ksled_event *event)
+{
+	struct task *prev = task_of(event->thread), *next = task_of(event->next);
+
+	end_levels_above(p, NULL, KSLED_CTX_SOFTIRQ, event);
+	if (prev)
+		switch_out(p, prev, event);
+	if (next)
+		switch_in(p, next, event);
+	task_run(p, next, event->cpu);
+	p->cpus[event->cpu].leaving_pid = event->pid;
+}
+
+/*
+ * A gap loses switches too, so any task may run in it unseen, unless it is known
+ * to be on another CPU. One that leaves its CPU before the gap ends is cut then.
+ */
+static void on_gap(struct pairing *p, const struct ksled_event *event)
+{
+	struct cpu *cpu = &p->cpus[event->cpu];
+	struct task **link = &p->busy, *task;
+
+	p->gaps_begun++;
+	level_drop(p, &cpu->nmi, event, KSLED_CALL_CUT);
+	level_drop(p, &cpu->hardirq, event, KSLED_CALL_CUT);
+	task_run(p, NULL, event->cpu);
+	cpu->leaving_pid = KSLED_PID_UNKNOWN;
+
+	while ((task = *link)) {
+		if (task->state == TASK_RUNNING ||
+		    (!task->thread->pid && task->cpu != event->cpu)) {
+			link = &task->next_busy;
+			continue;
+		}
+		task_cut(p, task, event, KSLED_CALL_CUT);
+		task->state = TASK_UNKNOWN;
+		task->busy = false;
+		*link = task->next_busy;
+	}
+	matcher_call(&p->matcher, gap, event);
+}
+
+static struct level *level_of(struct pairing *p, struct task *task, const struct ksled_event *event)
+{
+	switch (event->context) {
+	case KSLED_CTX_NMI:
+		return &p->cpus[event->cpu].nmi;
+	case KSLED_CTX_HARDIRQ:
+		return &p->cpus[event->cpu].hardirq;
+	case KSLED_CTX_SOFTIRQ:
+		return task ? &task->softirq : NULL;
+	default:
+		return NULL;
+	}
+}
+
+static void on_handler(struct pairing *p, const struct ksled_event *event)
+{
+	struct task *task = p->cpus[event->cpu].running;
+	struct level *level = level_of(p, task, event);
+
+	if (!level)
+		return;
+	end_levels_above(p, task, event->context, event);
+
+	if (event->type == KSLED_EV_IRQ_ENTER) {
+		level_touch(level, event->tsc);
+		if (!level->nesting++)
+			level->floor = level->stack.height;
+	} else if (level->nesting) {
+		level_touch(level, event->tsc);
+		if (--level->nesting)
+			return;
+		ksled__stack_unwind(&p->matcher, &level->stack, level->floor, event,
+				    KSLED_CALL_INFERRED);
+		if (!level->stack.top)
+			level_end(p, task, level, event);
+	}
+}
+
+/* The task whose stacks take a function event in task or softirq context. */
+static struct task *task_for(struct pairing *p, const struct ksled_event *event)
+{
+	struct task *task = task_get(p, event->thread);
+	struct cpu *cpu = &p->cpus[event->cpu];
+
+	if (!task || task == cpu->running)
+		return task;
+
+	if (event->pid == cpu->leaving_pid && task->state != TASK_RUNNING &&
+	    (task->state == TASK_UNKNOWN || task->cpu == event->cpu)) {
+		/* It is on its way out, so its pause has not begun. */
+		task->cpu = event->cpu;
+		task->paused_at = event->tsc;
+		task_set_busy(p, task);
+	} else {
+		task_appear(p, task, event);
+	}
+	return task;
+}
+
+static void on_function(struct pairing *p, const struct ksled_event *event)
+{
+	struct task *task = p->cpus[event->cpu].running;
+	struct level *level;
+
+	if (event->context <= KSLED_CTX_SOFTIRQ) {
+		end_levels_above(p, task, KSLED_CTX_SOFTIRQ, event);
+		task = task_for(p, event);
+		if (!task)
+			return;
+	}
+	end_levels_above(p, task, event->context, event);
+
+	level = level_of(p, task, event);
+	if (!level) {
+		ksled__stack_apply(&p->matcher, &task->stack, event);
+		return;
+	}
+
+	level_touch(level, event->tsc);
+	ksled__stack_apply(&p->matcher, &level->stack, event);
+	if (!level->stack.top && !level->nesting)
+		level_end(p, task, level, event);
+}
+
+static void on_other(struct pairing *p, const struct ksled_event *event)
+{
+	switch (event->type) {
+	case KSLED_EVENT_GAP:
+		on_gap(p, event);
+		return;
+	case KSLED_EVENT_GAP_END:
+		p->gaps_ended++;
+		break;
+	case KSLED_EVENT_SWITCH:
+		on_switch(p, event);
+		break;
+	case KSLED_EVENT_IRQ_ENTER:
+	case KSLED_EVENT_IRQ_EXIT:
+		on_handler(p, event);
+		break;
+	case KSLED_EVENT_UNPATCH:
+		p->matcher.unpatched[to_func(event->func)->index] = event->tsc + 1;
+		break;
+	default:
+		break;
+	}
+	matcher_call(&p->matcher, other, event);
+}
+
+static inline void on_event(struct pairing *p, const struct ksled_event *event)
+{
+	struct cpu *cpu = &p->cpus[event->cpu];
+	struct task *task = cpu->running;
+
+	if (unlikely(event->type > KSLED_EVENT_HIDDEN))
+		on_other(p, event);
+	else if (likely(task && task->thread == event->thread && event->context == KSLED_CTX_TASK &&
+			!task->softirq.active && !cpu->hardirq.active && !cpu->nmi.active))
+		ksled__stack_apply(&p->matcher, &task->stack, event);
+	else
+		on_function(p, event);
+}
+
+static void end_open_calls(struct pairing *p, u32 nr_cpus)
+{
+	struct ksled_event end = { .tsc = p->matcher.summary->last_tsc };
+
+	for (u32 cpu = 0; cpu < nr_cpus; cpu++) {
+		level_drop(p, &p->cpus[cpu].nmi, &end, KSLED_CALL_OPEN);
+		level_drop(p, &p->cpus[cpu].hardirq, &end, KSLED_CALL_OPEN);
+	}
+	for (struct task *task = p->tasks; task; task = task->next)
+		task_cut(p, task, &end, KSLED_CALL_OPEN);
+}
+
+static int run(struct pairing *p, struct ksled_reader *reader)
+{
+	u32 nr_cpus = reader->trace->info.nr_cpus;
+	const struct ksled_event *event;
+	int ret;
+
+	for (u32 cpu = 0; cpu < nr_cpus; cpu++)
+		p->cpus[cpu].leaving_pid = KSLED_PID_UNKNOWN;
+
+	while ((ret = ksled_reader_next(reader, &event)) > 0) {
+		on_event(p, event);
+		if (unlikely(p->matcher.ret))
+			return p->matcher.ret;
+	}
+	if (ret)
+		return ret;
+	end_open_calls(p, nr_cpus);
+	return p->matcher.ret;
+}
+
+int ksled_reader_pair(struct ksled_reader *reader, const struct ksled_pair_ops *ops, void *ctx)
+{
+	struct pairing p = {
+		.matcher = {
+			.ops = ops,
+			.ctx = ctx,
+			.summary = &reader->summary,
+			.unpatched = calloc(reader->trace->nr_funcs + 1, sizeof(u64)),
+		},
+		.cpus = calloc(reader->trace->info.nr_cpus, sizeof(*p.cpus)),
+	};
+	int ret = p.cpus && p.matcher.unpatched ? run(&p, reader) : fail_nomem();
+
+	while (p.tasks) {
+		struct task *task = p.tasks;
+
+		p.tasks = task->next;
+		to_thread(task->thread)->task = NULL;
+		free(task);
+	}
+	ksled__matcher_uninit(&p.matcher);
+	free(p.cpus);
+	return ret;
+}

@@ -1,0 +1,336 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Matching entries with exits on one stack.
+ *
+ * The stack pointer decides. A call's entry and exit have the same one and its
+ * children's lie below, so an event at or above an open call that is not its
+ * exit shows that the call has ended unseen.
+ */
+#include "stack.h"
+
+#define SLAB_FRAMES	256
+#define MAX_FRAMES	(1U << 19)
+/* Twice what fits on a kernel stack. Only a loop of tail calls gets here. */
+#define MAX_HEIGHT	4096
+
+#define ENDINGS		(KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED)
+
+/**
+ * struct frame - an open call
+ * @call: What the callbacks see. Until the end, @call.unique adds up the calls
+ *	of the same function inside it, and @call.self its children.
+ * @up: The frame that it sits on, or the next free one.
+ * @same: The nearest visible ancestor of the same function.
+ * @base: The stack's clock at its entry.
+ * @funcs: A bit for the function of each visible frame from here up, by hash.
+ * @sp: Its stack pointer.
+ * @hidden: It is not selected.
+ * @jumped: It has recorded a TAIL whose target has not been entered yet.
+ * @args: Where @call.args points.
+ */
+struct frame {
+	struct ksled_call call;
+	struct frame *up;
+	struct frame *same;
+	struct ksled_span base;
+	u64 funcs;
+	u16 sp;
+	bool hidden;
+	bool jumped;
+	u64 args[KSLED_NR_ARGS];
+};
+
+struct slab {
+	struct slab *next;
+	struct frame frames[SLAB_FRAMES];
+};
+
+static int add_slab(struct matcher *matcher)
+{
+	struct slab *slab;
+
+	if (matcher->nr_frames >= MAX_FRAMES)
+		return fail(E2BIG, "the trace has over %u calls open at once", MAX_FRAMES);
+	slab = malloc(sizeof(*slab));
+	if (!slab)
+		return fail_nomem();
+
+	slab->next = matcher->slabs;
+	matcher->slabs = slab;
+	matcher->nr_frames += SLAB_FRAMES;
+	for (size_t i = 0; i < SLAB_FRAMES; i++) {
+		slab->frames[i].up = matcher->free;
+		matcher->free = &slab->frames[i];
+	}
+	return 0;
+}
+
+void ksled__matcher_uninit(struct matcher *matcher)
+{
+	while (matcher->slabs) {
+		struct slab *slab = matcher->slabs;
+
+		matcher->slabs = slab->next;
+		free(slab);
+	}
+	free(matcher->unpatched);
+}
+
+struct ksled_call *ksled__stack_call(const struct stack *stack)
+{
+	struct frame *top = stack->top;
+
+	if (!top)
+		return NULL;
+	return top->hidden ? top->call.parent : &top->call;
+}
+
+static inline void span_add(struct ksled_span *sum, const struct ksled_span *span)
+{
+	sum->total += span->total;
+	sum->sleep += span->sleep;
+	sum->preempt += span->preempt;
+	sum->irq += span->irq;
+	sum->descendants += span->descendants;
+}
+
+static inline struct ksled_span span_sub(const struct ksled_span *a, const struct ksled_span *b)
+{
+	return (struct ksled_span) {
+		.total = a->total - b->total,
+		.sleep = a->sleep - b->sleep,
+		.preempt = a->preempt - b->preempt,
+		.irq = a->irq - b->irq,
+		.descendants = a->descendants - b->descendants,
+	};
+}
+
+static inline void account_timed(struct stack *stack, struct frame *frame)
+{
+	struct ksled_call *call = &frame->call;
+
+	call->time = span_sub(&stack->clock, &frame->base);
+	call->time.total = call->end - call->start;
+	call->unique = span_sub(&call->time, &call->unique);
+	call->self = call->time.total - call->self;
+
+	if (unlikely(frame->same))
+		span_add(&frame->same->call.unique, &call->time);
+	if (frame->up) {
+		frame->up->call.self += call->time.total;
+		frame->up->call.children++;
+		if (unlikely(call->flags & KSLED_CALL_INFERRED))
+			frame->up->call.flags |= KSLED_CALL_SELF_BOUND;
+	}
+}
+
+/* The frame above takes over its children, as if it had not been selected. */
+static void account_untimed(struct frame *frame)
+{
+	struct ksled_call *call = &frame->call;
+
+	if (frame->same)
+		span_add(&frame->same->call.unique, &call->unique);
+	if (frame->up) {
+		frame->up->call.self += call->self;
+		frame->up->call.children += call->children;
+		frame->up->call.hidden += call->hidden + 1;
+		frame->up->call.flags |= call->flags & KSLED_CALL_SELF_BOUND;
+	}
+	call->time = (struct ksled_span){};
+	call->unique = call->time;
+	call->self = 0;
+}
+
+static void count_ending(struct ksled_summary *summary, u32 how)
+{
+	summary->left += !!(how & KSLED_CALL_LEFT);
+	summary->inferred += !!(how & KSLED_CALL_INFERRED);
+	summary->cut += !!(how & KSLED_CALL_CUT);
+	summary->open += !!(how & KSLED_CALL_OPEN);
+}
+
+/* End the top call, and those that reached it by jumps. */
+static inline void end_chain(struct matcher *matcher, struct stack *stack,
+			     const struct ksled_event *event, u32 how)
+{
+	struct ksled_call *call;
+
+	do {
+		struct frame *frame = stack->top;
+
+		call = &frame->call;
+		/* While it was unpatched it may have ended, and been called again. */
+		if (unlikely(call->start < matcher->unpatched[to_func(call->func)->index]))
+			how = KSLED_CALL_CUT;
+
+		call->flags |= how;
+		call->end = event->tsc;
+		call->end_cpu = how & KSLED_CALL_UNTIMED ? call->cpu : event->cpu;
+		call->migrations = stack->migrations - call->migrations;
+		call->retval = how & KSLED_CALL_RETVAL ? event->values[0] : 0;
+		call->target = how & KSLED_CALL_LEFT ? event->target : NULL;
+
+		if (unlikely(frame->hidden || how & KSLED_CALL_UNTIMED))
+			account_untimed(frame);
+		else
+			account_timed(stack, frame);
+		if (likely(!frame->hidden)) {
+			if (unlikely(how & ENDINGS))
+				count_ending(matcher->summary, how);
+			matcher_call(matcher, end, call);
+		}
+
+		stack->top = frame->up;
+		stack->height--;
+		frame->up = matcher->free;
+		matcher->free = frame;
+	} while (call->flags & KSLED_CALL_TAIL && stack->top);
+}
+
+void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 height,
+			 const struct ksled_event *event, u32 how)
+{
+	while (stack->top && stack->height > height)
+		end_chain(matcher, stack, event, how);
+}
+
+/* End the calls that lie @margin bytes or more below @event. */
+static inline void end_below(struct matcher *matcher, struct stack *stack,
+			     const struct ksled_event *event, int margin)
+{
+	while (stack->top && unlikely((s16)(event->sp - stack->top->sp) >= margin))
+		ksled__stack_unwind(matcher, stack, stack->height - 1, event, KSLED_CALL_INFERRED);
+}
+
+static bool jumps_to(const struct frame *frame, const struct ksled_func *target)
+{
+	const struct sled *sled = to_func(frame->call.func)->short_tails;
+
+	while (sled && sled->target != to_func(target))
+		sled = sled->next_short;
+	return frame->jumped || sled;
+}
+
+static inline void find_recursion(struct frame *frame)
+{
+	const struct ksled_func *func = frame->call.func;
+	u64 bit = 1ULL << (func->id * 0x9e3779b1U >> 26);
+	struct frame *up = frame->up;
+
+	for (; up && up->funcs & bit; up = up->up) {
+		if (up->call.func == func && !up->hidden) {
+			frame->same = up;
+			return;
+		}
+	}
+	frame->funcs |= bit;
+	frame->call.flags |= KSLED_CALL_OUTERMOST;
+}
+
+static inline void push(struct matcher *matcher, struct stack *stack,
+			const struct ksled_event *event, u32 flags)
+{
+	struct ksled_call *parent = ksled__stack_call(stack), *call;
+	struct frame *frame = matcher->free;
+
+	matcher->free = frame->up;
+	frame->up = stack->top;
+	stack->top = frame;
+	stack->height++;
+	stack->clock.descendants++;
+
+	frame->same = NULL;
+	frame->base = stack->clock;
+	frame->funcs = frame->up ? frame->up->funcs : 0;
+	frame->sp = event->sp;
+	frame->hidden = event->type == KSLED_EV_HIDDEN;
+	frame->jumped = false;
+
+	call = &frame->call;
+	call->func = event->func;
+	call->parent = parent;
+	call->thread = event->thread;
+	call->args = NULL;
+	call->data = NULL;
+	call->start = event->tsc;
+	call->flags = flags;
+	call->depth = parent ? parent->depth + 1 : 0;
+	call->context = event->context;
+	call->cpu = event->cpu;
+	call->migrations = stack->migrations;
+	call->unique = (struct ksled_span){};
+	call->self = 0;
+	call->children = 0;
+	call->hidden = 0;
+	if (unlikely(frame->hidden))
+		return;
+
+	if (unlikely(event->nr_values >= KSLED_NR_ARGS))
+		call->args = memcpy(frame->args, event->values, sizeof(frame->args));
+	find_recursion(frame);
+	matcher->summary->calls++;
+	matcher_call(matcher, begin, call);
+}
+
+static inline void enter(struct matcher *matcher, struct stack *stack,
+			 const struct ksled_event *event)
+{
+	u32 flags = 0;
+
+	if (unlikely(stack->height >= MAX_HEIGHT))
+		ksled__stack_unwind(matcher, stack, 0, event, KSLED_CALL_CUT);
+
+	end_below(matcher, stack, event, 1);
+	if (stack->top && stack->top->sp == event->sp) {
+		if (jumps_to(stack->top, event->func))
+			flags = KSLED_CALL_TAIL;
+		else
+			end_below(matcher, stack, event, 0);
+	}
+
+	if (unlikely(!matcher->free)) {
+		matcher->ret = matcher->ret ?: add_slab(matcher);
+		if (!matcher->free)
+			return;
+	}
+	push(matcher, stack, event, flags);
+}
+
+/* Bring the call that @event leaves to the top. Returns false if it is not open. */
+static inline bool find_call(struct matcher *matcher, struct stack *stack,
+			     const struct ksled_event *event)
+{
+	struct frame *top;
+
+	end_below(matcher, stack, event, 1);
+	top = stack->top;
+	/* BPF's trampoline runs a shared function's body further down the stack. */
+	if (likely(top && top->call.func == event->func &&
+		   (top->sp == event->sp || event->func->flags & KSLED_FN_SHARED)))
+		return true;
+
+	end_below(matcher, stack, event, 0);
+	matcher->summary->unmatched++;
+	return false;
+}
+
+void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
+			const struct ksled_event *event)
+{
+	if (event->type == KSLED_EV_ENTRY || event->type == KSLED_EV_HIDDEN) {
+		enter(matcher, stack, event);
+		return;
+	}
+	if (!find_call(matcher, stack, event))
+		return;
+
+	if (unlikely(event->type == KSLED_EV_TAIL)) {
+		stack->top->jumped = true;
+		stack->top->sp = event->sp;
+	} else if (unlikely(event->type == KSLED_EV_LEAVE)) {
+		end_chain(matcher, stack, event, KSLED_CALL_LEFT);
+	} else {
+		end_chain(matcher, stack, event, event->nr_values ? KSLED_CALL_RETVAL : 0);
+	}
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The open calls of one task, or of one kind of interrupt. */
+#ifndef KSLED_LIB_STACK_H
+#define KSLED_LIB_STACK_H
+
+#include "trace.h"
+
+struct frame;
+
+/**
+ * struct stack - open calls, and running totals from which theirs are taken
+ * @top: The innermost, which may be hidden.
+ * @height: Their number.
+ * @migrations: Moves between CPUs.
+ * @clock: Each member counts up, but for total, which is unused.
+ */
+struct stack {
+	struct frame *top;
+	u32 height;
+	u32 migrations;
+	struct ksled_span clock;
+};
+
+/* What all stacks of a pairing share. */
+struct matcher {
+	const struct ksled_pair_ops *ops;
+	void *ctx;
+	struct ksled_summary *summary;
+	u64 *unpatched;		/* by func->index: 1 + the time of its last UNPATCH */
+	struct frame *free;
+	struct slab *slabs;
+	size_t nr_frames;
+	int ret;		/* once it is set, no more callbacks are made */
+};
+
+#define matcher_call(from, op, arg) do {				\
+	struct matcher *m__ = (from);					\
+									\
+	if (m__->ops->op && likely(!m__->ret))				\
+		m__->ret = m__->ops->op(m__->ctx, arg);			\
+} while (0)
+
+void ksled__matcher_uninit(struct matcher *matcher);
+
+/* Apply a function event. */
+void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
+			const struct ksled_event *event);
+/* End all but the lowest @height calls at @event, as INFERRED, CUT or OPEN. */
+void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 height,
+			 const struct ksled_event *event, u32 how);
+/* The innermost call that is not hidden, or NULL. */
+struct ksled_call *ksled__stack_call(const struct stack *stack);
+
+#endif /* KSLED_LIB_STACK_H */

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Decoding one CPU's chunks into records.
+ *
+ * The kernel marks a gap where it ends. A stream looks one record ahead, so it
+ * can announce the gap where it begins.
+ */
+#include "stream.h"
+
+/* A later time is damage; this leaves room for a chunk of deltas. */
+#define MAX_CLOCK	(STREAM_OVER - (1ULL << 32))
+
+void ksled__stream_init(struct stream *stream, const struct ksled_trace *trace, u32 cpu,
+			struct chunk_file *file)
+{
+	const struct trace_cpu *source = &trace->cpus[cpu];
+
+	*stream = (struct stream) {
+		.cpu = cpu,
+		.running = KSLED_PID_UNKNOWN,
+		.source = source,
+		.file = file,
+		.max_slots = events_max_slots(trace->info.nr_cpus),
+		.open_start = source->end.flags & FILE_CPU_WRAPPED,
+		.open_end = trace->info.truncated || source->end.flags & FILE_CPU_GAP,
+	};
+}
+
+void ksled__stream_uninit(struct stream *stream)
+{
+	free(stream->buffer.data);
+}
+
+static void start_run(struct stream *stream)
+{
+	stream->run_left = stream->full_left ? *stream->run++ : stream->short_left;
+	stream->short_left -= stream->run_left;
+}
+
+static int load_chunk(struct stream *stream)
+{
+	u64 offset = stream->source->chunks[stream->next_chunk++], in_runs = 0;
+	const struct file_events *events;
+	struct chunk chunk;
+	int err;
+
+	err = ksled__chunk_read_header(stream->file, offset, &chunk);
+	if (err)
+		return err;
+	if (chunk.raw_bytes < sizeof(*events) ||
+	    chunk.raw_bytes > sizeof(*events) + stream->max_slots * FULL_BYTES)
+		return fail_damaged(stream->file, "a chunk of events has an impossible size");
+	err = ksled__chunk_read_payload(stream->file, offset, &chunk, &stream->buffer);
+	if (err)
+		return err;
+
+	events = stream->buffer.data;
+	if ((u64)events->nr_full + events->nr_short > stream->max_slots ||
+	    chunk.raw_bytes != sizeof(*events) + events->nr_full * FULL_BYTES +
+			       events->nr_short * SHORT_BYTES)
+		return fail_damaged(stream->file, "a chunk of events has the wrong size");
+
+	stream->full = (const void *)(events + 1);
+	stream->code = (const void *)(stream->full + events->nr_full);
+	stream->delta = (const void *)(stream->code + events->nr_short);
+	stream->run = stream->delta + events->nr_short;
+	for (u32 i = 0; i < events->nr_full; i++)
+		in_runs += stream->run[i];
+	if (in_runs > events->nr_short || !events->nr_full || stream->run[0])
+		return fail_damaged(stream->file, "a chunk's columns do not agree");
+
+	stream->full_left = events->nr_full;
+	stream->short_left = events->nr_short;
+	stream->shape = 0;
+	start_run(stream);
+	return 0;
+}
+
+static const struct ksled_record *next_full(struct stream *stream)
+{
+	stream->full_left--;
+	start_run(stream);
+	return stream->full++;
+}
+
+static void take_full(struct stream *stream)
+{
+	const struct ksled_record *record = next_full(stream);
+
+	stream->kind = KSLED_RECORD_KIND(record);
+	stream->id = KSLED_RECORD_ID(record);
+	stream->sp = record->sp;
+	stream->context = record->context;
+	stream->nr_values = 0;
+	if (stream->kind == KSLED_EV_NONE || stream->kind == KSLED_EV_DATA)
+		return;
+
+	/* Of all times with these low 56 bits, take the nearest. */
+	stream->clock += (s64)((KSLED_RECORD_TSC(record) - stream->clock) << 8) >> 8;
+	if (stream->kind < SHORT_KINDS)
+		stream->shape = record_shape(record);
+}
+
+static void take_payload(struct stream *stream)
+{
+	size_t bytes = 0;
+
+	while (!stream->run_left && stream->full_left &&
+	       KSLED_RECORD_KIND(stream->full) == KSLED_EV_DATA) {
+		const struct ksled_data *data = (const void *)next_full(stream);
+
+		if (bytes + sizeof(data->bytes) > sizeof(stream->values))
+			continue;
+		memcpy((char *)stream->values + bytes, data->bytes, sizeof(data->bytes));
+		bytes += sizeof(data->bytes);
+	}
+	stream->nr_values = bytes / sizeof(*stream->values);
+}
+
+static void announce_gap(struct stream *stream, u64 lost, u64 until)
+{
+	stream->kind = KSLED_EVENT_GAP;
+	stream->id = 0;
+	stream->context = 0;
+	stream->values[0] = lost > stream->lost ? lost - stream->lost : 0;
+	stream->values[1] = until;
+	stream->nr_values = 2;
+	stream->lost += stream->values[0];
+}
+
+static void finish(struct stream *stream)
+{
+	if (stream->open_end || stream->source->end.lost > stream->lost)
+		announce_gap(stream, stream->source->end.lost, STREAM_OVER);
+	else
+		stream->tsc = STREAM_OVER;
+}
+
+static int take_sync(struct stream *stream)
+{
+	struct ksled_sync sync;
+
+	if (stream->nr_values * sizeof(*stream->values) < sizeof(sync))
+		return fail_damaged(stream->file, "a clock record is incomplete");
+	memcpy(&sync, stream->values, sizeof(sync));
+
+	stream->clock = sync.tsc;
+	if (sync.flags & KSLED_SYNC_GAP || sync.lost > stream->lost || stream->open_start)
+		announce_gap(stream, sync.lost, max_u64(sync.tsc, stream->tsc));
+	stream->open_start = false;
+	return 0;
+}
+
+/* Returns 1 with a record, which may be padding, and 0 at the end. */
+static int take_record(struct stream *stream)
+{
+	int err;
+
+	if (!stream->run_left && !stream->full_left) {
+		if (stream->next_chunk == stream->source->nr_chunks)
+			return 0;
+		err = load_chunk(stream);
+		if (err)
+			return err;
+	}
+
+	if (stream->run_left) {
+		stream->run_left--;
+		stream_take_short(stream);
+	} else {
+		take_full(stream);
+	}
+	take_payload(stream);
+
+	if (stream->kind == KSLED_EV_SYNC) {
+		err = take_sync(stream);
+		if (err)
+			return err;
+	}
+	if (stream->clock > MAX_CLOCK)
+		return fail_damaged(stream->file, "a record has an impossible time");
+	return 1;
+}
+
+int ksled__stream_advance_slow(struct stream *stream)
+{
+	u64 before = stream->clock;
+	int ret;
+
+	stream->run_left += stream->nr_fast;
+	stream->nr_fast = 0;
+
+	if (stream->kind == KSLED_EVENT_GAP) {
+		stream->kind = KSLED_EVENT_GAP_END;
+		stream->tsc = stream->values[1];
+		stream->nr_values = 0;
+		return 0;
+	}
+
+	do {
+		ret = take_record(stream);
+	} while (ret > 0 && (stream->kind == KSLED_EV_NONE || stream->kind == KSLED_EV_DATA));
+	if (ret < 0)
+		return ret;
+	if (!ret)
+		finish(stream);
+	if (!ret || stream->kind == KSLED_EVENT_GAP)
+		return 0;
+
+	stream->steps_back += stream->clock < before;
+	if (stream->clock < stream->tsc)
+		return 0;
+
+	stream->tsc = stream->clock;
+	/* The last record of a run is the one that can have a payload. */
+	if (stream->run_left) {
+		stream->nr_fast = stream->run_left - 1;
+		stream->run_left = 1;
+	}
+	return 0;
+}

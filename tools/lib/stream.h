@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One CPU's records, decoded one ahead of the merge. */
+#ifndef KSLED_LIB_STREAM_H
+#define KSLED_LIB_STREAM_H
+
+#include "trace.h"
+
+#define STREAM_OVER		UINT64_MAX
+#define STREAM_MAX_VALUES	16
+
+struct stream {
+	/* The record that is next in line. */
+	u64 tsc;			/* or STREAM_OVER */
+	u32 kind;			/* an enum ksled_kind, or KSLED_EVENT_GAP* */
+	u32 id;
+	u16 sp;
+	u16 context;
+	u32 nr_values;
+
+	/* The rest of the chunk. */
+	u32 nr_fast;			/* short records that surely have no payload */
+	u32 shape;
+	u64 clock;			/* as recorded; @tsc never goes back */
+	const u32 *code;
+	const u16 *delta;
+	u32 run_left;			/* short records after those, before a full one */
+	u32 short_left;			/* short records after that run */
+	u32 full_left;
+	const struct ksled_record *full;
+	const u16 *run;
+
+	/* Kept by the reader. */
+	struct thread *thread;		/* whose function events these are */
+	u32 running;			/* the pid that the scheduler last picked */
+	u32 cpu;
+
+	const struct trace_cpu *source;
+	struct chunk_file *file;
+	size_t max_slots;
+	size_t next_chunk;
+	struct buffer buffer;
+	u64 lost;			/* in the gaps so far */
+	u64 steps_back;
+	bool open_start;		/* records before the first are missing */
+	bool open_end;			/* and after the last */
+	u64 values[STREAM_MAX_VALUES];
+};
+
+void ksled__stream_init(struct stream *stream, const struct ksled_trace *trace, u32 cpu,
+			struct chunk_file *file);
+void ksled__stream_uninit(struct stream *stream);
+int ksled__stream_advance_slow(struct stream *stream);
+
+static inline void stream_take_short(struct stream *stream)
+{
+	u32 code = *stream->code++;
+
+	stream->clock += *stream->delta++;
+	stream->kind = code % SHORT_KINDS;
+	stream->id = code >> 16;
+	stream->sp = (code & SHORT_SP_MASK) | (stream->shape & ~SHORT_SP_MASK & 0xffff);
+	stream->context = stream->shape >> 16;
+	stream->nr_values = 0;
+}
+
+static inline int stream_advance(struct stream *stream)
+{
+	if (unlikely(!stream->nr_fast || *stream->code % SHORT_KINDS == KSLED_EV_NONE))
+		return ksled__stream_advance_slow(stream);
+
+	stream->nr_fast--;
+	stream_take_short(stream);
+	stream->tsc = stream->clock;
+	return 0;
+}
+
+#endif /* KSLED_LIB_STREAM_H */

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What every file of the library uses. */
+#ifndef KSLED_LIB_UTIL_H
+#define KSLED_LIB_UTIL_H
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "libksled.h"
+#include "uapi/ksled.h"
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define container_of(ptr, type, member) ((type *)((char *)(ptr) - offsetof(type, member)))
+#define likely(x)		__builtin_expect(!!(x), 1)
+#define unlikely(x)		__builtin_expect(!!(x), 0)
+#define __printf(a, b)		__attribute__((__format__(__printf__, a, b)))
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int16_t s16;
+typedef int64_t s64;
+
+static inline u64 min_u64(u64 a, u64 b)
+{
+	return a < b ? a : b;
+}
+
+static inline u64 max_u64(u64 a, u64 b)
+{
+	return a > b ? a : b;
+}
+
+static inline int compare_u64(u64 a, u64 b)
+{
+	return (a > b) - (a < b);
+}
+
+/* Set the text of ksled_error(). If @err is not 0, ": " and its name follow. */
+__printf(2, 3) void ksled__set_error(int err, const char *fmt, ...);
+
+/* These set that text, and evaluate to the negative errno. */
+#define fail(err, ...)		(ksled__set_error(0, __VA_ARGS__), -(err))
+#define fail_nomem()		fail(ENOMEM, "out of memory")
+#define fail_errno(...)	({					\
+	int err__ = errno;					\
+								\
+	ksled__set_error(err__, __VA_ARGS__);			\
+	err__ > 0 ? -err__ : -EIO;				\
+})
+
+/* Make room for one more element in an array of @count that only this has grown. */
+void *ksled__grow(void *array, size_t count, size_t element_bytes);
+
+/* Copy a structure that may be shorter or longer than ours. */
+void ksled__copy_struct(void *to, size_t to_bytes, const void *from, size_t from_bytes);
+
+/* Make at most @len bytes printable. @to needs room for 4 * @len + 1. */
+void ksled__escape(char *to, const char *from, size_t len);
+
+#endif /* KSLED_LIB_UTIL_H */
