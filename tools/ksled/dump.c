@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ksled dump: a trace's events, one on each line. */
+#include "view.h"
+
+static const struct column columns[] = {
+	{ "tsc" },
+	{ NULL, "SECONDS", COLUMN_RIGHT, 13 },
+	{ "cpu", "CPU", COLUMN_RIGHT, 3 },
+	{ "pid", "PID", COLUMN_RIGHT, 7 },
+	{ NULL, "TASK", 0, 15 },
+	{ "context", "CONTEXT", 0, 7 },
+	{ "event", "EVENT", 0, 9 },
+	{ "module" },
+	{ "function" },
+	{ NULL, "FUNCTION", 0, 32 },
+	{ "id" },
+	{ "comm" },
+	{ "detail", "DETAIL" },
+	{}
+};
+
+enum last_entry {
+	ENTRY_NONE,
+	ENTRY_VISIBLE,
+	ENTRY_HIDDEN,
+};
+
+struct dump {
+	struct view view;
+	struct table *table;
+	uint8_t *last_entry;	/* by group */
+	bool all;
+};
+
+static const char *event_name(uint32_t type)
+{
+	static const char * const names[] = {
+		[KSLED_EVENT_ENTRY] = "entry",
+		[KSLED_EVENT_EXIT] = "exit",
+		[KSLED_EVENT_TAIL] = "tail",
+		[KSLED_EVENT_LEAVE] = "leave",
+		[KSLED_EVENT_SWITCH] = "switch",
+		[KSLED_EVENT_IRQ_ENTER] = "irq_enter",
+		[KSLED_EVENT_IRQ_EXIT] = "irq_exit",
+		[KSLED_EVENT_UNPATCH] = "unpatch",
+		[KSLED_EVENT_TRIGGER] = "trigger",
+		[KSLED_EVENT_GAP] = "gap",
+		[KSLED_EVENT_GAP_END] = "gap_end",
+	};
+
+	return type < ARRAY_SIZE(names) && names[type] ? names[type] : "unknown";
+}
+
+/* Only an entry says that it is hidden. The ways out follow their function's latest. */
+static bool is_hidden(struct dump *dump, const struct ksled_event *event)
+{
+	uint8_t *last = &dump->last_entry[event->func->group];
+
+	if (event->type == KSLED_EVENT_ENTRY)
+		*last = ENTRY_VISIBLE;
+	else if (event->type == KSLED_EVENT_HIDDEN)
+		*last = ENTRY_HIDDEN;
+
+	if (*last == ENTRY_NONE)
+		return !(event->func->flags & KSLED_FN_SELECTED);
+	return *last == ENTRY_HIDDEN;
+}
+
+static bool is_wanted(struct dump *dump, const struct ksled_event *event)
+{
+	if (event->func)
+		return !is_hidden(dump, event);
+	return dump->all || event->type == KSLED_EVENT_GAP;
+}
+
+static void describe(const struct ksled_event *event, char *text, size_t size)
+{
+	static const char * const reasons[] = { "sleeps", "preempted", "exits" };
+	const uint64_t *v = event->values;
+
+	*text = '\0';
+	if (event->type == KSLED_EVENT_ENTRY && event->nr_values >= KSLED_NR_ARGS)
+		snprintf(text, size, "0x%lx 0x%lx 0x%lx 0x%lx 0x%lx 0x%lx",
+			 v[0], v[1], v[2], v[3], v[4], v[5]);
+	else if (event->type == KSLED_EVENT_EXIT && event->nr_values)
+		snprintf(text, size, "0x%lx", v[0]);
+	else if (event->type == KSLED_EVENT_LEAVE)
+		snprintf(text, size, "%s", event->target);
+	else if (event->type == KSLED_EVENT_SWITCH)
+		snprintf(text, size, "%s; next is %u", reasons[event->reason], event->id);
+	else if (event->type == KSLED_EVENT_GAP && v[0])
+		snprintf(text, size, "%lu lost", v[0]);
+}
+
+static void print_event(struct dump *dump, const struct ksled_event *event)
+{
+	const char *comm = event->thread ? event->thread->comm : "";
+	const struct ksled_func *func = event->func;
+	const struct view *view = &dump->view;
+	bool human = view->format == FORMAT_TABLE;
+	struct table *table = dump->table;
+	char text[600];
+
+	*text = '\0';
+	if (human) {
+		uint64_t ns = view_ns(view, event->tsc - view->summary->first_tsc);
+
+		snprintf(text, sizeof(text), "%lu.%09lu", ns / 1000000000, ns % 1000000000);
+	}
+	table_number(table, event->tsc);
+	table_text(table, text);
+	table_number(table, event->cpu);
+	if (event->pid == KSLED_PID_UNKNOWN)
+		table_none(table);
+	else
+		table_number(table, event->pid);
+	table_text(table, comm);
+	table_text(table, ksled_context_name(event->context));
+	table_text(table, event_name(event->type));
+	table_text(table, func ? func->mod->name : "");
+	table_text(table, func ? func->name : "");
+	table_text(table, func && human ? func_label(func, view->several_modules).s : "");
+	if (func)
+		table_number(table, func->id);
+	else
+		table_none(table);
+	table_text(table, comm);
+	describe(event, text, sizeof(text));
+	table_text(table, text);
+}
+
+static int run(int argc, char **argv)
+{
+	const struct ksled_event *event;
+	struct dump dump = {};
+	const struct opt opts[] = {
+		VIEW_OPTIONS(&dump.view),
+		{ 'a', "all", NULL, "also context switches and interrupts", opt_flag, &dump.all },
+		{}
+	};
+
+	parse_options(&cmd_dump, argc, argv, opts);
+	view_open(&dump.view);
+	dump.last_entry = zalloc(ksled_trace_nr_groups(dump.view.trace), 1);
+	dump.table = table_new(dump.view.format, columns);
+
+	while (check(ksled_reader_next(dump.view.reader, &event))) {
+		if (is_wanted(&dump, event))
+			print_event(&dump, event);
+	}
+
+	table_finish(dump.table);
+	free(dump.last_entry);
+	view_close(&dump.view);
+	return EXIT_SUCCESS;
+}
+
+const struct command cmd_dump = {
+	.name = "dump",
+	.summary = "Print every event, in time order",
+	.usage = "[OPTION]...",
+	.help = "A call starts with 'entry'. It ends with 'exit', with 'tail' (a jump within\n"
+		"the module) or with 'leave' (a jump out of it, to the function in DETAIL).\n\n"
+		"Examples:\n"
+		"  ksled dump | less\n"
+		"  ksled dump --all --format csv >events.csv\n",
+	.run = run,
+};

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ksled info: how a trace was made, and how complete it is. */
+#include <time.h>
+
+#include "json.h"
+#include "view.h"
+
+enum fact_type {
+	FACT_TEXT,
+	FACT_COUNT,
+	FACT_NS,
+	FACT_BYTES,
+	FACT_BOOL,
+};
+
+struct fact {
+	const char *key;
+	const char *title;
+	enum fact_type type;
+	uint64_t number;
+	const char *text;
+	bool unknown;
+};
+
+static uint32_t count_selected(const struct ksled_mod *mod)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < mod->nr_funcs; i++)
+		count += !!(ksled_mod_func(mod, i)->flags & KSLED_FN_SELECTED);
+	return count;
+}
+
+static struct text fact_text(const struct fact *fact)
+{
+	if (fact->unknown)
+		return (struct text){ "not measured" };
+	if (fact->type == FACT_NS)
+		return text_ns(fact->number);
+	if (fact->type == FACT_BYTES)
+		return text_bytes(fact->number);
+	if (fact->type == FACT_BOOL)
+		return fact->number ? (struct text){ "yes" } : (struct text){ "no" };
+	return text_count(fact->number);
+}
+
+static void print_table(const struct view *view, const struct fact *fact)
+{
+	const struct ksled_mod *mod;
+
+	for (; fact->key; fact++)
+		printf("%-22s %s\n", fact->title, fact->text ?: fact_text(fact).s);
+	for (size_t i = 0; (mod = ksled_trace_mod(view->trace, i)); i++) {
+		printf("%-22s %s: %s of %s functions%s%s\n", "Module", mod->name,
+		       text_count(count_selected(mod)).s, text_count(mod->nr_funcs).s,
+		       *mod->build_id ? ", build id " : "", mod->build_id);
+	}
+}
+
+static void print_csv(const struct fact *facts)
+{
+	for (const struct fact *fact = facts; fact->key; fact++)
+		printf("%s%c", fact->key, fact[1].key ? ',' : '\n');
+	for (const struct fact *fact = facts; fact->key; fact++) {
+		if (fact->text)
+			csv_text(fact->text);
+		else if (!fact->unknown)
+			printf("%" PRIu64, fact->number);
+		putchar(fact[1].key ? ',' : '\n');
+	}
+}
+
+static void print_json_module(yajl_gen json, const struct ksled_mod *mod)
+{
+	yajl_gen_map_open(json);
+	json_string(json, "name");
+	json_string(json, mod->name);
+	json_string(json, "build_id");
+	json_string(json, mod->build_id);
+	json_string(json, "functions");
+	json_u64(json, mod->nr_funcs);
+	json_string(json, "selected");
+	json_u64(json, count_selected(mod));
+	yajl_gen_map_close(json);
+}
+
+static void print_json(const struct view *view, const struct fact *fact)
+{
+	yajl_gen json = json_new(stdout);
+	const struct ksled_mod *mod;
+
+	yajl_gen_config(json, yajl_gen_beautify, 1);
+	yajl_gen_map_open(json);
+	for (; fact->key; fact++) {
+		json_string(json, fact->key);
+		if (fact->unknown)
+			yajl_gen_null(json);
+		else if (fact->text)
+			json_string(json, fact->text);
+		else if (fact->type == FACT_BOOL)
+			yajl_gen_bool(json, fact->number != 0);
+		else
+			json_u64(json, fact->number);
+	}
+	json_string(json, "modules");
+	yajl_gen_array_open(json);
+	for (size_t i = 0; (mod = ksled_trace_mod(view->trace, i)); i++)
+		print_json_module(json, mod);
+	yajl_gen_array_close(json);
+	yajl_gen_map_close(json);
+	yajl_gen_free(json);
+}
+
+static struct text date_text(time_t seconds)
+{
+	struct text text = {};
+	struct tm tm;
+
+	if (gmtime_r(&seconds, &tm))
+		strftime(text.s, sizeof(text.s), "%FT%TZ", &tm);
+	return text;
+}
+
+static void print_facts(const struct view *view)
+{
+	const struct ksled_trace_info *info = view->info;
+	const struct ksled_summary *sum = view->summary;
+	const struct text date = date_text((time_t)info->start_time);
+	const struct fact facts[] = {
+		{ "command", "Command", .text = info->command },
+		{ "started", "Started", .text = date.s },
+		{ "kernel", "Kernel", .text = info->kernel },
+		{ "cpus", "CPUs", FACT_COUNT, info->nr_cpus },
+		{ "tsc_khz", "TSC rate, kHz", FACT_COUNT, info->tsc_khz },
+		{ "tsc_unstable", "TSC marked unstable", FACT_BOOL, info->tsc_unstable },
+		{ "ring_bytes", "Ring for each CPU", FACT_BYTES, info->ring_bytes },
+		{ "retval", "Return values", FACT_BOOL, !!(info->options & KSLED_OPT_RETVAL) },
+		{ "args", "Arguments", FACT_BOOL, !!(info->options & KSLED_OPT_ARGS) },
+		{ "call_cost_ns", "Cost of a call", FACT_NS,
+		  (view_ns(view, info->call_millicycles) + 500) / 1000,
+		  .unknown = !info->call_millicycles },
+		{ "file_bytes", "File size", FACT_BYTES, info->file_bytes },
+		{ "truncated", "Cut short", FACT_BOOL, info->truncated },
+		{ "duration_ns", "Duration", FACT_NS, view_ns(view, sum->last_tsc - sum->first_tsc) },
+		{ "threads", "Threads", FACT_COUNT, sum->threads },
+		{ "events", "Events", FACT_COUNT, sum->events },
+		{ "lost", "Events lost", FACT_COUNT, sum->lost },
+		{ "gaps", "Gaps", FACT_COUNT, sum->gaps },
+		{ "anomalies", "Clock anomalies", FACT_COUNT, sum->anomalies },
+		{ "calls", "Calls", FACT_COUNT, sum->calls },
+		{ "left", "  left by a jump", FACT_COUNT, sum->left },
+		{ "inferred", "  exit inferred", FACT_COUNT, sum->inferred },
+		{ "cut", "  cut off", FACT_COUNT, sum->cut },
+		{ "open", "  open at the end", FACT_COUNT, sum->open },
+		{ "unmatched", "Exits with no entry", FACT_COUNT, sum->unmatched },
+		{}
+	};
+
+	if (view->format == FORMAT_JSON)
+		print_json(view, facts);
+	else if (view->format == FORMAT_CSV)
+		print_csv(facts);
+	else
+		print_table(view, facts);
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct ksled_pair_ops count_only;
+	struct view view = {};
+	const struct opt opts[] = { VIEW_OPTIONS(&view), {} };
+
+	parse_options(&cmd_info, argc, argv, opts);
+	view_open(&view);
+	check(ksled_reader_pair(view.reader, &count_only, NULL));
+	print_facts(&view);
+	view_close(&view);
+	return EXIT_SUCCESS;
+}
+
+const struct command cmd_info = {
+	.name = "info",
+	.summary = "Say how a trace was made, and how complete it is",
+	.usage = "[OPTION]...",
+	.help = "Examples:\n"
+		"  ksled info\n"
+		"  ksled info -i old.data --format json | jq .lost\n",
+	.run = run,
+};

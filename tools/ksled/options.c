@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Parsing a subcommand's options, and printing its --help from the same table. */
+#include <ctype.h>
+#include <getopt.h>
+
+#include "cli.h"
+
+/* getopt_long() returns this plus its index for a long option. */
+#define LONG_OPTION	256
+
+struct unit {
+	const char *suffix;
+	double scale;
+};
+
+void strings_add(struct strings *strings, const char *string)
+{
+	strings->list = must(reallocarray(strings->list, strings->count + 1, sizeof(char *)));
+	strings->list[strings->count++] = string;
+}
+
+void opt_refuse(const struct opt *opt, const char *text, const char *wanted)
+{
+	errx(EXIT_USAGE, "--%s needs %s, not '%s'", opt->name, wanted, text);
+}
+
+void opt_flag(const struct opt *opt, const char *text)
+{
+	*(bool *)opt->value = true;
+}
+
+void opt_string(const struct opt *opt, const char *text)
+{
+	*(const char **)opt->value = text;
+}
+
+void opt_strings(const struct opt *opt, const char *text)
+{
+	strings_add(opt->value, text);
+}
+
+void opt_number(const struct opt *opt, const char *text)
+{
+	char *end;
+	uint64_t number = strtoull(text, &end, 10);
+
+	if (!isdigit((unsigned char)*text) || *end || number > UINT32_MAX)
+		opt_refuse(opt, text, "a whole number");
+	*(uint32_t *)opt->value = number;
+}
+
+static void parse_quantity(const struct opt *opt, const char *text, const struct unit *unit,
+			   const char *wanted)
+{
+	char *end;
+	double number = strtod(text, &end);
+
+	while (unit->suffix && strcasecmp(unit->suffix, end) != 0)
+		unit++;
+	if (!isdigit((unsigned char)*text) || !unit->suffix || number * unit->scale > 1e18)
+		opt_refuse(opt, text, wanted);
+	*(uint64_t *)opt->value = (uint64_t)(2 * number * unit->scale + 1) / 2;
+}
+
+void opt_bytes(const struct opt *opt, const char *text)
+{
+	static const struct unit units[] = {
+		{ "", 1 }, { "K", 1 << 10 }, { "M", 1 << 20 }, { "G", 1 << 30 }, {}
+	};
+
+	parse_quantity(opt, text, units, "a size such as 512K or 8M");
+}
+
+void opt_time(const struct opt *opt, const char *text)
+{
+	static const struct unit units[] = {
+		{ "ns", 1 }, { "us", 1e3 }, { "ms", 1e6 }, { "s", 1e9 }, { "", 1e9 },
+		{ "m", 60e9 }, { "h", 3600e9 }, {}
+	};
+
+	parse_quantity(opt, text, units, "a time such as 50us, 10ms or 2s");
+}
+
+static _Noreturn void show_help(const struct command *command, const struct opt *opt)
+{
+	printf("usage: ksled %s %s\n\n%s.\n\n", command->name, command->usage, command->summary);
+	for (; opt->name; opt++) {
+		char letter[] = { '-', opt->letter, ',', '\0' }, form[64];
+
+		snprintf(form, sizeof(form), "--%s %s", opt->name, opt->arg ?: "");
+		printf("  %3s %-20s %s\n", opt->letter ? letter : "", form, opt->help);
+	}
+	printf("\n%s", command->help);
+	exit(EXIT_SUCCESS);
+}
+
+static _Noreturn void refuse_option(const struct command *command, int key, const char *word)
+{
+	char letter[] = { '-', (char)optopt, '\0' };
+
+	if (key == ':')
+		errx(EXIT_USAGE, "%s needs a value", word);
+	errx(EXIT_USAGE, "%s is not an option of %s; see 'ksled %s --help'",
+	     optopt && optopt < LONG_OPTION ? letter : word, command->name, command->name);
+}
+
+char **parse_operands(const struct command *command, int argc, char **argv, const struct opt *opts)
+{
+	struct option *longs;
+	char *shorts, *end;
+	size_t count = 0;
+	int key;
+
+	while (opts[count].name)
+		count++;
+	longs = zalloc(count + 2, sizeof(*longs));
+	shorts = zalloc(2 * count + sizeof("+:h"), 1);
+
+	end = stpcpy(shorts, "+:h");
+	for (size_t i = 0; i < count; i++) {
+		longs[i] = (struct option){ opts[i].name, !!opts[i].arg, NULL, LONG_OPTION + i };
+		if (opts[i].letter)
+			end += sprintf(end, "%c%s", opts[i].letter, opts[i].arg ? ":" : "");
+	}
+	longs[count] = (struct option){ "help", no_argument, NULL, 'h' };
+
+	while ((key = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
+		const struct opt *opt = opts;
+
+		if (key == 'h')
+			show_help(command, opts);
+		if (key == '?' || key == ':')
+			refuse_option(command, key, argv[optind - 1]);
+		while (key != opt->letter && key != LONG_OPTION + (opt - opts))
+			opt++;
+		opt->parse(opt, optarg);
+	}
+	free(shorts);
+	free(longs);
+	return argv + optind;
+}
+
+void parse_options(const struct command *command, int argc, char **argv, const struct opt *opts)
+{
+	char **operands = parse_operands(command, argc, argv, opts);
+
+	if (*operands)
+		errx(EXIT_USAGE, "%s does not expect '%s'; see 'ksled %s --help'",
+		     command->name, *operands, command->name);
+}

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Rows on standard output: for people, as CSV, or as a JSON array of objects. */
+#include <libsmartcols.h>
+
+#include "json.h"
+#include "table.h"
+#include "units.h"
+
+struct table {
+	enum format format;
+	const struct column *columns;
+	const struct column *column;	/* of the next cell */
+	size_t nr_cells;		/* shown so far in this row */
+	size_t nr_rows;
+	int padding;			/* owed before the next text of a streamed row */
+	yajl_gen json;
+	struct libscols_table *kept;
+	struct libscols_line *line;
+};
+
+void opt_format(const struct opt *opt, const char *text)
+{
+	static const char * const names[] = {
+		[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(text, names[i])) {
+			*(enum format *)opt->value = i;
+			return;
+		}
+	}
+	opt_refuse(opt, text, "table, csv or json");
+}
+
+void csv_text(const char *text)
+{
+	char first = text[strspn(text, " ")];
+	bool formula = first && strchr("=+-@", first);
+
+	if (!formula && !strpbrk(text, ",;\"")) {
+		fputs_unlocked(text, stdout);
+		return;
+	}
+
+	fputs_unlocked(formula ? "\"'" : "\"", stdout);
+	for (; *text; text++) {
+		if (*text == '"')
+			putchar_unlocked('"');
+		putchar_unlocked(*text);
+	}
+	putchar_unlocked('"');
+}
+
+static bool shown(const struct table *table)
+{
+	return table->format == FORMAT_TABLE ? table->column->title : table->column->key;
+}
+
+static void next_cell(struct table *table)
+{
+	table->nr_cells += shown(table);
+	table->column++;
+	if (table->column->key || table->column->title)
+		return;
+
+	if (table->json) {
+		yajl_gen_map_close(table->json);
+		yajl_gen_reset(table->json, NULL);
+	} else if (!table->kept) {
+		putchar_unlocked('\n');
+	}
+	if (ferror_unlocked(stdout))
+		err(EXIT_FAILURE, "cannot write the output");
+	table->column = table->columns;
+	table->nr_cells = 0;
+	table->padding = 0;
+	table->nr_rows++;
+}
+
+static void put_kept(struct table *table, const char *text)
+{
+	struct libscols_column *column = scols_table_get_column(table->kept, table->nr_cells);
+
+	if (!table->nr_cells)
+		table->line = must(scols_table_new_line(table->kept, NULL));
+	if (!*text)
+		return;
+	scols_column_set_flags(column, scols_column_get_flags(column) & ~SCOLS_FL_HIDDEN);
+	scols_line_refer_data(table->line, table->nr_cells, must(strdup(text)));
+}
+
+static void put_streamed(struct table *table, const char *text)
+{
+	int spare = table->column->width - (int)strlen(text);
+	bool right = table->column->flags & COLUMN_RIGHT;
+
+	if (spare < 0)
+		spare = 0;
+	table->padding += right ? spare : 0;
+	if (*text) {
+		printf("%*s%s", table->padding, "", text);
+		table->padding = 0;
+	}
+	table->padding += (right ? 0 : spare) + 2;
+}
+
+/* Returns true if the cell is a machine's, and its value must follow. */
+static bool start_cell(struct table *table)
+{
+	if (table->format == FORMAT_TABLE || !shown(table))
+		return false;
+
+	if (table->json) {
+		if (!table->nr_cells) {
+			fputs_unlocked(table->nr_rows ? ",\n" : "\n", stdout);
+			yajl_gen_map_open(table->json);
+		}
+		json_string(table->json, table->column->key);
+	} else if (table->nr_cells) {
+		putchar_unlocked(',');
+	}
+	return true;
+}
+
+void table_text(struct table *table, const char *text)
+{
+	if (start_cell(table)) {
+		if (table->json)
+			json_string(table->json, text);
+		else
+			csv_text(text);
+	} else if (shown(table)) {
+		if (table->kept)
+			put_kept(table, text);
+		else
+			put_streamed(table, text);
+	}
+	next_cell(table);
+}
+
+void table_none(struct table *table)
+{
+	if (!table->json) {
+		table_text(table, "");
+		return;
+	}
+	if (start_cell(table))
+		yajl_gen_null(table->json);
+	next_cell(table);
+}
+
+void table_number(struct table *table, uint64_t number)
+{
+	char digits[24], *first = digits + sizeof(digits) - 1;
+
+	*first = '\0';
+	do {
+		*--first = (char)('0' + number % 10);
+		number /= 10;
+	} while (number);
+
+	if (!table->json) {
+		table_text(table, first);
+		return;
+	}
+	if (start_cell(table))
+		yajl_gen_number(table->json, first, strlen(first));
+	next_cell(table);
+}
+
+void table_count(struct table *table, uint64_t count)
+{
+	if (table->format == FORMAT_TABLE)
+		table_text(table, text_count(count).s);
+	else
+		table_number(table, count);
+}
+
+void table_ns(struct table *table, uint64_t ns, const char *mark)
+{
+	char text[64];
+
+	if (table->format != FORMAT_TABLE || !shown(table)) {
+		table_number(table, ns);
+		return;
+	}
+	snprintf(text, sizeof(text), "%s%s", mark, text_ns(ns).s);
+	table_text(table, text);
+}
+
+static void start_kept(struct table *table)
+{
+	table->kept = must(scols_new_table());
+	scols_table_set_column_separator(table->kept, "  ");
+	/* The library has escaped its strings already. */
+	scols_table_enable_noencoding(table->kept, true);
+
+	for (const struct column *c = table->columns; c->key || c->title; c++) {
+		int flags = (c->flags & COLUMN_RIGHT ? SCOLS_FL_RIGHT : 0) |
+			    (c->flags & COLUMN_SHRINK ? SCOLS_FL_TRUNC : 0) |
+			    (c->flags & COLUMN_OPTIONAL ? SCOLS_FL_HIDDEN : 0);
+
+		if (c->title)
+			must(scols_table_new_column(table->kept, c->title, 0, flags));
+	}
+}
+
+struct table *table_new(enum format format, const struct column *columns)
+{
+	struct table *table = zalloc(1, sizeof(*table));
+	const struct column *first = columns;
+
+	table->format = format;
+	table->columns = columns;
+	table->column = columns;
+	while (!first->title && first->key)
+		first++;
+
+	if (format == FORMAT_JSON) {
+		table->json = json_new(stdout);
+		putchar('[');
+	} else if (format == FORMAT_TABLE && !first->width) {
+		start_kept(table);
+	} else {
+		for (const struct column *c = columns; c->key || c->title; c++)
+			table_text(table, (format == FORMAT_CSV ? c->key : c->title) ?: "");
+	}
+	return table;
+}
+
+void table_finish(struct table *table)
+{
+	if (table->json) {
+		puts(table->nr_rows ? "\n]" : "]");
+		yajl_gen_free(table->json);
+	}
+	if (table->kept) {
+		scols_print_table(table->kept);
+		scols_unref_table(table->kept);
+	}
+	free(table);
+}

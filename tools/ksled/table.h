@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Rows on standard output: for people, as CSV, or as a JSON array of objects. */
+#ifndef KSLED_TABLE_H
+#define KSLED_TABLE_H
+
+#include "cli.h"
+
+enum format {
+	FORMAT_TABLE,
+	FORMAT_CSV,
+	FORMAT_JSON,
+};
+
+void opt_format(const struct opt *opt, const char *text);
+
+#define FORMAT_OPTION(format) \
+	{ 0, "format", "FORMAT", "table (the default), csv or json", opt_format, format }
+
+#define COLUMN_RIGHT	(1U << 0)	/* aligned to the right */
+#define COLUMN_SHRINK	(1U << 1)	/* may be cut to fit the terminal */
+#define COLUMN_OPTIONAL	(1U << 2)	/* people do not see it if all its cells are empty */
+
+/**
+ * struct column - a column. An array of them ends with {}.
+ * @key: Its name in CSV and JSON, or NULL to leave it out of those.
+ * @title: Its heading for people, or NULL to leave it out there.
+ * @flags: COLUMN_* bits.
+ * @width: If the first column with a title has one, rows are printed as they
+ *	come, with these widths. Otherwise they are kept until table_finish().
+ */
+struct column {
+	const char *key;
+	const char *title;
+	unsigned int flags;
+	int width;
+};
+
+struct table;
+
+struct table *table_new(enum format format, const struct column *columns);
+void table_finish(struct table *table);
+
+/* Each fills the next cell, shown or not. The last cell of a row ends it. */
+void table_text(struct table *table, const char *text);
+void table_number(struct table *table, uint64_t number);
+/* People see separators between thousands. */
+void table_count(struct table *table, uint64_t count);
+/* People see a unit, after @mark. */
+void table_ns(struct table *table, uint64_t ns, const char *mark);
+/* There is no value: empty in CSV, null in JSON. */
+void table_none(struct table *table);
+
+/* One CSV field that no spreadsheet takes for a formula. */
+void csv_text(const char *text);
+
+#endif /* KSLED_TABLE_H */
