@@ -23,12 +23,11 @@ TEST_PROGS := $(sort $(wildcard *_test.sh))
 TEST_FILES := $(wildcard support)
 
 SUPPORT := $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard support/*.c))
-LIBKSLED := $(wildcard $(O)/lib/libksled.a)
-LIBRARIES := libzstd libbpf libdw libelf libkmod libcap json-c
+LIBKSLED := $(O)/lib/libksled.a
+LIBRARIES := libzstd libbpf libelf libkmod libcap
 
-CFLAGS += -O2 -g -Wall -Wextra -MMD -MP
-TEST_CPPFLAGS := -I$(TOP)/uapi -I$(TOP)/tools/lib -I$(TOP)/tools/lib/include \
-		 -isystem $(KSELFTEST)
+CFLAGS += -O2 -g -Wall -Wextra -Wno-unused-parameter -MMD -MP
+TEST_CPPFLAGS := -I$(TOP) -I$(TOP)/uapi -I$(TOP)/tools/lib -isystem $(KSELFTEST)
 LDLIBS += -pthread -lm -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
 
 OVERRIDE_TARGETS := 1

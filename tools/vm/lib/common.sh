@@ -86,9 +86,7 @@ once()
 build_tools()
 (
 	lock "$BUILD/tools.lock"
-	mkdir -p "$BUILD/bin"
 	for dir in lib ksled; do
-		[[ -e $TOP/tools/$dir/Makefile ]] || continue
 		make -s -j "$(nproc)" -C "$TOP/tools/$dir" O="$BUILD" >&2 || exit
 	done
 )
