@@ -44,11 +44,18 @@ lint: $(LINTS)
 
 $(LINTS): deps
 
-# The options are in .checkpatch.conf.
+# checkpatch FILES,OPTIONS: the common options are in .checkpatch.conf.
+checkpatch = linux=$$(tools/vm/source) && echo $(1) | \
+	xargs -r -n 8 -P $$(nproc) $$linux/scripts/checkpatch.pl $(2) --file
+
+# Userspace lacks the kernel's attribute macros, strscpy() and kstrtol().
+KERNEL_ONLY := PREFER_DEFINED_ATTRIBUTE_MACRO,STRCPY,STRNCPY,SSCANF_TO_KSTRTO
+KERNEL_FILES = $(filter module/% selftests/modules/% uapi/%,$(C_FILES))
+
 lint-style:
 	@echo "  LINT    checkpatch"
-	@linux=$$(tools/vm/source) && printf '%s\n' $(C_FILES) | \
-		xargs -n 8 -P $$(nproc) $$linux/scripts/checkpatch.pl --file
+	@$(call checkpatch,$(KERNEL_FILES))
+	@$(call checkpatch,$(filter-out $(KERNEL_FILES),$(C_FILES)),--ignore $(KERNEL_ONLY))
 
 lint-shell:
 	@echo "  LINT    shellcheck"
