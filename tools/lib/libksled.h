@@ -410,6 +410,104 @@ struct ksled_pair_ops {
 /* Read all of a new reader's events, and pair them into calls. */
 int ksled_reader_pair(struct ksled_reader *reader, const struct ksled_pair_ops *ops, void *ctx);
 
+/*
+ * The device
+ */
+
+/* Needs CAP_SYS_ADMIN. -ENODEV means that ksled.ko is not loaded. */
+int ksled_device_open(struct ksled_device **device);
+/* This restores all patched text. */
+void ksled_device_close(struct ksled_device *device);
+/* For ioctls that the library does not wrap. */
+int ksled_device_fd(const struct ksled_device *device);
+/*
+ * Find the functions of the module @name. With @await it need not be loaded,
+ * and each later load is attached too, and held until a recording has seen it.
+ */
+int ksled_device_attach(struct ksled_device *device, const char *name, bool await);
+/* Each load attached so far, as it was then; NULL past the last. */
+const struct ksled_mod *ksled_device_mod(const struct ksled_device *device, size_t index);
+
+/*
+ * Recording
+ */
+
+/**
+ * struct ksled_recording_config - what to record. Unused members are zero.
+ * @size: sizeof() this structure.
+ * @path: The trace file. It is not touched before ksled_recording_save().
+ * @command: Stored in the trace.
+ * @filter: Which functions of each attached load to patch. NULL means all.
+ *	It must outlive the recording.
+ * @options: KSLED_OPT_* bits.
+ * @ring_bytes: For each CPU, a power of two. 0 asks for the default.
+ * @before_patch: Called once for each load. A negative return is an error.
+ * @after_patch: The same, once its tables are in the file.
+ * @when_live: The same, once its init has succeeded, if it is still loaded.
+ * @ctx: Passed to those three.
+ */
+struct ksled_recording_config {
+	size_t size;
+	const char *path;
+	const char *command;
+	const struct ksled_filter *filter;
+	uint32_t options;
+	uint32_t ring_bytes;
+	int (*before_patch)(void *ctx, const struct ksled_mod *mod);
+	int (*after_patch)(void *ctx, const struct ksled_mod *mod);
+	int (*when_live)(void *ctx, const struct ksled_mod *mod);
+	void *ctx;
+};
+
+/**
+ * struct ksled_totals - what a recording has done so far
+ * @functions: Selected and patched, over all loads.
+ * @late_loads: Loads that gave up waiting, so that their init ran untraced.
+ * @lost: Function events that the kernel dropped. Known once stopped.
+ * @calls: Known once saved.
+ * @file_bytes: Known once saved.
+ * @tsc_khz: The rate of the clock.
+ * @ring_bytes: The size of each CPU's ring.
+ */
+struct ksled_totals {
+	uint64_t functions;
+	uint64_t late_loads;
+	uint64_t lost;
+	uint64_t calls;
+	uint64_t file_bytes;
+	uint32_t tsc_khz;
+	uint32_t ring_bytes;
+};
+
+#define KSLED_WOKE_FD		(1U << 0)	/* the caller's descriptor is readable */
+#define KSLED_WOKE_TRIGGER	(1U << 1)	/* a trigger has fired */
+
+/* Take the machine's one recording, until @device closes. Else -EBUSY. */
+int ksled_recording_new(struct ksled_device *device, const struct ksled_recording_config *config,
+			struct ksled_recording **recording);
+/* What was not saved is thrown away. */
+void ksled_recording_free(struct ksled_recording *recording);
+const struct ksled_totals *ksled_recording_totals(const struct ksled_recording *recording);
+/* Patch what is attached, and start. */
+int ksled_recording_start(struct ksled_recording *recording);
+/*
+ * Wait for work, for @fd if it is not -1, or for the timeout. Then drain the
+ * rings and patch new loads. Call it in a loop. Returns KSLED_WOKE_* bits.
+ */
+int ksled_recording_poll(struct ksled_recording *recording, int fd, int timeout_ms);
+/* Patch or unpatch one more function of the device's, while recording. */
+int ksled_recording_patch(struct ksled_recording *recording, const struct ksled_func *func);
+int ksled_recording_unpatch(struct ksled_recording *recording, const struct ksled_func *func);
+/* Once for each load, from @after_patch on. The bytes come back in &ksled_mod.types. */
+int ksled_recording_add_types(struct ksled_recording *recording, const struct ksled_mod *mod,
+			      const void *types, size_t bytes);
+/* Stop and drain. The functions below do not need the device. */
+int ksled_recording_stop(struct ksled_recording *recording);
+/* Compress the trace, and put it in its place. */
+int ksled_recording_save(struct ksled_recording *recording);
+/* Give the saved file to a user. */
+int ksled_recording_chown(struct ksled_recording *recording, uid_t uid, gid_t gid);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A recording: patch each load of the attached modules, and drain to a file. */
+#include <assert.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "device.h"
+#include "drain.h"
+
+#define STALL_SLEEP_US	500
+
+static_assert(KSLED_OPT_RETVAL == KSLED_RECORD_RETVAL && KSLED_OPT_ARGS == KSLED_RECORD_ARGS &&
+	      KSLED_OPT_IRQS == KSLED_RECORD_IRQS && KSLED_OPT_TASKS == KSLED_RECORD_FILTER &&
+	      KSLED_OPT_OVERWRITE == KSLED_RECORD_OVERWRITE &&
+	      KSLED_OPT_PANIC_DUMP == KSLED_RECORD_PANIC_DUMP &&
+	      KSLED_OPT_RDTSC == KSLED_RECORD_RDTSC, "options are passed on as they are");
+
+struct ksled_recording {
+	struct ksled_device *device;	/* NULL once stopped */
+	struct ksled_recording_config config;
+	struct ksled_totals totals;
+	struct writer *writer;
+	struct rings rings;
+	bool started;
+};
+
+static int start_file(struct ksled_recording *rec)
+{
+	const struct ksled_info *device = &rec->device->info;
+	struct file_info info = {
+		.nr_cpus = device->nr_cpus,
+		.tsc_khz = device->tsc_khz,
+		.ring_bytes = rec->totals.ring_bytes,
+		.options = rec->config.options,
+		.flags = device->flags,
+		.start_time = time(NULL),
+	};
+	struct ksled_cost cost = {};
+	struct utsname uts;
+
+	if (ioctl(rec->device->fd, KSLED_IOC_CALIBRATE, &cost) && errno != ENOTTY)
+		return fail_errno("cannot measure the recorder's cost");
+	info.inside_millicycles = cost.inside_millicycles;
+	info.call_millicycles = cost.call_millicycles;
+	uname(&uts);
+	memcpy(info.kernel, uts.release, sizeof(info.kernel));
+
+	return ksled__writer_new(rec->config.path, &info, rec->config.command ?: "", &rec->writer);
+}
+
+int ksled_recording_new(struct ksled_device *device, const struct ksled_recording_config *config,
+			struct ksled_recording **result)
+{
+	struct ksled_recording *rec = calloc(1, sizeof(*rec));
+	struct ksled_config rings;
+	int err;
+
+	if (!rec)
+		return fail_nomem();
+	rec->device = device;
+	ksled__copy_struct(&rec->config, sizeof(rec->config), config, config->size);
+	rings = (struct ksled_config){ rec->config.options, rec->config.ring_bytes };
+
+	err = rec->config.path ? 0 : fail(EINVAL, "a recording needs a path");
+	err = err ?: ksled__device_configure(device, &rings);
+	rec->totals.tsc_khz = device->info.tsc_khz;
+	rec->totals.ring_bytes = rings.ring_bytes;
+	err = err ?: start_file(rec);
+	err = err ?: ksled__rings_map(&rec->rings, device->fd, device->info.nr_cpus,
+				      rings.ring_bytes);
+	if (err) {
+		ksled_recording_free(rec);
+		return err;
+	}
+	*result = rec;
+	return 0;
+}
+
+void ksled_recording_free(struct ksled_recording *rec)
+{
+	if (!rec)
+		return;
+	ksled__rings_unmap(&rec->rings);
+	ksled__writer_free(rec->writer);
+	free(rec);
+}
+
+const struct ksled_totals *ksled_recording_totals(const struct ksled_recording *rec)
+{
+	return &rec->totals;
+}
+
+static int call_hook(struct ksled_recording *rec, int (*hook)(void *, const struct ksled_mod *),
+		     const struct ksled_mod *mod)
+{
+	int ret = hook ? hook(rec->config.ctx, mod) : 0;
+
+	return ret < 0 ? ret : 0;
+}
+
+static int patch_selection(struct ksled_recording *rec, const struct ksled_mod *mod)
+{
+	const struct ksled_filter *filter = rec->config.filter;
+	u32 *ids = calloc(mod->nr_funcs + 1, sizeof(*ids));
+	size_t count = 0;
+	int err = 0;
+
+	if (!ids)
+		return fail_nomem();
+	for (u32 i = 0; i < mod->nr_funcs; i++) {
+		const struct ksled_func *func = ksled_mod_func(mod, i);
+
+		if (func->traceable && (!filter || ksled_filter_match(filter, func)))
+			ids[count++] = func->id;
+	}
+	if (count)
+		err = ksled__device_select(rec->device, KSLED_IOC_PATCH, mod, ids, count);
+	if (!err)
+		rec->totals.functions += count;
+	free(ids);
+	return err == -ESTALE ? 0 : err;
+}
+
+/* Patching changes flags that the pairing needs, so the tables are read again. */
+static int store_tables(struct ksled_recording *rec, const struct ksled_mod *mod)
+{
+	void *tables;
+	size_t bytes;
+	int err;
+
+	err = ksled__device_tables(rec->device, mod->id, &tables, &bytes);
+	if (err)
+		return err;
+	err = ksled__writer_add(rec->writer, CHUNK_MODULE, mod->id, tables, bytes);
+	free(tables);
+	return err;
+}
+
+static int patch_load(struct ksled_recording *rec, const struct ksled_mod *mod)
+{
+	return call_hook(rec, rec->config.before_patch, mod) ?: patch_selection(rec, mod) ?:
+	       store_tables(rec, mod) ?: call_hook(rec, rec->config.after_patch, mod);
+}
+
+/* A module need not have a build id, and may be gone by now. */
+static int identify_load(struct ksled_recording *rec, const struct ksled_mod *mod)
+{
+	struct ksled_module module = { .id = mod->id };
+	struct {
+		Elf64_Nhdr header;
+		char owner[sizeof(ELF_NOTE_GNU)];
+		u8 id[BUILD_ID_MAX_BYTES];
+	} note = {};
+	char path[512];
+	int fd, err = 0;
+
+	snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", mod->name);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		if (read(fd, &note, sizeof(note)) < 0)
+			note.header.n_type = 0;
+		close(fd);
+	}
+
+	/* If it was reloaded meanwhile, the note is another load's. */
+	if (ioctl(rec->device->fd, KSLED_IOC_GET_MODULE, &module) ||
+	    module.flags & KSLED_MODULE_GONE)
+		return 0;
+	if (note.header.n_type == NT_GNU_BUILD_ID && note.header.n_descsz <= sizeof(note.id))
+		err = ksled__writer_add(rec->writer, CHUNK_BUILD_ID, mod->id, note.id,
+					note.header.n_descsz);
+	return err ?: call_hook(rec, rec->config.when_live, mod);
+}
+
+static int serve_load(struct ksled_recording *rec, struct load *load)
+{
+	const struct ksled_mod *mod = &load->mod->pub;
+	struct ksled_resume resume = { .module = mod->id };
+	int err = 0;
+
+	if (!load->patched) {
+		load->patched = true;
+		err = patch_load(rec, mod);
+	}
+	/* Even after an error. If this fails, the load has stopped waiting by itself. */
+	if (rec->started && load->state & KSLED_MODULE_WAITING && !load->resumed) {
+		load->resumed = true;
+		ioctl(rec->device->fd, KSLED_IOC_RESUME, &resume);
+	}
+	if (load->state & KSLED_MODULE_LATE && !load->late) {
+		load->late = true;
+		rec->totals.late_loads++;
+	}
+	if (!err && load->state & KSLED_MODULE_LIVE && !load->identified) {
+		load->identified = true;
+		err = identify_load(rec, mod);
+	}
+	return err;
+}
+
+static int serve_loads(struct ksled_recording *rec)
+{
+	int err = ksled__device_refresh(rec->device);
+
+	for (size_t i = 0; !err && i < rec->device->nr_loads; i++)
+		err = serve_load(rec, &rec->device->loads[i]);
+	return err;
+}
+
+int ksled_recording_start(struct ksled_recording *rec)
+{
+	int err = serve_loads(rec);
+
+	if (err)
+		return err;
+	if (ioctl(rec->device->fd, KSLED_IOC_START, 0))
+		return fail_errno("cannot start recording");
+	rec->started = true;
+	return serve_loads(rec);
+}
+
+static int drain_all(struct ksled_recording *rec)
+{
+	size_t most = 0;
+
+	for (u32 cpu = 0; cpu < rec->rings.nr_cpus; cpu++) {
+		ssize_t ret = ksled__ring_drain(&rec->rings, cpu, rec->writer);
+
+		if (ret < 0)
+			return (int)ret;
+		most = max_u64(most, ret);
+	}
+	/*
+	 * A ring was a quarter full, so this means that a task was preempted in the
+	 * middle of a record. It may need our CPU to finish.
+	 */
+	if (most < rec->rings.nr_slots / 8)
+		usleep(STALL_SLEEP_US);
+	return 0;
+}
+
+static int get_stats(struct ksled_recording *rec, u32 cpu, struct ksled_stats *stats)
+{
+	*stats = (struct ksled_stats){ .cpu = cpu };
+	if (ioctl(rec->device->fd, KSLED_IOC_GET_STATS, stats))
+		return fail_errno("cannot read the state of CPU %u's ring", cpu);
+	return 0;
+}
+
+int ksled_recording_poll(struct ksled_recording *rec, int fd, int timeout_ms)
+{
+	bool overwrite = rec->config.options & KSLED_OPT_OVERWRITE;
+	struct pollfd fds[] = {
+		{ rec->device->fd, overwrite ? POLLPRI : POLLIN | POLLPRI },
+		{ fd, POLLIN },
+	};
+	struct ksled_stats stats = {};
+	int err = 0;
+
+	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) < 0)
+		return errno == EINTR ? 0 : fail_errno("cannot wait for events");
+
+	if (fds[0].revents & POLLIN)
+		err = drain_all(rec);
+	if (!err && fds[0].revents & POLLPRI)
+		err = serve_loads(rec) ?: get_stats(rec, 0, &stats);
+	if (err)
+		return err;
+	return (fds[1].revents ? KSLED_WOKE_FD : 0) |
+	       (stats.flags & KSLED_STATS_FIRED ? KSLED_WOKE_TRIGGER : 0);
+}
+
+int ksled_recording_patch(struct ksled_recording *rec, const struct ksled_func *func)
+{
+	return ksled__device_select(rec->device, KSLED_IOC_PATCH, func->mod, &func->id, 1);
+}
+
+int ksled_recording_unpatch(struct ksled_recording *rec, const struct ksled_func *func)
+{
+	return ksled__device_select(rec->device, KSLED_IOC_UNPATCH, func->mod, &func->id, 1);
+}
+
+int ksled_recording_add_types(struct ksled_recording *rec, const struct ksled_mod *mod,
+			      const void *types, size_t bytes)
+{
+	return ksled__writer_add(rec->writer, CHUNK_TYPES, mod->id, types, bytes);
+}
+
+static int finish_rings(struct ksled_recording *rec, struct file_cpu *ends)
+{
+	for (u32 cpu = 0; cpu < rec->rings.nr_cpus; cpu++) {
+		struct ksled_stats stats;
+		int err;
+
+		err = get_stats(rec, cpu, &stats);
+		err = err ?: ksled__ring_finish(&rec->rings, &stats, rec->writer, &ends[cpu]);
+		if (err)
+			return err;
+		rec->totals.lost += stats.lost;
+	}
+	return ksled__writer_add(rec->writer, CHUNK_END, 0, ends,
+				 rec->rings.nr_cpus * sizeof(*ends));
+}
+
+int ksled_recording_stop(struct ksled_recording *rec)
+{
+	struct file_cpu *ends;
+	int err;
+
+	if (ioctl(rec->device->fd, KSLED_IOC_STOP, 0))
+		return fail_errno("cannot stop recording");
+	ends = calloc(rec->rings.nr_cpus, sizeof(*ends));
+	if (!ends)
+		return fail_nomem();
+
+	err = serve_loads(rec) ?: finish_rings(rec, ends);
+	free(ends);
+	/* A mapping would keep the device open. */
+	ksled__rings_unmap(&rec->rings);
+	rec->device = NULL;
+	return err;
+}
+
+int ksled_recording_save(struct ksled_recording *rec)
+{
+	return ksled__writer_pack(rec->writer, &rec->totals.calls) ?:
+	       ksled__writer_commit(rec->writer, &rec->totals.file_bytes);
+}
+
+int ksled_recording_chown(struct ksled_recording *rec, uid_t uid, gid_t gid)
+{
+	return ksled__writer_chown(rec->writer, uid, gid);
+}
