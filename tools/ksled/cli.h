@@ -33,6 +33,8 @@ struct command {
 
 extern const struct command cmd_dump;
 extern const struct command cmd_info;
+extern const struct command cmd_list;
+extern const struct command cmd_record;
 extern const struct command cmd_report;
 extern const struct command cmd_tree;
 

@@ -7,6 +7,8 @@
 #include "suggest.h"
 
 static const struct command * const commands[] = {
+	&cmd_list,
+	&cmd_record,
 	&cmd_info,
 	&cmd_report,
 	&cmd_tree,

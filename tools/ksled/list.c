@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ksled list: a loaded module's functions, and whether they can be traced. */
+#include "selection.h"
+#include "table.h"
+#include "units.h"
+
+static const struct column columns[] = {
+	{ "module" },
+	{ "function" },
+	{ "id", "ID", COLUMN_RIGHT },
+	{ "instructions", "INSNS", COLUMN_RIGHT },
+	{ "loops" },
+	{ "traceable" },
+	{ "reason" },
+	{ "inferred" },
+	{ NULL, "LOOPS" },
+	{ NULL, "TRACEABLE" },
+	{ NULL, "FUNCTION" },
+	{ NULL, "REASON", COLUMN_SHRINK | COLUMN_OPTIONAL },
+	{}
+};
+
+static void print_func(struct table *table, const struct ksled_func *func, bool with_module)
+{
+	bool loops = func->flags & KSLED_FN_LOOP;
+
+	table_text(table, func->mod->name);
+	table_text(table, func->name);
+	table_number(table, func->id);
+	table_count(table, func->instructions);
+	table_number(table, loops);
+	table_number(table, func->traceable);
+	table_text(table, ksled_func_reason(func));
+	table_number(table, func->traceable && func->flags & KSLED_FN_INFERRED);
+	table_text(table, loops ? "yes" : "no");
+	table_text(table, func->traceable ? "yes" : "no");
+	table_text(table, func_label(func, with_module).s);
+	table_text(table, ksled_func_reason(func));
+}
+
+static int run(int argc, char **argv)
+{
+	struct selection selection = {};
+	enum format format = FORMAT_TABLE;
+	const struct opt opts[] = { SELECTION_OPTIONS(&selection), FORMAT_OPTION(&format), {} };
+	const struct strings *modules = &selection.modules;
+	const struct ksled_mod *mod;
+	struct ksled_filter *filter;
+	struct ksled_device *device;
+	struct table *table;
+
+	parse_options(&cmd_list, argc, argv, opts);
+	filter = selection_filter(&selection);
+	for (size_t i = 0; i < modules->count; i++)
+		module_require(modules->list[i], false);
+
+	device = device_open();
+	for (size_t i = 0; i < modules->count; i++)
+		check(ksled_device_attach(device, modules->list[i], false));
+	if (!selection_check_globs(&selection, device))
+		exit(EXIT_FAILURE);
+
+	table = table_new(format, columns);
+	for (size_t m = 0; (mod = ksled_device_mod(device, m)); m++) {
+		for (size_t i = 0; i < mod->nr_funcs; i++) {
+			if (ksled_filter_match(filter, ksled_mod_func(mod, i)))
+				print_func(table, ksled_mod_func(mod, i), modules->count > 1);
+		}
+	}
+	table_finish(table);
+
+	ksled_device_close(device);
+	ksled_filter_free(filter);
+	return EXIT_SUCCESS;
+}
+
+const struct command cmd_list = {
+	.name = "list",
+	.summary = "List a loaded module's functions, and whether they can be traced",
+	.usage = "-m MODULE [OPTION]...",
+	.help = SELECTION_HELP
+		"Examples:\n"
+		"  sudo ksled list -m xfs -f 'xfs_file_*'\n"
+		"  sudo ksled list -m xfs --threshold 200 --format csv\n",
+	.run = run,
+};

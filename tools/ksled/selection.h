@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The options that choose modules and functions on the device. */
+#ifndef KSLED_SELECTION_H
+#define KSLED_SELECTION_H
+
+#include "modules.h"
+
+struct selection {
+	struct strings modules;
+	struct strings include;
+	struct strings exclude;
+	uint32_t threshold;
+	bool tracepoints;
+};
+
+#define SELECTION_OPTIONS(s)								\
+	{ 'm', "module", "MODULE", "this module; may be repeated", opt_modules,		\
+	  &(s)->modules },								\
+	{ 'f', "function", "GLOB", "only these functions; may be repeated", opt_strings,	\
+	  &(s)->include },								\
+	{ 'x', "exclude", "GLOB", "not these; may be repeated", opt_strings,		\
+	  &(s)->exclude },								\
+	{ 0, "threshold", "N", "not those of under N instructions and no loop",		\
+	  opt_number, &(s)->threshold },						\
+	{ 0, "tracepoints", NULL, "also tracepoint stubs", opt_flag, &(s)->tracepoints }
+
+#define SELECTION_HELP									\
+	"A GLOB matches a symbol and its clones, such as foo.isra.0. MODULE:GLOB keeps\n"	\
+	"to one module. NAME#2, or an id, picks one of several functions of one name.\n\n"
+
+struct ksled_filter *selection_filter(const struct selection *selection);
+/* Say so if a glob matches nothing in the modules attached so far, and return false. */
+bool selection_check_globs(const struct selection *selection, const struct ksled_device *device);
+/* The same, if @filter leaves nothing that can be traced. */
+bool selection_check_traceable(const struct ksled_filter *filter,
+			       const struct ksled_device *device);
+/* The first module that has not been seen loaded, or NULL. */
+const char *selection_unseen(const struct selection *selection, const struct ksled_device *device);
+
+#endif /* KSLED_SELECTION_H */
