@@ -255,6 +255,8 @@ struct ksled_cursor {
  *	namespace. 0 if there is none, or it cannot be seen from there.
  * @nr_stranded: Sites that wait under a kprobe to be restored.
  * @recorder_comm: The name of the process that holds the recording, or "".
+ * @missed_loads: Loads that this file awaited, and that could not be attached.
+ * @padding: Zero.
  */
 struct ksled_info {
 	__u32 version;
@@ -268,6 +270,8 @@ struct ksled_info {
 	__u32 recorder_pid;
 	__u32 nr_stranded;
 	char recorder_comm[KSLED_COMM_LEN];
+	__u32 missed_loads;
+	__u32 padding;
 };
 
 /*
@@ -487,7 +491,7 @@ struct ksled_resume {
  * @head: Slots claimed since the ring was made. After STOP they are all written.
  * @lost: Function events dropped because the ring was full.
  * @lost_other: Other records dropped for that reason.
- * @untracked: Calls that triggers missed because their table was full.
+ * @untracked: Calls that triggers missed: their table was full, or an exit unseen.
  */
 struct ksled_stats {
 	__u32 cpu;
@@ -531,7 +535,7 @@ struct ksled_task_filter {
 
 /**
  * struct ksled_trigger - freeze overwriting rings when a call goes wrong
- * @function: Its id. It must not be patched yet.
+ * @function: Its id. Nothing in its module may be patched yet.
  * @flags: KSLED_TRIGGER_* bits, at least one. Any of them fires it.
  * @min_cycles: For %KSLED_TRIGGER_SLOW; otherwise zero.
  */

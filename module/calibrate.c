@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Measure what recording adds to a call, by recording an empty function into
+ * this CPU's ring and then wiping it. The best round counts, so the result is
+ * the cost with warm caches: a lower bound.
+ */
+#include <asm/tsc.h>
+
+#include "calibrate.h"
+#include "ring.h"
+#include "variant.h"
+
+/* Few enough for one block, even with arguments and return values. */
+#define CALLS	100
+#define ROUNDS	16
+
+/* As a traceable function is while it is not patched, with a nop for its entry. */
+static noinline void unpatched(void)
+{
+	barrier();
+}
+
+static noinline u64 time_calls(void (*func)(void))
+{
+	u64 start = rdtsc_ordered();
+	int i;
+
+	OPTIMIZER_HIDE_VAR(func);
+	for (i = 0; i < CALLS; i++)
+		func();
+	return rdtsc_ordered() - start;
+}
+
+/* The empty function's events are of kind NONE, and entries alternate with exits. */
+static u64 time_inside(int cpu, u64 pos)
+{
+	const struct ksled_record *record;
+	u64 sum = 0, entry = 0;
+	bool open = false;
+
+	for (; (record = ksled_ring_slot(cpu, pos)); pos++) {
+		if (KSLED_RECORD_KIND(record) != KSLED_EV_NONE)
+			continue;
+		if (open)
+			sum += KSLED_RECORD_TSC(record) - entry;
+		entry = KSLED_RECORD_TSC(record);
+		open = !open;
+	}
+	return sum;
+}
+
+/* Add half of a call's cost: a recording can enter by one variant and return by another. */
+static void calibrate_edge(const struct ksled_variant *variant, struct ksled_cost *cost)
+{
+	u64 bare = U64_MAX, whole = U64_MAX, inside = U64_MAX, first;
+	int round;
+
+	for (round = 0; round < ROUNDS; round++) {
+		local_irq_disable();
+		bare = min(bare, time_calls(unpatched));
+		ksled_ring_open_here();
+		/* The first call opens the block. */
+		variant->empty();
+		first = ksled_ring_head(smp_processor_id());
+		whole = min(whole, time_calls(variant->empty));
+		inside = min(inside, time_inside(smp_processor_id(), first));
+		ksled_ring_rewind_here();
+		local_irq_enable();
+	}
+	whole -= min(bare, whole);
+	cost->call_millicycles += whole * 1000 / CALLS / 2;
+	cost->inside_millicycles += min(inside, whole) * 1000 / CALLS / 2;
+}
+
+/* The rings must never have been started. */
+void ksled_calibrate(const struct ksled_recorder *recorder, struct ksled_cost *cost)
+{
+	u32 flags = ksled_flags;
+
+	*cost = (struct ksled_cost) { };
+	WRITE_ONCE(ksled_flags, flags & ~KSLED_RECORD_FILTER);
+	calibrate_edge(recorder->entry, cost);
+	calibrate_edge(recorder->ret, cost);
+	WRITE_ONCE(ksled_flags, flags);
+}

@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/ksled: check who is calling and what they pass, and hand it on. */
+#include <linux/miscdevice.h>
+#include <linux/nospec.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+#include <asm/tsc.h>
+
+#include "client.h"
+#include "device.h"
+#include "filter.h"
+#include "kernel.h"
+#include "loader.h"
+#include "recording.h"
+#include "ring.h"
+#include "select.h"
+#include "stranded.h"
+#include "stub.h"
+#include "table.h"
+#include "trigger.h"
+
+/* Far more than any module has functions. */
+#define MAX_SELECTION	(1 << 20)
+
+union ioctl_arg {
+	struct ksled_info info;
+	struct ksled_attach attach;
+	struct ksled_module module;
+	struct ksled_table table;
+	struct ksled_config config;
+	struct ksled_selection selection;
+	struct ksled_resume resume;
+	struct ksled_stats stats;
+	struct ksled_stranded stranded;
+	struct ksled_task_filter filter;
+	struct ksled_trigger trigger;
+	struct ksled_cost cost;
+};
+
+static int ioctl_get_info(struct ksled_client *client, union ioctl_arg *arg)
+{
+	arg->info = (struct ksled_info) {
+		.version = KSLED_ABI_VERSION,
+		.flags = check_tsc_unstable() ? KSLED_INFO_TSC_UNSTABLE : 0,
+		.nr_cpus = nr_cpu_ids,
+		.tsc_khz = tsc_khz,
+		.max_sleds = KSLED_MAX_SLEDS,
+		.nr_stranded = ksled_stranded_count(),
+		.missed_loads = client->missed_loads,
+	};
+	ksled_recording_describe(&arg->info);
+	return 0;
+}
+
+static int ioctl_attach(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_loader_attach(client, &arg->attach);
+}
+
+static int ioctl_get_module(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_table_describe(client, &arg->module);
+}
+
+static int ioctl_get_table(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_table_read(client, &arg->table);
+}
+
+static int ioctl_configure(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_recording_begin(client, &arg->config);
+}
+
+static int change_selection(struct ksled_client *client, const struct ksled_selection *request,
+			    int (*change)(struct ksled_view *view, const u32 *ids, u32 count))
+{
+	struct ksled_view *view;
+	u32 *ids = NULL;
+	int err;
+
+	if (request->flags || request->padding || !request->count != !request->functions)
+		return -EINVAL;
+	if (request->count > MAX_SELECTION)
+		return -E2BIG;
+	if (request->count) {
+		ids = vmemdup_user(u64_to_user_ptr(request->functions),
+				   request->count * sizeof(*ids));
+		if (IS_ERR(ids))
+			return PTR_ERR(ids);
+	}
+
+	mutex_lock(&ksled_lock);
+	view = ksled_client_view(client, request->module);
+	err = view ? change(view, ids, request->count) : -ENOENT;
+	mutex_unlock(&ksled_lock);
+	kvfree(ids);
+	return err;
+}
+
+static int ioctl_patch(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return change_selection(client, &arg->selection, ksled_select_add);
+}
+
+static int ioctl_unpatch(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return change_selection(client, &arg->selection, ksled_select_remove);
+}
+
+static int ioctl_resume(struct ksled_client *client, union ioctl_arg *arg)
+{
+	struct ksled_view *view = ksled_client_view(client, arg->resume.module);
+
+	if (arg->resume.flags)
+		return -EINVAL;
+	if (!view)
+		return -ENOENT;
+	ksled_loader_resume(view);
+	return 0;
+}
+
+static int ioctl_start(struct ksled_client *client, union ioctl_arg *arg)
+{
+	ksled_recording_start();
+	return 0;
+}
+
+static int ioctl_stop(struct ksled_client *client, union ioctl_arg *arg)
+{
+	ksled_recording_stop();
+	return 0;
+}
+
+static int ioctl_get_stats(struct ksled_client *client, union ioctl_arg *arg)
+{
+	u32 cpu = arg->stats.cpu;
+
+	if (cpu >= nr_cpu_ids)
+		return -EINVAL;
+	arg->stats = (struct ksled_stats) { .cpu = array_index_nospec(cpu, nr_cpu_ids) };
+	if (cpu_possible(arg->stats.cpu))
+		ksled_ring_stats(&arg->stats);
+	return 0;
+}
+
+static int ioctl_get_stranded(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_stranded_describe(&arg->stranded);
+}
+
+static int ioctl_add_task(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_filter_add(&arg->filter);
+}
+
+static int ioctl_add_trigger(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_trigger_add(client, &arg->trigger);
+}
+
+static int ioctl_calibrate(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_recording_calibrate(&arg->cost);
+}
+
+#define RECORDS		BIT(0)	/* only for the file that holds the recording */
+#define UNLOCKED	BIT(1)	/* needs no lock, or takes it itself to keep user memory outside */
+
+#define IOCTL(cmd, handler, flags) \
+	[_IOC_NR(cmd) - _IOC_NR(KSLED_IOC_GET_INFO)] = { cmd, flags, handler }
+
+static const struct ioctl {
+	unsigned int cmd;
+	unsigned int flags;
+	int (*handler)(struct ksled_client *client, union ioctl_arg *arg);
+} ioctls[] = {
+	IOCTL(KSLED_IOC_GET_INFO,	ioctl_get_info,		0),
+	IOCTL(KSLED_IOC_ATTACH,		ioctl_attach,		0),
+	IOCTL(KSLED_IOC_GET_MODULE,	ioctl_get_module,	0),
+	IOCTL(KSLED_IOC_GET_TABLE,	ioctl_get_table,	UNLOCKED),
+	IOCTL(KSLED_IOC_CONFIGURE,	ioctl_configure,	0),
+	IOCTL(KSLED_IOC_PATCH,		ioctl_patch,		RECORDS | UNLOCKED),
+	IOCTL(KSLED_IOC_UNPATCH,	ioctl_unpatch,		RECORDS | UNLOCKED),
+	IOCTL(KSLED_IOC_RESUME,		ioctl_resume,		0),
+	IOCTL(KSLED_IOC_START,		ioctl_start,		RECORDS),
+	IOCTL(KSLED_IOC_STOP,		ioctl_stop,		RECORDS),
+	IOCTL(KSLED_IOC_GET_STATS,	ioctl_get_stats,	RECORDS | UNLOCKED),
+	IOCTL(KSLED_IOC_GET_STRANDED,	ioctl_get_stranded,	0),
+	IOCTL(KSLED_IOC_ADD_TASK,	ioctl_add_task,		RECORDS),
+	IOCTL(KSLED_IOC_ADD_TRIGGER,	ioctl_add_trigger,	RECORDS),
+	IOCTL(KSLED_IOC_CALIBRATE,	ioctl_calibrate,	RECORDS),
+};
+
+/* Asked at every operation, as a descriptor can be inherited and lockdown raised. */
+static int check_access(void)
+{
+	return capable(CAP_SYS_ADMIN) ? ksled_kernel_locked_down() : -EPERM;
+}
+
+static const struct ioctl *ioctl_find(unsigned int cmd)
+{
+	unsigned int index = _IOC_NR(cmd) - _IOC_NR(KSLED_IOC_GET_INFO);
+	const struct ioctl *ioctl;
+
+	if (index >= ARRAY_SIZE(ioctls))
+		return NULL;
+	ioctl = &ioctls[array_index_nospec(index, ARRAY_SIZE(ioctls))];
+	return (cmd ^ ioctl->cmd) & ~IOCSIZE_MASK ? NULL : ioctl;
+}
+
+static int ioctl_call(const struct ioctl *ioctl, struct ksled_client *client, union ioctl_arg *arg)
+{
+	int err;
+
+	if (ioctl->flags & RECORDS && !ksled_client_records(client))
+		return -ENXIO;
+	if (ioctl->flags & UNLOCKED)
+		return ioctl->handler(client, arg);
+
+	err = mutex_lock_killable(&ksled_lock);
+	if (err)
+		return err;
+	err = ioctl->handler(client, arg);
+	mutex_unlock(&ksled_lock);
+	return err;
+}
+
+static long device_ioctl(struct file *file, unsigned int cmd, unsigned long value)
+{
+	const struct ioctl *ioctl = ioctl_find(cmd);
+	void __user *user = (void __user *)value;
+	size_t ours, theirs = _IOC_SIZE(cmd), common;
+	union ioctl_arg arg;
+	int err;
+
+	err = check_access();
+	if (err)
+		return err;
+	if (!ioctl)
+		return -ENOTTY;
+
+	ours = min_t(size_t, _IOC_SIZE(ioctl->cmd), sizeof(arg));
+	common = min(ours, theirs);
+	if (ours ? !theirs : theirs || value)
+		return -EINVAL;
+
+	memset(&arg, 0, sizeof(arg));
+	if (cmd & IOC_IN) {
+		err = copy_struct_from_user(&arg, ours, user, theirs);
+		if (err)
+			return err;
+	}
+	err = ioctl_call(ioctl, file->private_data, &arg);
+	if (err || !(cmd & IOC_OUT))
+		return err;
+	if (copy_to_user(user, &arg, common) || clear_user(user + common, theirs - common))
+		return -EFAULT;
+	return 0;
+}
+
+static int device_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	int err = check_access();
+
+	if (err)
+		return err;
+	return ksled_client_records(file->private_data) ? ksled_recording_map(vma) : -ENXIO;
+}
+
+static __poll_t device_poll(struct file *file, poll_table *wait)
+{
+	struct ksled_client *client = file->private_data;
+	bool records = ksled_client_records(client);
+	__poll_t events = 0;
+
+	if (check_access())
+		return EPOLLERR;
+
+	poll_wait(file, &ksled_wait, wait);
+	if (READ_ONCE(client->nr_news) || (records && ksled_rings_frozen()))
+		events |= EPOLLPRI;
+	if (records && ksled_rings_readable())
+		events |= EPOLLIN | EPOLLRDNORM;
+	return events;
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	int err = check_access();
+
+	if (err)
+		return err;
+	file->private_data = ksled_client_create();
+	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	mutex_lock(&ksled_lock);
+	ksled_client_destroy(file->private_data);
+	mutex_unlock(&ksled_lock);
+	return 0;
+}
+
+static const struct file_operations device_fops = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = device_mmap,
+	.poll = device_poll,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = KBUILD_MODNAME,
+	.fops = &device_fops,
+	.mode = 0600,
+};
+
+int __init ksled_device_init(void)
+{
+	return misc_register(&device);
+}
+
+void ksled_device_uninit(void)
+{
+	misc_deregister(&device);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KSLED_HIT_H
+#define _KSLED_HIT_H
+
+#include <linux/bits.h>
+#include <linux/linkage.h>
+
+#include "ksled.h"
+
+/* In the shadow of a watched function's entry. They never reach a ring. */
+#define KSLED_WHAT_WATCHED	BIT(31)
+#define KSLED_WHAT_SHORT_TAIL	BIT(30)
+
+/* What recorder.S has saved. */
+struct ksled_regs {
+	struct ksled_args args;
+	u64 rax, r10, r11;
+	unsigned long return_address;
+};
+
+struct pt_regs;
+
+asmlinkage void ksled_hit_entry(u32 what, const struct ksled_regs *regs);
+asmlinkage void ksled_hit_exit(u32 what, const struct ksled_regs *regs);
+asmlinkage void ksled_hit_watched_exit(u32 what, const struct ksled_regs *regs);
+asmlinkage void ksled_hit_resched(void);
+void ksled_hit_slow_entry(u32 what, const struct pt_regs *regs);
+
+#endif /* _KSLED_HIT_H */

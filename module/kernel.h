@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KSLED_KERNEL_H
+#define _KSLED_KERNEL_H
+
+#include <linux/types.h>
+
+struct insn;
+struct module;
+
+int ksled_kernel_init(void);
+int ksled_kernel_locked_down(void);
+
+void ksled_modules_lock(void);
+void ksled_modules_unlock(void);
+struct module *ksled_find_live_module(const char *name);
+int ksled_decode(struct insn *insn, const void *code, int len);
+bool ksled_never_returns(unsigned long addr);
+unsigned long ksled_direct_caller(unsigned long entry);
+
+void ksled_kprobes_lock(void);
+void ksled_kprobes_unlock(void);
+bool ksled_kprobe_at(unsigned long addr);
+void ksled_kprobe_hide(u8 *copy, unsigned long addr, size_t len);
+
+void ksled_text_read(void *copy, unsigned long addr, size_t len);
+void ksled_text_lock(void);
+void ksled_text_write_dead(unsigned long addr, const void *code, size_t len);
+void ksled_text_queue(unsigned long addr, const void *insn, size_t len);
+void ksled_text_flush(void);
+void ksled_text_unlock(void);
+
+void ksled_quiesce(void);
+
+#endif /* _KSLED_KERNEL_H */

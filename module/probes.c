@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Put task switches and interrupts into the rings, from the kernel's tracepoints. */
+#include <linux/interrupt.h>
+#include <linux/tracepoint.h>
+
+#include "calls.h"
+#include "filter.h"
+#include "probes.h"
+#include "ring.h"
+
+static void probe_switch(void *data, bool preempt, struct task_struct *prev,
+			 struct task_struct *next, unsigned int prev_state)
+{
+	struct ksled_switch payload = { .prev = prev->pid, .reason = KSLED_SWITCH_SLEEP };
+
+	if (prev_state & TASK_DEAD) {
+		payload.reason = KSLED_SWITCH_DEAD;
+		ksled_calls_drop_task();
+	} else if (preempt || task_is_running(prev)) {
+		payload.reason = KSLED_SWITCH_PREEMPT;
+	}
+
+	this_cpu_write(ksled_ring.leaving, prev);
+	ksled_ring_forget_task();
+	if (ksled_filter_passes(prev) || ksled_filter_passes(next))
+		ksled_ring_write(ksled_what(KSLED_EV_SWITCH, next->pid), 0, &payload,
+				 sizeof(payload));
+}
+
+static void probe_rename(void *data, struct task_struct *task, const char *comm)
+{
+	ksled_ring_forget_task();
+}
+
+static void probe_fork(void *data, struct task_struct *parent, struct task_struct *child)
+{
+	ksled_filter_fork(parent, child);
+}
+
+/* A device's handler can also be run from a thread or a softirq, as their work. */
+static void record_irq(enum ksled_kind kind, bool is_interrupt)
+{
+	preempt_disable_notrace();
+	if (is_interrupt && ksled_filter_passes(current))
+		ksled_ring_write(ksled_what(kind, 0), 0, NULL, 0);
+	preempt_enable_notrace();
+}
+
+static void probe_handler_entry(void *data, int irq, struct irqaction *action)
+{
+	record_irq(KSLED_EV_IRQ_ENTER, in_hardirq());
+}
+
+static void probe_handler_exit(void *data, int irq, struct irqaction *action, int ret)
+{
+	record_irq(KSLED_EV_IRQ_EXIT, in_hardirq());
+}
+
+static void probe_vector_entry(void *data, int vector)
+{
+	record_irq(KSLED_EV_IRQ_ENTER, in_hardirq());
+}
+
+static void probe_vector_exit(void *data, int vector)
+{
+	record_irq(KSLED_EV_IRQ_EXIT, in_hardirq());
+}
+
+static void probe_softirq_entry(void *data, unsigned int nr)
+{
+	record_irq(KSLED_EV_IRQ_ENTER, true);
+}
+
+static void probe_softirq_exit(void *data, unsigned int nr)
+{
+	record_irq(KSLED_EV_IRQ_EXIT, true);
+}
+
+struct probe {
+	const char *name;
+	void *func;
+	u32 flag;		/* that asks for it; 0 if it is always needed */
+	struct tracepoint *tracepoint;
+	bool registered;
+};
+
+#define IRQ_PROBES(name, prefix)					\
+	{ name "_entry", prefix##_entry, KSLED_RECORD_IRQS },		\
+	{ name "_exit", prefix##_exit, KSLED_RECORD_IRQS }
+
+static struct probe probes[] = {
+	{ "sched_switch", probe_switch },
+	{ "task_rename", probe_rename },
+	{ "sched_process_fork", probe_fork, KSLED_RECORD_FILTER },
+	IRQ_PROBES("irq_handler", probe_handler),
+	IRQ_PROBES("softirq", probe_softirq),
+	IRQ_PROBES("local_timer", probe_vector),
+	IRQ_PROBES("reschedule", probe_vector),
+	IRQ_PROBES("call_function", probe_vector),
+	IRQ_PROBES("call_function_single", probe_vector),
+	IRQ_PROBES("irq_work", probe_vector),
+};
+
+#define for_each_probe(p) for ((p) = probes; (p) < probes + ARRAY_SIZE(probes); (p)++)
+
+static void __init probes_match(struct tracepoint *tracepoint, void *data)
+{
+	struct probe *probe;
+
+	for_each_probe(probe)
+		if (!strcmp(probe->name, tracepoint->name))
+			probe->tracepoint = tracepoint;
+}
+
+int __init ksled_probes_init(void)
+{
+	struct probe *probe;
+
+	for_each_kernel_tracepoint(probes_match, NULL);
+
+	/* A kernel without SMP has no such interrupts, and no tracepoints for them. */
+	for_each_probe(probe) {
+		if (probe->tracepoint || probe->flag == KSLED_RECORD_IRQS)
+			continue;
+		pr_err("the kernel has no tracepoint %s\n", probe->name);
+		return -EOPNOTSUPP;
+	}
+	return 0;
+}
+
+/* Probes may still be running afterwards, until ksled_quiesce(). */
+void ksled_probes_unregister(void)
+{
+	struct probe *probe;
+
+	for_each_probe(probe) {
+		if (probe->registered)
+			tracepoint_probe_unregister(probe->tracepoint, probe->func, NULL);
+		probe->registered = false;
+	}
+}
+
+/* After a failure too, the caller must unregister. */
+int ksled_probes_register(void)
+{
+	struct probe *probe;
+	int err;
+
+	for_each_probe(probe) {
+		if (!probe->tracepoint || (ksled_flags & probe->flag) != probe->flag)
+			continue;
+		err = tracepoint_probe_register(probe->tracepoint, probe->func, NULL);
+		if (err)
+			return err;
+		probe->registered = true;
+	}
+	return 0;
+}

@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The recorder. ksled_entry_* is called from a function's __fentry__ site, and
+ * ksled_exit_* from a stub. They keep every register but the flags, which are
+ * dead at a function's edges, and run in any context.
+ */
+#include "compat.h"
+#include "layout.h"
+
+	.text
+
+/* No ENDBR: nothing calls these indirectly, and it would cost an instruction. */
+#define RECORDER_START(name)	SYM_START(name, SYM_L_GLOBAL, SYM_F_ALIGN); ANNOTATE_NOENDBR
+#define RECORDER_END(name)	SYM_FUNC_END(name); _ASM_NOKPROBE(name)
+
+/* Load what to record, given the return address at \frame(%rsp). */
+.macro WHAT_entry frame, reg, reg32
+	movzwl	\frame + 2(%rsp), \reg32
+	movq	ksled_shadow - 0x8000 * 8(, \reg, 8), \reg
+	addq	\frame(%rsp), \reg
+	movl	(\reg), \reg32
+.endm
+
+.macro WHAT_exit frame, reg, reg32
+	movq	\frame(%rsp), \reg
+	movl	KSLED_STUB_WHAT - KSLED_STUB_RESUME(\reg), \reg32
+.endm
+
+/* Load &ksled_record.context into %cx. */
+.macro CONTEXT
+#ifdef CONFIG_PREEMPT_RT
+	movq	PER_CPU_VAR(KSLED_CURRENT), %rcx
+	addq	ksled_softirq_byte(%rip), %rcx
+	movzbl	(%rcx), %ecx
+#else
+	movzwl	PER_CPU_VAR(KSLED_PREEMPT_COUNT + 1), %ecx
+#endif
+#if defined(CONFIG_PREEMPT_RT) || KSLED_HARDIRQ_BYTE != 2
+	movb	PER_CPU_VAR(KSLED_PREEMPT_COUNT + KSLED_HARDIRQ_BYTE), %ch
+#endif
+.endm
+
+.macro POP_FAST
+	popq	%rdx
+	popq	%rcx
+	popq	%rax
+.endm
+
+/*
+ * Write one slot. ring.c describes the protocol.
+ *
+ * The clock is read between reading the head and replacing it. Whatever else
+ * writes to this ring in between, the cmpxchg fails and the clock is read
+ * again, so a ring's timestamps never go back. The head names its ring, so it
+ * also fails if the task has moved to another CPU.
+ *
+ * That makes the code correct with preemption on. But a task that is preempted
+ * between claim and commit holds up the reader, so where that can happen the
+ * \pinned form is used.
+ */
+.macro FAST name, edge, clock, pinned
+RECORDER_START(\name)
+	pushq	%rax
+	pushq	%rcx
+	pushq	%rdx
+.if \pinned
+	incl	PER_CPU_VAR(KSLED_PREEMPT_COUNT)
+.endif
+1:	pushq	PER_CPU_VAR(ksled_ring)
+	\clock
+	shlq	$32, %rax
+	shldq	$40, %rax, %rdx			/* %rdx = tsc << 8 */
+	popq	%rax
+	testl	$KSLED_HEAD_ROOM_MASK, %eax
+	jz	3f
+	leaq	KSLED_HEAD_STEP(%rax), %rcx
+	cmpxchgq %rcx, PER_CPU_VAR(ksled_ring)	/* claim */
+	jne	1b
+
+	movb	%al, %dl			/* the lap */
+	shrq	$KSLED_HEAD_BYTE_SHIFT, %rax
+	addq	ksled_slots(%rip), %rax
+	movw	%sp, KSLED_SLOT_SP(%rax)
+	CONTEXT
+	movw	%cx, KSLED_SLOT_CONTEXT(%rax)
+	WHAT_\edge KSLED_FAST_FRAME, %rcx, %ecx
+	movl	%ecx, KSLED_SLOT_WHAT(%rax)
+	movq	%rdx, KSLED_SLOT_STAMP(%rax)	/* commit: (B) in ring.c */
+	POP_FAST
+.if \pinned
+	KSLED_PREEMPT_DEC PER_CPU_VAR(KSLED_PREEMPT_COUNT)
+	jz	ksled_resched
+.endif
+	RET
+
+3:	POP_FAST
+.if \pinned
+	/* The C code has a preemption point of its own. */
+	KSLED_PREEMPT_DEC PER_CPU_VAR(KSLED_PREEMPT_COUNT)
+.endif
+	jmp	ksled_\edge\()_full
+RECORDER_END(\name)
+.endm
+
+/* Call \func(what, regs), with a &struct ksled_regs on the stack. */
+.macro FULL name, edge, func
+RECORDER_START(\name)
+.irp reg, r11, r10, rax, r9, r8, rcx, rdx, rsi, rdi
+	pushq	%\reg
+.endr
+.ifnb \edge
+	WHAT_\edge KSLED_FULL_FRAME, %rdi, %edi
+	movq	%rsp, %rsi
+.endif
+#ifdef CONFIG_FRAME_POINTER
+	pushq	%rbp
+	movq	%rsp, %rbp
+	call	\func
+	popq	%rbp
+#else
+	call	\func
+#endif
+.irp reg, rdi, rsi, rdx, rcx, r8, r9, rax, r10, r11
+	popq	%\reg
+.endr
+	RET
+RECORDER_END(\name)
+.endm
+
+/* The way in when the kernel tracks call depth. The others do not pay for it. */
+.macro ACCOUNTED name
+RECORDER_START(\name\()_accounted)
+	CALL_DEPTH_ACCOUNT
+	jmp	\name
+RECORDER_END(\name\()_accounted)
+.endm
+
+/* Complete a variant. ksled_empty_* is a patched empty function, to calibrate on. */
+.macro VARIANT variant
+	ACCOUNTED ksled_entry_\variant
+	ACCOUNTED ksled_exit_\variant
+SYM_START(ksled_empty_\variant, SYM_L_GLOBAL, SYM_F_ALIGN)
+	ENDBR
+#ifdef CONFIG_FRAME_POINTER
+	pushq	%rbp
+	movq	%rsp, %rbp
+#endif
+	call	ksled_entry_\variant
+	jmp	1f
+	.fill	KSLED_STUB_CALL, 1, 0xcc
+1:	call	ksled_exit_\variant
+#ifdef CONFIG_FRAME_POINTER
+	popq	%rbp
+#endif
+	RET
+SYM_FUNC_END(ksled_empty_\variant)
+.endm
+
+.macro FAST_VARIANT variant, clock, pinned
+	FAST	ksled_entry_\variant, entry, \clock, \pinned
+	FAST	ksled_exit_\variant, exit, \clock, \pinned
+	VARIANT	\variant
+.endm
+
+.macro FULL_VARIANT variant, on_entry, on_exit
+	FULL	ksled_entry_\variant, entry, \on_entry
+	FULL	ksled_exit_\variant, exit, \on_exit
+	VARIANT	\variant
+.endm
+
+	FAST_VARIANT	plain, rdtscp, 0
+	FAST_VARIANT	pinned, rdtscp, 1
+	FAST_VARIANT	rdtsc, rdtsc, 0
+	FAST_VARIANT	rdtsc_pinned, rdtsc, 1
+	FULL_VARIANT	full, ksled_hit_entry, ksled_hit_exit
+	FULL_VARIANT	watched, ksled_hit_entry, ksled_hit_watched_exit
+	FULL		ksled_resched, , ksled_hit_resched

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The one recording: its settings, its rings, and who holds it.
+ *
+ * It begins with KSLED_IOC_CONFIGURE, can be started and stopped any number of
+ * times, and ends when its file is closed.
+ */
+#include <linux/log2.h>
+#include <linux/pid.h>
+#include <linux/sizes.h>
+
+#include "area.h"
+#include "calibrate.h"
+#include "calls.h"
+#include "client.h"
+#include "filter.h"
+#include "kernel.h"
+#include "panic.h"
+#include "probes.h"
+#include "recording.h"
+#include "ring.h"
+#include "stub.h"
+#include "variant.h"
+
+#define KNOWN_FLAGS	(KSLED_RECORD_RETVAL | KSLED_RECORD_ARGS | KSLED_RECORD_IRQS |	\
+			 KSLED_RECORD_OVERWRITE | KSLED_RECORD_PANIC_DUMP |		\
+			 KSLED_RECORD_FILTER | KSLED_RECORD_RDTSC)
+
+#define MIN_RING_BYTES		SZ_64K
+#define MAX_RING_BYTES		SZ_1G
+#define DEFAULT_RING_BYTES	SZ_8M
+
+static struct {
+	struct pid *holder;
+	char holder_comm[TASK_COMM_LEN];
+	struct ksled_recorder recorder;
+	struct ksled_area rings, cursors;
+	bool running, has_run;
+} recording;
+
+/* All rings together may take half of memory, and what a head can address. */
+static u64 memory_limit(void)
+{
+	return min_t(u64, (u64)totalram_pages() * PAGE_SIZE / 2,
+		     BIT_ULL(63 - KSLED_HEAD_BYTE_SHIFT));
+}
+
+/* By default they take no more than a thirty-second of it. */
+static u32 default_ring_bytes(void)
+{
+	return rounddown_pow_of_two(clamp_t(u64, memory_limit() / 16 / nr_cpu_ids,
+					    MIN_RING_BYTES, DEFAULT_RING_BYTES));
+}
+
+static void recording_free(void)
+{
+	ksled_calls_uninit();
+	ksled_filter_uninit();
+	ksled_area_free(&recording.cursors);
+	ksled_area_free(&recording.rings);
+}
+
+static int recording_alloc(const struct ksled_config *config)
+{
+	int err;
+
+	err = ksled_area_alloc(&recording.rings, config->ring_bytes);
+	if (!err)
+		err = ksled_area_alloc(&recording.cursors, sizeof(struct ksled_cursor));
+	if (!err && config->flags & KSLED_RECORD_FILTER)
+		err = ksled_filter_init();
+	if (err)
+		recording_free();
+	return err;
+}
+
+int ksled_recording_begin(struct ksled_client *client, struct ksled_config *config)
+{
+	int err;
+
+	lockdep_assert_held(&ksled_lock);
+
+	config->ring_bytes = config->ring_bytes ?: default_ring_bytes();
+	if (config->flags & ~KNOWN_FLAGS || !is_power_of_2(config->ring_bytes) ||
+	    config->ring_bytes < MIN_RING_BYTES || config->ring_bytes > MAX_RING_BYTES)
+		return -EINVAL;
+	if (recording.holder)
+		return -EBUSY;
+	if ((u64)config->ring_bytes * nr_cpu_ids > memory_limit())
+		return -ENOMEM;
+
+	err = recording_alloc(config);
+	if (err)
+		return err;
+	ksled_flags = config->flags;
+	ksled_rings_init(recording.rings.base, config->ring_bytes / sizeof(struct ksled_record),
+			 recording.cursors.base);
+	ksled_recorder_choose(&recording.recorder, config->flags);
+
+	err = ksled_probes_register();
+	if (err) {
+		ksled_recording_end();
+		return err;
+	}
+	if (config->flags & KSLED_RECORD_PANIC_DUMP)
+		ksled_panic_register(client);
+
+	recording.holder = get_pid(task_tgid(current));
+	get_task_comm(recording.holder_comm, current->group_leader);
+	/* Pairs with ksled_client_records(). */
+	smp_store_release(&client->recorder, &recording.recorder);
+	return 0;
+}
+
+/* Nothing may be patched any more. */
+void ksled_recording_end(void)
+{
+	lockdep_assert_held(&ksled_lock);
+
+	ksled_panic_unregister();
+	ksled_rings_stop();
+	ksled_probes_unregister();
+	ksled_stubs_reclaim();
+	ksled_rings_uninit();
+	recording_free();
+	put_pid(recording.holder);
+	memset(&recording, 0, sizeof(recording));
+}
+
+void ksled_recording_start(void)
+{
+	if (recording.running)
+		return;
+	ksled_calls_forget_all();
+	ksled_rings_start(recording.has_run);
+	recording.running = true;
+	recording.has_run = true;
+}
+
+void ksled_recording_stop(void)
+{
+	if (!recording.running)
+		return;
+	ksled_rings_stop();
+	ksled_quiesce();
+	recording.running = false;
+}
+
+int ksled_recording_calibrate(struct ksled_cost *cost)
+{
+	if (recording.has_run)
+		return -EBUSY;
+	ksled_calibrate(&recording.recorder, cost);
+	return 0;
+}
+
+/* Without ksled_lock. The caller's file holds the recording, so the areas stay. */
+int ksled_recording_map(struct vm_area_struct *vma)
+{
+	switch (vma->vm_pgoff) {
+	case KSLED_MMAP_CURSORS >> PAGE_SHIFT:
+		return ksled_area_map(&recording.cursors, vma, true);
+	case KSLED_MMAP_RINGS >> PAGE_SHIFT:
+		return ksled_area_map(&recording.rings, vma, false);
+	default:
+		return -EINVAL;
+	}
+}
+
+void ksled_recording_describe(struct ksled_info *info)
+{
+	info->features = KNOWN_FLAGS;
+	info->min_ring_bytes = MIN_RING_BYTES;
+	info->max_ring_bytes = MAX_RING_BYTES;
+	info->recorder_pid = pid_vnr(recording.holder);
+	strscpy_pad(info->recorder_comm, recording.holder_comm, sizeof(info->recorder_comm));
+}

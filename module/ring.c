@@ -1,0 +1,444 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The rings' protocol, and the general writer. recorder.S has the fast one.
+ *
+ *	writer (any context on the CPU)		reader (userspace)
+ *
+ *	to open a block:
+ *	  LOAD tail			(A)	LOAD slot.stamp, acquire	(C)
+ *	  if too far behind, drop		if its lap is not due, stop
+ *	cmpxchg head				LOAD the rest of the slot
+ *	STORE the rest of the slot		STORE tail, release		(D)
+ *	STORE slot.stamp, release	(B)
+ *
+ * (A) pairs with (D), and (B) with (C). An interrupt or an NMI can land anywhere
+ * in the writer. Before the cmpxchg, it makes that fail. After it, it takes later
+ * slots, and the reader waits at the unfinished one.
+ *
+ * The tail decides only whether a block is opened, never where: a reader that
+ * lies can spoil nothing but its own data.
+ *
+ * A dropped record opens a gap, and everything is then dropped until a new block
+ * can be opened. Its SYNC record tells of the gap. The count changes in the same
+ * instruction as the head, so a gap cannot be reported in the wrong place.
+ */
+#include <linux/cpu.h>
+#include <linux/irq_work.h>
+#include <linux/smp.h>
+#include <asm/tsc.h>
+
+#include "ring.h"
+
+#define LOSS_GAP	1
+#define LOSS_EVENT	2
+
+#define SLOTS_FOR(bytes)	(1 + DIV_ROUND_UP(bytes, KSLED_DATA_BYTES))
+#define SYNC_SLOTS		SLOTS_FOR(sizeof(struct ksled_sync))
+#define TASK_SLOTS		SLOTS_FOR(sizeof(struct ksled_task))
+
+static_assert(offsetof(struct ksled_ring, head) == 0);
+static_assert(offsetof(struct ksled_record, stamp) == KSLED_SLOT_STAMP);
+static_assert(offsetof(struct ksled_record, sp) == KSLED_SLOT_SP);
+static_assert(offsetof(struct ksled_record, context) == KSLED_SLOT_CONTEXT);
+static_assert(offsetof(struct ksled_record, what) == KSLED_SLOT_WHAT);
+static_assert(sizeof(struct ksled_record) == 1 << (KSLED_HEAD_SLOT_SHIFT - KSLED_HEAD_BYTE_SHIFT));
+static_assert(KSLED_BLOCK_SLOTS <= KSLED_HEAD_ROOM_MASK >> KSLED_HEAD_ROOM_SHIFT);
+
+DEFINE_PER_CPU_ALIGNED(struct ksled_ring, ksled_ring) = { .head = KSLED_HEAD_STOPPED };
+DECLARE_WAIT_QUEUE_HEAD(ksled_wait);
+u32 ksled_flags __read_mostly;
+
+/* For recorder.S: the slots of all rings, and where PREEMPT_RT counts softirqs. */
+extern struct ksled_record *ksled_slots;
+struct ksled_record *ksled_slots __read_mostly;
+#ifdef CONFIG_PREEMPT_RT
+extern const unsigned long ksled_softirq_byte;
+const unsigned long ksled_softirq_byte = offsetof(struct task_struct, softirq_disable_cnt) + 1;
+#endif
+
+static u32 ring_order __read_mostly;
+static bool frozen __read_mostly;
+static bool reader_sleeps ____cacheline_aligned;
+
+/* What one cmpxchg is to claim. */
+struct claim {
+	u64 head, loss;		/* as they were read */
+	u64 from;		/* the first slot claimed */
+	u64 pos;		/* the first after any padding */
+	u64 end;
+	bool sync, task;	/* records that must come first */
+};
+
+static void wake_reader_fn(struct irq_work *work)
+{
+	wake_up_all(&ksled_wait);
+}
+
+static DEFINE_IRQ_WORK(wake_reader, wake_reader_fn);
+
+static u64 ring_slots(void)
+{
+	return 1ULL << ring_order;
+}
+
+static u8 pos_lap(u64 pos)
+{
+	return (pos >> ring_order) + 1;
+}
+
+static struct ksled_record *ring_slot(const struct ksled_ring *ring, u64 pos)
+{
+	return ksled_slots + ring->first + (pos & (ring_slots() - 1));
+}
+
+static u64 head_encode(const struct ksled_ring *ring, u64 pos, u64 room)
+{
+	return (ring_slot(ring, pos) - ksled_slots) << KSLED_HEAD_SLOT_SHIFT |
+	       room << KSLED_HEAD_ROOM_SHIFT | (((pos >> ring_order) + 1) & KSLED_HEAD_LAP_MASK);
+}
+
+/* Read the head, and return its position. */
+static u64 head_read(const struct ksled_ring *ring, u64 *head)
+{
+	/* Read first, so that it is not ahead. Pairs with claim_fill(). */
+	u64 lap = smp_load_acquire(&ring->lap);
+
+	*head = READ_ONCE(ring->head);
+	lap += (*head - 1 - lap) & KSLED_HEAD_LAP_MASK;
+	return (lap << ring_order) + (*head >> KSLED_HEAD_SLOT_SHIFT) - ring->first;
+}
+
+/* Atomic on this CPU alone, which is all that is needed. */
+static bool ring_replace(struct ksled_ring *ring, u64 old_head, u64 old_loss, u64 head, u64 loss)
+{
+	bool done;
+
+	asm volatile("cmpxchg16b %[pair]; setz %[done]"
+		     : [done] "=q" (done), [pair] "+m" (ring->head),
+		       "+a" (old_head), "+d" (old_loss)
+		     : "b" (head), "c" (loss) : "memory", "cc");
+	return done;
+}
+
+static u16 context_now(void)
+{
+	return (in_nmi() ? KSLED_CONTEXT_NMI : 0) | (in_hardirq() ? KSLED_CONTEXT_HARDIRQ : 0) |
+	       (in_serving_softirq() ? KSLED_CONTEXT_SOFTIRQ : 0);
+}
+
+/* Write one record at @pos, and return the position after it. */
+static u64 ring_put(struct ksled_ring *ring, u64 pos, const struct ksled_record *record,
+		    const void *payload, u32 size)
+{
+	struct ksled_record *slot = ring_slot(ring, pos);
+	struct ksled_data *data = (struct ksled_data *)(slot + 1);
+	u8 lap = pos_lap(pos);
+	u32 done;
+
+	for (done = 0; done < size; done += KSLED_DATA_BYTES, data++) {
+		*data = (struct ksled_data) { .lap = lap, .kind = KSLED_EV_DATA };
+		if (size - done >= KSLED_DATA_BYTES)
+			memcpy(data->bytes, payload + done, KSLED_DATA_BYTES);
+		else
+			memcpy(data->bytes, payload + done, size - done);
+	}
+	slot->sp = record->sp;
+	slot->context = record->context;
+	slot->what = record->what;
+	/* (B), pairs with (C). */
+	smp_store_release(&slot->stamp, record->stamp | lap);
+	return pos + SLOTS_FOR(size);
+}
+
+/* May the block at @pos be opened? Also wakes the reader when it has work. */
+static bool ring_has_block(struct ksled_ring *ring, u64 pos)
+{
+	u64 unread;
+
+	if (ksled_flags & KSLED_RECORD_OVERWRITE)
+		return !READ_ONCE(frozen);
+
+	/* (A), pairs with (D). */
+	unread = pos - smp_load_acquire(ring->tail);
+
+	/* A wakeup that is missed here is made up for at the next block or drop. */
+	if (unread >= ring_slots() / 4 && READ_ONCE(reader_sleeps)) {
+		WRITE_ONCE(reader_sleeps, false);
+		irq_work_queue(&wake_reader);
+	}
+	return unread <= ring_slots() - KSLED_BLOCK_SLOTS;
+}
+
+/* Lay out @slots slots, and what must precede them. False if they do not fit. */
+static bool claim_plan(struct claim *claim, struct ksled_ring *ring, u32 slots, bool needs_task)
+{
+	u64 block_end = round_up(claim->from, KSLED_BLOCK_SLOTS);
+
+	claim->sync = false;
+	claim->task = needs_task && !(claim->head & KSLED_HEAD_ROOM_MASK);
+	claim->pos = claim->from;
+	claim->end = claim->pos + slots + (claim->task ? TASK_SLOTS : 0);
+	if (claim->end <= block_end && !(claim->loss & LOSS_GAP))
+		return true;
+
+	claim->sync = true;
+	claim->task = needs_task;
+	claim->pos = block_end;
+	claim->end = claim->pos + slots + SYNC_SLOTS + (claim->task ? TASK_SLOTS : 0);
+	return ring_has_block(ring, block_end);
+}
+
+/*
+ * The assembly may go on only while the last TASK record names the task that
+ * is current. The scheduler's tracepoint fires before the switch, and the old
+ * task can still call traced code, as KVM does. That gets no room.
+ */
+static u64 claim_room(const struct claim *claim, const struct ksled_ring *ring)
+{
+	bool named = claim->task || (!claim->sync && claim->head & KSLED_HEAD_ROOM_MASK);
+
+	return named && current != ring->leaving ? -claim->end % KSLED_BLOCK_SLOTS : 0;
+}
+
+/* Write what precedes the record itself, and return where that goes. */
+static u64 claim_fill(const struct claim *claim, struct ksled_ring *ring, u64 tsc)
+{
+	struct ksled_record record = { .stamp = tsc << 8 };
+	u64 pos = claim->from;
+
+	while (pos < claim->pos)
+		pos = ring_put(ring, pos, &record, NULL, 0);
+
+	if (claim->sync) {
+		struct ksled_sync sync = {
+			.tsc = tsc,
+			.lost = claim->loss / LOSS_EVENT,
+			.flags = claim->loss & LOSS_GAP ? KSLED_SYNC_GAP : 0,
+		};
+
+		/* Pairs with head_read(). */
+		smp_store_release(&ring->lap, pos >> ring_order);
+		record.what = ksled_what(KSLED_EV_SYNC, raw_smp_processor_id());
+		pos = ring_put(ring, pos, &record, &sync, sizeof(sync));
+	}
+	if (claim->task) {
+		struct ksled_task task = { .tgid = current->tgid };
+
+		memcpy(task.comm, current->comm, sizeof(task.comm) - 1);
+		record.what = ksled_what(KSLED_EV_TASK, current->pid);
+		pos = ring_put(ring, pos, &record, &task, sizeof(task));
+	}
+	return pos;
+}
+
+/**
+ * ksled_ring_write() - write a record to this CPU's ring, or count it as lost
+ * @what: Its kind and id.
+ * @sp: As in &struct ksled_record.
+ * @payload: What its data slots are to hold.
+ * @size: The size of @payload.
+ *
+ * Context: Any, with preemption off.
+ * Return: The record's time, or 0 if the ring is stopped.
+ */
+u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size)
+{
+	struct ksled_ring *ring = raw_cpu_ptr(&ksled_ring);
+	struct ksled_record record = { .sp = sp, .what = what };
+	bool is_event = KSLED_RECORD_KIND(&record) < KSLED_EV_DATA;
+	bool needs_task = is_event || KSLED_RECORD_KIND(&record) == KSLED_EV_TRIGGER;
+	struct claim claim;
+	u64 head, loss, tsc;
+	bool fits;
+
+	do {
+		claim.from = head_read(ring, &claim.head);
+		claim.loss = READ_ONCE(ring->loss);
+		if (claim.head & KSLED_HEAD_STOPPED)
+			return 0;
+
+		fits = claim_plan(&claim, ring, SLOTS_FOR(size), needs_task);
+		if (fits) {
+			head = head_encode(ring, claim.end, claim_room(&claim, ring));
+			loss = claim.loss & ~LOSS_GAP;
+		} else {
+			head = claim.head & ~KSLED_HEAD_ROOM_MASK;
+			loss = (claim.loss | LOSS_GAP) + (is_event ? LOSS_EVENT : 0);
+		}
+		tsc = ksled_flags & KSLED_RECORD_RDTSC ? rdtsc() : rdtsc_ordered();
+	} while (!ring_replace(ring, claim.head, claim.loss, head, loss));
+
+	if (fits) {
+		record.stamp = tsc << 8;
+		record.context = context_now();
+		ring_put(ring, claim_fill(&claim, ring, tsc), &record, payload, size);
+	} else if (!is_event) {
+		this_cpu_inc(ksled_ring.lost_other);
+	}
+	return tsc;
+}
+
+/* Have the next function event on this CPU name its task. */
+void ksled_ring_forget_task(void)
+{
+	this_cpu_and(ksled_ring.head, ~(u64)KSLED_HEAD_ROOM_MASK);
+}
+
+static void ring_rewind(struct ksled_ring *ring)
+{
+	ring->lap = 0;
+	ring->loss = 0;
+	ring->leaving = NULL;
+	ring->lost_other = 0;
+	ring->untracked = 0;
+	WRITE_ONCE(ring->head, head_encode(ring, 0, 0) | KSLED_HEAD_STOPPED);
+}
+
+/* Every ring must be stopped, and stays so. */
+void ksled_rings_init(struct ksled_record *slots, u32 slots_each, struct ksled_cursor *cursors)
+{
+	struct ksled_ring *ring;
+	int cpu;
+
+	ksled_slots = slots;
+	ring_order = ilog2(slots_each);
+	frozen = false;
+	for_each_possible_cpu(cpu) {
+		ring = per_cpu_ptr(&ksled_ring, cpu);
+		ring->first = (u64)cpu * slots_each;
+		ring->tail = &cursors[cpu].tail;
+		ring_rewind(ring);
+	}
+}
+
+/* The rings must be stopped, and their writers gone. */
+void ksled_rings_uninit(void)
+{
+	irq_work_sync(&wake_reader);
+}
+
+struct ring_change {
+	u64 stopped;
+	u64 gap;
+};
+
+static void ring_change(struct ksled_ring *ring, const struct ring_change *change)
+{
+	const u64 clear = KSLED_HEAD_ROOM_MASK | KSLED_HEAD_STOPPED;
+	u64 head, loss;
+
+	do {
+		head = READ_ONCE(ring->head);
+		loss = READ_ONCE(ring->loss);
+	} while (!ring_replace(ring, head, loss, (head & ~clear) | change->stopped,
+			       loss | change->gap));
+}
+
+static void ring_change_here(void *change)
+{
+	ring_change(this_cpu_ptr(&ksled_ring), change);
+}
+
+static void rings_change(struct ring_change change)
+{
+	int cpu;
+
+	cpus_read_lock();
+	for_each_possible_cpu(cpu)
+		if (!cpu_online(cpu))
+			ring_change(per_cpu_ptr(&ksled_ring, cpu), &change);
+	on_each_cpu(ring_change_here, &change, true);
+	cpus_read_unlock();
+}
+
+void ksled_rings_start(bool after_gap)
+{
+	WRITE_ONCE(frozen, false);
+	rings_change((struct ring_change) { .gap = after_gap ? LOSS_GAP : 0 });
+}
+
+/* A writer that has claimed a slot may still be filling it afterwards. */
+void ksled_rings_stop(void)
+{
+	rings_change((struct ring_change) { .stopped = KSLED_HEAD_STOPPED });
+}
+
+/* Overwrite nothing more until the next start. Safe in any context. */
+void ksled_rings_freeze(void)
+{
+	WRITE_ONCE(frozen, true);
+	irq_work_queue(&wake_reader);
+}
+
+bool ksled_rings_frozen(void)
+{
+	return READ_ONCE(frozen);
+}
+
+/* For calibration, before the first start and with interrupts off. */
+void ksled_ring_open_here(void)
+{
+	ring_change_here(&(struct ring_change) { });
+}
+
+void ksled_ring_rewind_here(void)
+{
+	struct ksled_ring *ring = this_cpu_ptr(&ksled_ring);
+	u64 head;
+
+	ring_change(ring, &(struct ring_change) { .stopped = KSLED_HEAD_STOPPED });
+	memset(ring_slot(ring, 0), 0,
+	       min(head_read(ring, &head), ring_slots()) * sizeof(struct ksled_record));
+	ring_rewind(ring);
+}
+
+u64 ksled_ring_head(int cpu)
+{
+	u64 head;
+
+	return head_read(per_cpu_ptr(&ksled_ring, cpu), &head);
+}
+
+/* The slot at @pos, if it is finished and not yet overwritten. */
+const struct ksled_record *ksled_ring_slot(int cpu, u64 pos)
+{
+	const struct ksled_record *slot = ring_slot(per_cpu_ptr(&ksled_ring, cpu), pos);
+
+	/* As (C), pairs with (B). */
+	return (u8)smp_load_acquire(&slot->stamp) == pos_lap(pos) ? slot : NULL;
+}
+
+/*
+ * Is some ring worth draining? Not while its next slot is unfinished: the reader
+ * may have preempted that very writer, and must not spin.
+ */
+bool ksled_rings_readable(void)
+{
+	u64 tail;
+	int cpu;
+
+	if (ksled_flags & KSLED_RECORD_OVERWRITE)
+		return false;
+
+	WRITE_ONCE(reader_sleeps, true);
+	for_each_possible_cpu(cpu) {
+		tail = READ_ONCE(*per_cpu(ksled_ring.tail, cpu));
+		if (ksled_ring_head(cpu) - tail >= ring_slots() / 4 && ksled_ring_slot(cpu, tail))
+			return true;
+	}
+	return false;
+}
+
+void ksled_ring_stats(struct ksled_stats *stats)
+{
+	const struct ksled_ring *ring = per_cpu_ptr(&ksled_ring, stats->cpu);
+	u64 loss = READ_ONCE(ring->loss), head;
+
+	stats->head = head_read(ring, &head);
+	stats->lost = loss / LOSS_EVENT;
+	stats->lost_other = READ_ONCE(ring->lost_other);
+	stats->untracked = READ_ONCE(ring->untracked);
+	stats->flags = (head & KSLED_HEAD_STOPPED ? 0 : KSLED_STATS_RUNNING) |
+		       (loss & LOSS_GAP ? KSLED_STATS_GAP : 0) |
+		       (ksled_rings_frozen() ? KSLED_STATS_FIRED : 0);
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KSLED_RING_H
+#define _KSLED_RING_H
+
+#include <linux/percpu.h>
+#include <linux/wait.h>
+
+#include "ksled.h"
+#include "layout.h"
+
+/**
+ * struct ksled_ring - the writer's side of one CPU's ring
+ * @head: See layout.h. It comes first, for recorder.S.
+ * @loss: Twice the function events dropped, plus one while a gap is open. It is
+ *	replaced together with @head.
+ * @lap: A lap that the ring has reached, to widen the 13 bits in @head.
+ * @first: The index of its first slot among those of all rings.
+ * @tail: The reader's position, in memory that the reader can write.
+ * @leaving: The task that this CPU last switched away from.
+ * @lost_other: Records dropped that are not function events.
+ * @untracked: See &struct ksled_stats.
+ *
+ * Only its own CPU writes it, unless that CPU is offline.
+ */
+struct ksled_ring {
+	u64 head;
+	u64 loss;
+	u64 lap;
+	u64 first;
+	const u64 *tail;
+	const struct task_struct *leaving;
+	u64 lost_other;
+	u64 untracked;
+};
+
+DECLARE_PER_CPU_ALIGNED(struct ksled_ring, ksled_ring);
+
+/* The recording's KSLED_RECORD_* bits. */
+extern u32 ksled_flags;
+/* Every poll() waits here. */
+extern wait_queue_head_t ksled_wait;
+
+void ksled_rings_init(struct ksled_record *slots, u32 ring_slots, struct ksled_cursor *cursors);
+void ksled_rings_uninit(void);
+void ksled_rings_start(bool after_gap);
+void ksled_rings_stop(void);
+void ksled_rings_freeze(void);
+bool ksled_rings_frozen(void);
+bool ksled_rings_readable(void);
+
+u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size);
+void ksled_ring_forget_task(void);
+
+void ksled_ring_open_here(void);
+void ksled_ring_rewind_here(void);
+u64 ksled_ring_head(int cpu);
+const struct ksled_record *ksled_ring_slot(int cpu, u64 pos);
+void ksled_ring_stats(struct ksled_stats *stats);
+
+#endif /* _KSLED_RING_H */

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KSLED_SHADOW_H
+#define _KSLED_SHADOW_H
+
+#include <linux/types.h>
+
+void ksled_shadow_init(void);
+void ksled_shadow_uninit(void);
+int ksled_shadow_prepare(unsigned long entry);
+void ksled_shadow_set(unsigned long entry, u32 what);
+u32 ksled_shadow_get(unsigned long entry);
+
+#endif /* _KSLED_SHADOW_H */
