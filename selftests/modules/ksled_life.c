@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A module whose init and exit make known calls, and whose init can fail. */
+#include <linux/delay.h>
+#include <linux/module.h>
+
+#include "fix.h"
+
+static bool fail;
+module_param(fail, bool, 0);
+MODULE_PARM_DESC(fail, "Fail with ENODEV at the end of init");
+
+static uint linger_ms;
+module_param(linger_ms, uint, 0);
+MODULE_PARM_DESC(linger_ms, "Sleep this long in init");
+
+static traced int helper(int arg)
+{
+	return arg + 1;
+}
+
+static traced int __init life_setup(void)
+{
+	return helper(0) - 1;
+}
+
+static traced int __init life_init(void)
+{
+	int err = life_setup();
+
+	if (linger_ms)
+		msleep(linger_ms);
+	return fail ? -ENODEV : err;
+}
+
+static traced void __exit life_exit(void)
+{
+	helper(0);
+	barrier();
+}
+
+module_init(life_init);
+module_exit(life_exit);
+
+MODULE_DESCRIPTION("A module that comes and goes, for ksled's tests");
+MODULE_LICENSE("GPL");
