@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# usage: awk -f applies.awk -v kernel=NAME [-v named=1] KERNELS APPLIES PROGRAMS
+#
+# Share out the test programs among VMs, and print "PROGRAM...:OPTIONS" for each
+# VM. If the programs were asked for by name, say which are left out.
+
+function complain(message)
+{
+	print "selftest: " message >"/dev/stderr"
+}
+
+function die(message)
+{
+	complain(message)
+	failed = 1
+	exit
+}
+
+function test_name(program)
+{
+	sub(/(_test)?(\.sh|\.c)?$/, "", program)
+	return program
+}
+
+function place(program, options,	key)
+{
+	key = sub(/^--alone */, "", options) ? vms : "shared " options
+	if (!(key in vm_of)) {
+		vm_of[key] = ++vms
+		vm_options[vms] = options
+	}
+	vm_programs[vm_of[key]] = vm_programs[vm_of[key]] program " "
+}
+
+BEGIN			{ vms = 0 }
+/^[ \t]*(#|$)/		{ next }
+FILENAME == ARGV[1]	{ known[$1]; next }
+
+FILENAME == ARGV[2] {
+	test = test_name($1)
+	rows[test] += 0
+	applies = 0
+	if (!split($2, kernels, ","))
+		die(FILENAME ":" FNR ": no kernels")
+	for (i in kernels) {
+		if (kernels[i] != "all" && !(kernels[i] in known))
+			die(FILENAME ":" FNR ": no kernel '" kernels[i] "'")
+		if (kernels[i] == "all" || kernels[i] == kernel)
+			applies = 1
+	}
+	$1 = $2 = ""
+	sub(/^ +/, "")
+	if (applies)
+		row_options[test, ++rows[test]] = $0
+	next
+}
+
+{
+	test = test_name($1)
+	if (!(test in rows))
+		place($1, "")
+	else if (!rows[test] && named)
+		complain($1 " does not apply to " kernel)
+	else
+		for (i = 1; i <= rows[test]; i++)
+			place($1, row_options[test, i])
+}
+
+END {
+	if (failed || !vms)
+		exit 125
+	for (i = 1; i <= vms; i++)
+		print vm_programs[i] ":" vm_options[i]
+}
