@@ -142,7 +142,7 @@ static int run(int argc, char **argv)
 	parse_options(&cmd_dump, argc, argv, opts);
 	view_open(&dump.view);
 	dump.last_entry = zalloc(ksled_trace_nr_groups(dump.view.trace), 1);
-	dump.table = table_new(dump.view.format, columns);
+	dump.table = view_table(&dump.view, columns);
 
 	while (check(ksled_reader_next(dump.view.reader, &event))) {
 		if (is_wanted(&dump, event))

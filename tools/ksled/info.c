@@ -172,7 +172,8 @@ static int run(int argc, char **argv)
 
 	parse_options(&cmd_info, argc, argv, opts);
 	view_open(&view);
-	check(ksled_reader_pair(view.reader, &count_only, NULL));
+	view_pair(&view, &count_only, NULL);
+	pager_start(!view.no_pager);
 	print_facts(&view);
 	view_close(&view);
 	return EXIT_SUCCESS;

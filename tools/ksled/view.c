@@ -16,20 +16,39 @@ void view_open(struct view *view)
 			view->several_modules = true;
 	}
 	view_rewind(view);
+	scope_init(&view->scope, view->trace, view->summary->first_tsc);
 }
 
 void view_rewind(struct view *view)
 {
+	progress_stop();
 	ksled_reader_free(view->reader);
 	check(ksled_reader_new(view->trace, &view->reader));
 	view->summary = ksled_reader_summary(view->reader);
+	progress_start(&view->summary->events);
+}
+
+void view_pair(struct view *view, const struct ksled_pair_ops *ops, void *ctx)
+{
+	int ret = scope_pair(&view->scope, view->reader, ops, ctx);
+
+	progress_stop();
+	check(ret);
+}
+
+struct table *view_table(const struct view *view, const struct column *columns)
+{
+	pager_start(!view->no_pager);
+	return table_new(view->format, columns);
 }
 
 void view_close(struct view *view)
 {
 	const struct ksled_summary *sum = view->summary;
 
+	progress_stop();
 	fflush(stdout);
+	pager_stop();
 	if (view->info->truncated)
 		warnx("warning: %s was cut short; it is read up to its last whole chunk",
 		      view->input);
@@ -44,6 +63,7 @@ void view_close(struct view *view)
 		warnx("warning: the CPUs' clocks disagree in %s (anomalies: %s)",
 		      view->input, text_count(sum->anomalies).s);
 
+	scope_uninit(&view->scope);
 	ksled_reader_free(view->reader);
 	ksled_trace_close(view->trace);
 }

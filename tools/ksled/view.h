@@ -3,13 +3,17 @@
 #ifndef KSLED_VIEW_H
 #define KSLED_VIEW_H
 
+#include "scope.h"
 #include "table.h"
+#include "terminal.h"
 #include "units.h"
 
 /**
  * struct view - an open trace
  * @input: Its path; NULL means the default.
  * @format: What --format asked for.
+ * @no_pager: The same for --no-pager.
+ * @scope: The same for FILTER_OPTIONS().
  * @trace: Set by view_open(), as are the rest.
  * @info: The trace's.
  * @reader: The current pass.
@@ -19,6 +23,8 @@
 struct view {
 	const char *input;
 	enum format format;
+	bool no_pager;
+	struct scope scope;
 	struct ksled_trace *trace;
 	const struct ksled_trace_info *info;
 	struct ksled_reader *reader;
@@ -28,11 +34,19 @@ struct view {
 
 #define INPUT_OPTION(view) \
 	{ 'i', "input", "FILE", "read FILE, not " DEFAULT_TRACE, opt_string, &(view)->input }
-#define VIEW_OPTIONS(view) INPUT_OPTION(view), FORMAT_OPTION(&(view)->format)
+#define OUTPUT_OPTIONS(view) \
+	FORMAT_OPTION(&(view)->format), \
+	{ 0, "no-pager", NULL, "write straight to the terminal", opt_flag, &(view)->no_pager }
+#define VIEW_OPTIONS(view) INPUT_OPTION(view), OUTPUT_OPTIONS(view)
+#define FILTER_OPTIONS(view) SCOPE_OPTIONS(&(view)->scope)
 
 void view_open(struct view *view);
 /* Start another pass. The threads of the last one are freed. */
 void view_rewind(struct view *view);
+/* Make this pass, through the filters. See scope_pair() for what @ops->end must do. */
+void view_pair(struct view *view, const struct ksled_pair_ops *ops, void *ctx);
+/* Start the output, through a pager on a terminal. */
+struct table *view_table(const struct view *view, const struct column *columns);
 /* Say on standard error what this pass has found missing from the trace, and close it. */
 void view_close(struct view *view);
 

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The filters that views share: which calls of a trace are looked at. */
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "scope.h"
+#include "suggest.h"
+
+#define GROUP_INCLUDED	(1U << 0)
+#define GROUP_EXCLUDED	(1U << 1)
+#define GROUP_UNDER	(1U << 2)
+
+struct pass {
+	const struct scope *scope;
+	const struct ksled_pair_ops *ops;
+	void *ctx;
+};
+
+static bool parse_number(const char **text, uint32_t *number)
+{
+	char *end;
+	uint64_t value = strtoull(*text, &end, 10);
+	bool valid = isdigit((unsigned char)**text) && value <= UINT32_MAX;
+
+	*number = value;
+	*text = end;
+	return valid;
+}
+
+void opt_ranges(const struct opt *opt, const char *text)
+{
+	struct ranges *ranges = opt->value;
+	const char *at = text;
+
+	do {
+		struct range range;
+		bool valid = parse_number(&at, &range.first);
+
+		range.last = range.first;
+		if (valid && *at == '-') {
+			at++;
+			valid = parse_number(&at, &range.last);
+		}
+		if (!valid || range.last < range.first || (*at && *at != ','))
+			opt_refuse(opt, text, "numbers such as 3 or 0,4-7");
+		ranges->list = must(reallocarray(ranges->list, ranges->count + 1, sizeof(range)));
+		ranges->list[ranges->count++] = range;
+	} while (*at++);
+}
+
+void opt_context(const struct opt *opt, const char *text)
+{
+	for (int context = KSLED_CTX_TASK; context <= KSLED_CTX_NMI; context++) {
+		if (!strcmp(text, ksled_context_name(context))) {
+			*(uint32_t *)opt->value |= 1U << context;
+			return;
+		}
+	}
+	opt_refuse(opt, text, "task, softirq, hardirq or nmi");
+}
+
+void opt_until(const struct opt *opt, const char *text)
+{
+	opt_time(opt, text);
+	if (!*(uint64_t *)opt->value)
+		opt_refuse(opt, text, "a time after the trace begins");
+}
+
+void mark_functions(const struct ksled_trace *trace, const char *pattern, uint8_t *groups,
+		    uint8_t bit)
+{
+	const char *colon = strchr(pattern, ':');
+	struct suggestions near = { .typed = colon ? colon + 1 : pattern };
+	const struct ksled_mod *mod;
+	bool found = false;
+
+	for (size_t m = 0; (mod = ksled_trace_mod(trace, m)); m++) {
+		for (uint32_t i = 0; i < mod->nr_funcs; i++) {
+			const struct ksled_func *func = ksled_mod_func(mod, i);
+
+			if (ksled_func_match(func, pattern)) {
+				groups[func->group] |= bit;
+				found = true;
+			} else if (!found) {
+				suggest_consider(&near, func->name);
+			}
+		}
+	}
+	if (!found)
+		errx(EXIT_FAILURE, "no function in the trace matches '%s'%s", pattern,
+		     suggest_text(&near));
+}
+
+static void mark_all(struct scope *scope, const struct ksled_trace *trace,
+		     const struct strings *patterns, uint8_t bit)
+{
+	for (size_t i = 0; i < patterns->count; i++)
+		mark_functions(trace, patterns->list[i], scope->groups, bit);
+}
+
+/* The fewest cycles that ksled_trace_ns() turns into @ns or more, so that what is shown passes. */
+static uint64_t to_cycles(const struct ksled_trace *trace, uint64_t ns)
+{
+	uint64_t khz = ksled_trace_info(trace)->tsc_khz;
+	unsigned __int128 cycles = ((unsigned __int128)ns * khz - khz / 2 + 999999) / 1000000;
+
+	if (!ns)
+		return 0;
+	return cycles < INT64_MAX ? (uint64_t)cycles : INT64_MAX;
+}
+
+void scope_init(struct scope *scope, const struct ksled_trace *trace, uint64_t first_tsc)
+{
+	size_t nr_groups = ksled_trace_nr_groups(trace);
+
+	if (scope->until_ns && scope->until_ns <= scope->since_ns)
+		errx(EXIT_USAGE, "--until must be later than --since");
+	scope->since = first_tsc + to_cycles(trace, scope->since_ns);
+	scope->until = scope->until_ns ? first_tsc + to_cycles(trace, scope->until_ns) : UINT64_MAX;
+	scope->min = to_cycles(trace, scope->min_ns);
+
+	scope->groups = zalloc(nr_groups, 1);
+	if (!scope->include.count)
+		memset(scope->groups, GROUP_INCLUDED, nr_groups);
+	mark_all(scope, trace, &scope->include, GROUP_INCLUDED);
+	mark_all(scope, trace, &scope->exclude, GROUP_EXCLUDED);
+	mark_all(scope, trace, &scope->under, GROUP_UNDER);
+
+	scope->narrowed = scope->include.count || scope->exclude.count || scope->under.count ||
+			  scope->comms.count || scope->pids.count || scope->cpus.count ||
+			  scope->contexts || scope->since_ns || scope->until_ns;
+}
+
+void scope_uninit(struct scope *scope)
+{
+	free(scope->groups);
+}
+
+static bool in_ranges(const struct ranges *ranges, uint32_t number)
+{
+	for (size_t i = 0; i < ranges->count; i++) {
+		if (number >= ranges->list[i].first && number <= ranges->list[i].last)
+			return true;
+	}
+	return !ranges->count;
+}
+
+static bool has_name(const struct strings *globs, const char *name)
+{
+	for (size_t i = 0; i < globs->count; i++) {
+		if (!strcmp(globs->list[i], name) || !fnmatch(globs->list[i], name, 0))
+			return true;
+	}
+	return !globs->count;
+}
+
+static bool has_place(const struct scope *scope, const struct ksled_thread *thread, uint32_t cpu,
+		      uint64_t tsc)
+{
+	return tsc >= scope->since && tsc < scope->until && in_ranges(&scope->cpus, cpu) &&
+	       (in_ranges(&scope->pids, thread->pid) || in_ranges(&scope->pids, thread->tgid)) &&
+	       has_name(&scope->comms, thread->comm);
+}
+
+static int begin(void *ctx, struct ksled_call *call)
+{
+	const struct pass *pass = ctx;
+	const struct scope *scope = pass->scope;
+	uint8_t group = scope->groups[call->func->group];
+
+	if (group & GROUP_UNDER || (call->parent && call->parent->flags & CALL_UNDER))
+		call->flags |= CALL_UNDER;
+	else if (scope->under.count)
+		return 0;
+
+	if ((group & (GROUP_INCLUDED | GROUP_EXCLUDED)) != GROUP_INCLUDED ||
+	    (scope->contexts && !(scope->contexts & 1U << call->context)) ||
+	    !has_place(scope, call->thread, call->cpu, call->start))
+		return 0;
+
+	call->flags |= CALL_IN_SCOPE;
+	return pass->ops->begin ? pass->ops->begin(pass->ctx, call) : 0;
+}
+
+static int end(void *ctx, struct ksled_call *call)
+{
+	const struct pass *pass = ctx;
+
+	return call->flags & CALL_IN_SCOPE && pass->ops->end ? pass->ops->end(pass->ctx, call) : 0;
+}
+
+/* A pause belongs to the innermost call that is in scope. */
+static int pass_pause(const struct pass *pass, const struct ksled_pause *whole,
+		      int (*callback)(void *ctx, const struct ksled_pause *pause))
+{
+	const struct scope *scope = pass->scope;
+	struct ksled_pause pause = *whole;
+
+	if (pause.call && !(pause.call->flags & CALL_IN_SCOPE))
+		pause.call = scope_parent(scope, pause.call);
+	if (!pause.call && (scope->under.count || scope->include.count ||
+			    !has_place(scope, pause.thread, pause.cpu, pause.start)))
+		return 0;
+	return callback ? callback(pass->ctx, &pause) : 0;
+}
+
+static int switch_out(void *ctx, const struct ksled_pause *pause)
+{
+	const struct pass *pass = ctx;
+
+	return pass_pause(pass, pause, pass->ops->switch_out);
+}
+
+static int switch_in(void *ctx, const struct ksled_pause *pause)
+{
+	const struct pass *pass = ctx;
+
+	return pass_pause(pass, pause, pass->ops->switch_in);
+}
+
+static int gap(void *ctx, const struct ksled_event *event)
+{
+	const struct pass *pass = ctx;
+
+	return pass->ops->gap ? pass->ops->gap(pass->ctx, event) : 0;
+}
+
+static int other(void *ctx, const struct ksled_event *event)
+{
+	const struct pass *pass = ctx;
+
+	return pass->ops->other ? pass->ops->other(pass->ctx, event) : 0;
+}
+
+int scope_pair(const struct scope *scope, struct ksled_reader *reader,
+	       const struct ksled_pair_ops *ops, void *ctx)
+{
+	static const struct ksled_pair_ops filter = {
+		.begin = begin,
+		.end = end,
+		.switch_out = switch_out,
+		.switch_in = switch_in,
+		.gap = gap,
+		.other = other,
+	};
+	struct pass pass = { scope, ops, ctx };
+
+	if (!scope->narrowed)
+		return ksled_reader_pair(reader, ops, ctx);
+	return ksled_reader_pair(reader, &filter, &pass);
+}

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The filters that views share: which calls of a trace are looked at.
+ * A call is taken or left whole, so its times never depend on a filter.
+ */
+#ifndef KSLED_SCOPE_H
+#define KSLED_SCOPE_H
+
+#include "cli.h"
+
+struct ranges {
+	struct range {
+		uint32_t first, last;
+	} *list;
+	size_t count;
+};
+
+/**
+ * struct scope - the filters. All zero takes every call.
+ * @include: Only functions that match one of these.
+ * @exclude: None that match one of these.
+ * @under: Only calls of these functions, and the calls inside those.
+ * @comms: Only threads whose name matches one of these.
+ * @pids: Only these threads, and the threads of these processes.
+ * @cpus: Only calls that begin on these.
+ * @contexts: A bit for each &enum ksled_context that is wanted.
+ * @since_ns: Only calls that begin this long after the trace does, or later.
+ * @until_ns: If not 0, only calls that begin before this.
+ * @min_ns: Only calls that last this long.
+ * @since: @since_ns on the trace's clock. This and the rest are set by scope_init().
+ * @until: The same for @until_ns, or UINT64_MAX.
+ * @min: @min_ns in cycles.
+ * @groups: By function group: whether it is taken, and whether @under has it.
+ * @narrowed: Some filter other than @min_ns is set.
+ */
+struct scope {
+	struct strings include, exclude, under, comms;
+	struct ranges pids, cpus;
+	uint32_t contexts;
+	uint64_t since_ns, until_ns, min_ns;
+	uint64_t since, until, min;
+	uint8_t *groups;
+	bool narrowed;
+};
+
+void opt_ranges(const struct opt *opt, const char *text);	/* struct ranges, from "1,4-7" */
+void opt_context(const struct opt *opt, const char *text);	/* uint32_t, a bit for each */
+void opt_until(const struct opt *opt, const char *text);	/* as opt_time(), but not 0 */
+
+#define SCOPE_OPTIONS(scope) \
+	{ 'f', "function", "GLOB", "only these functions", opt_strings, &(scope)->include }, \
+	{ 'x', "exclude", "GLOB", "not these functions", opt_strings, &(scope)->exclude }, \
+	{ 0, "under", "GLOB", "only these functions and what they call", opt_strings, \
+	  &(scope)->under }, \
+	{ 'p', "pid", "LIST", "only these threads or processes", opt_ranges, &(scope)->pids }, \
+	{ 0, "comm", "GLOB", "only tasks of this name", opt_strings, &(scope)->comms }, \
+	{ 'C', "cpu", "LIST", "only calls that begin on these CPUs, such as 0,4-7", opt_ranges, \
+	  &(scope)->cpus }, \
+	{ 0, "context", "NAME", "only task, softirq, hardirq or nmi", opt_context, \
+	  &(scope)->contexts }, \
+	{ 0, "since", "TIME", "only calls that begin TIME into the trace or later", opt_time, \
+	  &(scope)->since_ns }, \
+	{ 0, "until", "TIME", "only calls that begin before TIME", opt_until, \
+	  &(scope)->until_ns }, \
+	{ 0, "min-time", "TIME", "only calls that last TIME or longer", opt_time, \
+	  &(scope)->min_ns }
+
+/* Bits of &ksled_call.flags that scope_pair() sets. */
+#define CALL_IN_SCOPE	(1U << 31)
+#define CALL_UNDER	(1U << 30)
+
+/* Exits if a pattern matches no function. Any @scope can serve one trace after another. */
+void scope_init(struct scope *scope, const struct ksled_trace *trace, uint64_t first_tsc);
+void scope_uninit(struct scope *scope);
+
+/*
+ * ksled_reader_pair(), less the calls and pauses that are out of scope. A call's
+ * duration is not known when it begins, so @ops->end must ask scope_lasts().
+ */
+int scope_pair(const struct scope *scope, struct ksled_reader *reader,
+	       const struct ksled_pair_ops *ops, void *ctx);
+
+/* Whether an ended call passes --min-time. If it does, so do its ancestors. */
+static inline bool scope_lasts(const struct scope *scope, const struct ksled_call *call)
+{
+	return call->end - call->start >= scope->min;
+}
+
+/* The nearest ancestor that scope_pair() has handed to the callbacks, or NULL. */
+static inline struct ksled_call *scope_parent(const struct scope *scope,
+					      const struct ksled_call *call)
+{
+	struct ksled_call *parent = call->parent;
+
+	while (scope->narrowed && parent && !(parent->flags & CALL_IN_SCOPE))
+		parent = parent->parent;
+	return parent;
+}
+
+/* Set @bit in @groups for each function that matches. Exits, with near names, if none does. */
+void mark_functions(const struct ksled_trace *trace, const char *pattern, uint8_t *groups,
+		    uint8_t bit);
+
+#endif /* KSLED_SCOPE_H */
