@@ -14,6 +14,7 @@ include ../../tools/common.mk
 out := $(O)/host
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 TIMEOUT := 300
+CLANG ?= clang
 
 packages := $(LIB_PACKAGES) cmocka
 cflags := $(BASE_CFLAGS) -O1 -g $(shell $(PKG_CONFIG) --cflags $(packages))
@@ -24,8 +25,10 @@ helpers := $(filter-out lib_% cli_% fuzz_%,$(wildcard *.c))
 shared := $(library:%.c=$(out)/lib/%.o) $(helpers:%.c=$(out)/%.o)
 lib_tests := $(patsubst %.c,$(out)/%,$(wildcard lib_*.c))
 cli_tests := $(patsubst %.c,$(out)/%,$(wildcard cli_*.c))
+fuzzers := $(patsubst %.c,$(out)/fuzz/%,$(wildcard fuzz_*.c))
+fuzz_shared := $(library:%.c=$(out)/fuzz/lib/%.o) $(out)/fuzz/synth.o $(out)/fuzz/forest.o
 
-all: $(lib_tests) $(cli_tests)
+all: $(lib_tests) $(cli_tests) $(fuzzers)
 
 $(out)/lib/%.o: $(TOP)/tools/lib/%.c Makefile
 	@mkdir -p $(@D)
@@ -38,18 +41,35 @@ $(out)/%.o: %.c Makefile
 $(lib_tests) $(cli_tests): %: %.o $(shared)
 	$(call say,LD) $(CC) $(SANITIZE) -o $@ $^ $(libs)
 
+fuzz_cc = $(CLANG) $(cflags) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+
+$(out)/fuzz/lib/%.o: $(TOP)/tools/lib/%.c Makefile
+	@mkdir -p $(@D)
+	$(call say,CLANG) $(fuzz_cc)
+
+$(out)/fuzz/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(call say,CLANG) $(fuzz_cc)
+
+$(fuzzers): %: %.o $(fuzz_shared)
+	$(call say,LD) $(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(libs)
+
 # A test that dies may print no failure of its own.
 run = @status=0; for test in $(1); do \
 		CMOCKA_MESSAGE_OUTPUT=TAP KSLED=$(O)/bin/ksled timeout $(TIMEOUT) $$test || \
 			{ echo "not ok - $${test\#\#*/} exited with $$?"; status=1; }; \
 	done; exit $$status
 
-test-lib: $(lib_tests)
-	$(call run,$^)
+test-lib: $(lib_tests) $(fuzzers)
+	$(call run,$(lib_tests))
+	@./fuzz.sh $(fuzzers)
+
+fuzz: $(fuzzers)
+	@./fuzz.sh $^
 
 test-cli: $(cli_tests) $(abspath $(wildcard cli_*.sh))
 	$(call run,$^)
 
-.PHONY: all test-lib test-cli
+.PHONY: all test-lib test-cli fuzz
 
--include $(wildcard $(out)/*.d $(out)/lib/*.d)
+-include $(wildcard $(out)/*.d $(out)/*/*.d $(out)/fuzz/lib/*.d)

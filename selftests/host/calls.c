@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A synthetic trace, paired into a list of calls. */
+#include "calls.h"
+
+static void advance(struct calls *calls, u64 tsc)
+{
+	assert_true(tsc >= calls->now);
+	calls->now = tsc;
+}
+
+static int begin(void *ctx, struct ksled_call *call)
+{
+	struct calls *calls = ctx;
+
+	advance(calls, call->start);
+	assert_int_equal(call->depth, call->parent ? call->parent->depth + 1 : 0);
+	assert_null(call->data);
+	call->data = calls;
+	calls->nr_open++;
+	return 0;
+}
+
+static int end(void *ctx, struct ksled_call *call)
+{
+	const struct ksled_span *time = &call->time;
+	struct calls *calls = ctx;
+	struct paired *paired;
+
+	advance(calls, call->end);
+	assert_ptr_equal(call->data, calls);
+	assert_true(!call->parent || call->parent->data);
+	call->data = NULL;
+	calls->nr_open--;
+
+	assert_int_equal(time->total, call->flags & KSLED_CALL_UNTIMED ? 0 : call->end - call->start);
+	assert_true(time->sleep + time->preempt + time->irq <= time->total);
+	assert_true(call->self <= call->unique.total && call->unique.total <= time->total);
+
+	calls->list = ksled__grow(calls->list, calls->count, sizeof(*paired));
+	paired = &calls->list[calls->count++];
+	*paired = (struct paired){ *call, call->parent ? call->parent->start : 0 };
+	if (call->args)
+		memcpy(paired->args, call->args, sizeof(paired->args));
+	return 0;
+}
+
+static int switch_in(void *ctx, const struct ksled_pause *pause)
+{
+	struct calls *calls = ctx;
+
+	advance(calls, pause->end);
+	calls->last_pause = *pause;
+	return 0;
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+	return compare_u64(((const struct paired *)a)->call.start,
+			   ((const struct paired *)b)->call.start);
+}
+
+struct calls *calls_pair(struct synth *s)
+{
+	static const struct ksled_pair_ops ops = { begin, end, .switch_in = switch_in };
+	struct calls *calls = calloc(1, sizeof(*calls));
+
+	assert_int_equal(ksled_trace_open(synth_save(s), &calls->trace), 0);
+	synth_free(s);
+	assert_int_equal(ksled_reader_new(calls->trace, &calls->reader), 0);
+	assert_int_equal(ksled_reader_pair(calls->reader, &ops, calls), 0);
+
+	calls->sum = ksled_reader_summary(calls->reader);
+	assert_int_equal(calls->nr_open, 0);
+	assert_int_equal(calls->sum->calls, calls->count);
+	assert_non_null(calls->list);
+	qsort(calls->list, calls->count, sizeof(*calls->list), compare_starts);
+	return calls;
+}
+
+void calls_free(struct calls *calls)
+{
+	ksled_reader_free(calls->reader);
+	ksled_trace_close(calls->trace);
+	free(calls->list);
+	free(calls);
+}
+
+const struct ksled_call *call_at(const struct calls *calls, u64 start)
+{
+	const struct paired key = { .call.start = start }, *found;
+
+	found = bsearch(&key, calls->list, calls->count, sizeof(key), compare_starts);
+	if (!found)
+		fail_msg("no call began at %lu", start);
+	return &found->call;
+}

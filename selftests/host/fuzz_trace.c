@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A libFuzzer target for opening, merging and pairing a trace.
+ *
+ * A mutation would rarely get past a checksum, so they are made right first.
+ * With $KSLED_FUZZ_CORPUS set, this starts by writing seed files there.
+ */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "forest.h"
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+
+static int fd;
+static char path[32];
+
+static void write_seed(const char *dir, u32 seed)
+{
+	struct forest forest = { seed, 1 + seed % 3, 120 };
+	struct synth *s;
+
+	forest_grow(&forest);
+	s = forest.synth;
+	synth_sled(s, 1, KSLED_SLED_SHORT_TAIL, 2, "b");
+	synth_types(s, "types", 5);
+	synth_gap(s, 1000000, 3);
+	synth_entry(s, 1000001, 1, 0);
+	synth_event(s, 1000002, KSLED_EV_LEAVE, synth_sled(s, 1, KSLED_SLED_LEAVE, 0, "out"), 0);
+	synth_event(s, 1000003, KSLED_EV_UNPATCH, 1, 0);
+	s->pack = !seed;
+
+	assert_true(snprintf(s->path, sizeof(s->path), "%s/seed%u", dir, seed) <
+		    (int)sizeof(s->path));
+	synth_save(s);
+	*s->path = '\0';
+	synth_free(s);
+	free(forest.calls);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	const char *dir = getenv("KSLED_FUZZ_CORPUS");
+
+	for (u32 seed = 0; dir && seed < 6; seed++)
+		write_seed(dir, seed);
+	fd = memfd_create("trace", 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return 0;
+}
+
+static void write_input(const u8 *data, size_t size)
+{
+	size_t at = sizeof(struct file_start);
+	struct chunk chunk;
+
+	if (ftruncate(fd, size) || pwrite(fd, data, size, 0) != (ssize_t)size)
+		abort();
+
+	for (; at + sizeof(chunk) <= size; at += sizeof(chunk) + chunk.stored_bytes) {
+		memcpy(&chunk, data + at, sizeof(chunk));
+		chunk.payload_crc = ksled__crc32c(0, data + at + sizeof(chunk),
+						  min_u64(chunk.stored_bytes,
+							  size - at - sizeof(chunk)));
+		chunk.header_crc = ksled__crc32c(0, &chunk, offsetof(struct chunk, header_crc));
+		if (pwrite(fd, &chunk, sizeof(chunk), at) != sizeof(chunk))
+			abort();
+	}
+}
+
+static void require(bool condition)
+{
+	if (!condition)
+		abort();
+}
+
+static void require_printable(const char *text)
+{
+	for (; *text; text++)
+		require(*text >= ' ' && *text <= '~');
+}
+
+static int begin(void *ctx, struct ksled_call *call)
+{
+	require_printable(call->func->name);
+	require_printable(call->func->mod->name);
+	require_printable(call->thread->comm);
+	require_printable(ksled_func_reason(call->func));
+	return 0;
+}
+
+static int end(void *ctx, struct ksled_call *call)
+{
+	const struct ksled_span *time = &call->time;
+
+	(*(u64 *)ctx)++;
+	require(call->start <= call->end);
+	require(call->self <= time->total && call->unique.total <= time->total);
+	require(time->sleep <= time->total && time->preempt <= time->total - time->sleep);
+	require(time->irq <= time->total - time->sleep - time->preempt);
+	require_printable(call->target ?: "");
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	static const struct ksled_pair_ops ops = { begin, end };
+	struct ksled_reader *reader = NULL;
+	struct ksled_trace *trace = NULL;
+	u64 ended = 0;
+
+	write_input(data, size);
+	if (ksled_trace_open(path, &trace) || ksled_reader_new(trace, &reader) ||
+	    ksled_reader_pair(reader, &ops, &ended))
+		require(*ksled_error());
+	else
+		require(ended == ksled_reader_summary(reader)->calls);
+
+	ksled_reader_free(reader);
+	ksled_trace_close(trace);
+	return 0;
+}
