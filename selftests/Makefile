@@ -18,7 +18,9 @@ INSTALL_ROOT := $(OUTPUT)/install
 INSTALL_PATH := $(INSTALL_ROOT)/$(COLLECTION)
 
 TEST_GEN_PROGS := $(basename $(sort $(wildcard *_test.c)))
-TEST_GEN_PROGS_EXTENDED := $(basename $(notdir $(wildcard $(TOP)/tools/examples/*.c)))
+UTILS := $(basename $(notdir $(wildcard utils/*.c)))
+EXAMPLES := $(basename $(notdir $(wildcard $(TOP)/tools/examples/*.c)))
+TEST_GEN_PROGS_EXTENDED := $(UTILS) $(EXAMPLES)
 TEST_PROGS := $(sort $(wildcard *_test.sh))
 TEST_FILES := $(wildcard support)
 
@@ -38,12 +40,14 @@ $(OUTPUT)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(TEST_CPPFLAGS) -c $< -o $@
 
-$(TEST_GEN_PROGS): %: %.o $(SUPPORT) $(LIBKSLED)
+$(UTILS:%=$(OUTPUT)/%): $(OUTPUT)/%: $(OUTPUT)/utils/%.o
+$(TEST_GEN_PROGS): %: %.o
+$(TEST_GEN_PROGS) $(UTILS:%=$(OUTPUT)/%): $(SUPPORT) $(LIBKSLED)
 	$(call msg,LINK,,$@)
-	$(Q)$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
+	$(Q)$(CC) $(LDFLAGS) $(filter %.o,$^) $(LIBKSLED) $(LDLIBS) -o $@
 
 # An example must get by with the UAPI header and the C library.
-$(TEST_GEN_PROGS_EXTENDED): $(OUTPUT)/%: $(TOP)/tools/examples/%.c Makefile
+$(EXAMPLES:%=$(OUTPUT)/%): $(OUTPUT)/%: $(TOP)/tools/examples/%.c Makefile
 	$(call msg,CC,,$@)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(filter-out -D%,$(CFLAGS)) -I$(TOP)/uapi $(LDFLAGS) $< -o $@
@@ -57,4 +61,4 @@ install-tree: install
 
 .PHONY: install-tree
 
--include $(wildcard $(OUTPUT)/*.d $(OUTPUT)/support/*.d)
+-include $(wildcard $(OUTPUT)/*.d $(OUTPUT)/*/*.d)

@@ -24,6 +24,12 @@ long fix_untraced(long arg)
 	return arg + 7;
 }
 
+long fix_rcu_barrier(long arg)
+{
+	rcu_barrier();
+	return 0;
+}
+
 static noinline void fix_run(struct fix_call *call, long (*func)(long arg))
 {
 	u64 i, start;

@@ -32,10 +32,16 @@ static traced int __init life_init(void)
 	return fail ? -ENODEV : err;
 }
 
-static traced void __exit life_exit(void)
+static traced void life_teardown(void)
 {
 	helper(0);
 	barrier();
+}
+
+/* The kernel's __exit implies notrace, so this function itself has no entry sled. */
+static void __exit life_exit(void)
+{
+	life_teardown();
 }
 
 module_init(life_init);
