@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Arguments and return values, read by the types that a trace stores.
+ *
+ * The types come from a file, so each index is checked where it is used. A
+ * function whose types make no sense has none.
+ */
+#include <ctype.h>
+#include <stdarg.h>
+
+#include "types/format.h"
+#include "values.h"
+
+#define MAX_ERRNO		4095
+#define FIRST_KERNEL_ERRNO	512
+
+/* One function's part of its module's types. */
+struct prototype {
+	const struct types_header *header;
+	const struct enumerator *enumerators;
+	const char *strings;
+	struct signature signature;
+	const struct value *result;	/* the arguments follow it */
+};
+
+static const struct types_header *header_of(const void *types, size_t bytes)
+{
+	const struct types_header *h = types;
+
+	if (bytes < sizeof(*h) || h->version != TYPES_VERSION ||
+	    bytes != sizeof(*h) + h->nr_enumerators * sizeof(struct enumerator) +
+		     h->nr_signatures * sizeof(struct signature) +
+		     h->nr_values * sizeof(struct value) + h->string_bytes)
+		return NULL;
+	return h;
+}
+
+static bool find_in(struct prototype *proto, const void *types, size_t bytes,
+		    const struct ksled_func *func)
+{
+	uint32_t index = func->id - ksled_mod_func(func->mod, 0)->id;
+	const struct types_header *h = header_of(types, bytes);
+	const struct signature *signatures;
+	const struct value *values;
+
+	if (!h || index >= h->nr_signatures)
+		return false;
+	proto->header = h;
+	proto->enumerators = (const void *)(h + 1);
+	signatures = (const void *)(proto->enumerators + h->nr_enumerators);
+	values = (const void *)(signatures + h->nr_signatures);
+	proto->strings = (const void *)(values + h->nr_values);
+	proto->signature = signatures[index];
+
+	if (!(proto->signature.flags & SIGNATURE_TYPED) ||
+	    (uint64_t)proto->signature.result + proto->signature.nr_args >= h->nr_values)
+		return false;
+	proto->result = values + proto->signature.result;
+	return true;
+}
+
+static bool find(struct prototype *proto, const struct ksled_func *func)
+{
+	return find_in(proto, func->mod->types, func->mod->types_bytes, func);
+}
+
+static const char *errno_name(int error)
+{
+	/* include/linux/errno.h */
+	static const char * const internal[] = {
+		"ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND", "ENOIOCTLCMD",
+		"ERESTART_RESTARTBLOCK", "EPROBE_DEFER", "EOPENSTALE", "ENOPARAM", NULL,
+		"EBADHANDLE", "ENOTSYNC", "EBADCOOKIE", "ENOTSUPP", "ETOOSMALL", "ESERVERFAULT",
+		"EBADTYPE", "EJUKEBOX", "EIOCBQUEUED", "ERECALLCONFLICT", "ENOGRACE",
+	};
+	size_t index = error - FIRST_KERNEL_ERRNO;
+
+	return index < ARRAY_SIZE(internal) ? internal[index] : strerrorname_np(error);
+}
+
+struct text errno_text(int error)
+{
+	struct text text;
+
+	if (errno_name(error))
+		snprintf(text.s, sizeof(text.s), "%s", errno_name(error));
+	else
+		snprintf(text.s, sizeof(text.s), "%d", error);
+	return text;
+}
+
+int result_errno(struct result_type type, uint64_t rax)
+{
+	int64_t number = type.wide ? (int64_t)rax : (int32_t)rax;
+
+	if (type.fallible == FALLIBLE_NO || number >= 0 || number < -MAX_ERRNO)
+		return 0;
+	return type.pointer || errno_name((int)-number) ? (int)-number : 0;
+}
+
+/* The -1 of a comparison is not EPERM, and only the name tells. */
+static bool compares(const char *name)
+{
+	for (const char *at = name; (at = strstr(at, "cmp")); at++) {
+		if (!isalpha((unsigned char)at[strlen("cmp")]))
+			return true;
+	}
+	return strstr(name, "compar");
+}
+
+static struct result_type result_of(const struct prototype *proto, const struct ksled_func *func)
+{
+	const struct value *value = proto->result;
+	struct result_type type = {
+		.fallible = FALLIBLE_YES,
+		.wide = value->bytes == sizeof(uint64_t),
+		.pointer = value->kind == VALUE_POINTER,
+	};
+	bool integer = value->kind == VALUE_STATUS || value->kind == VALUE_SIGNED;
+
+	if (value->kind == VALUE_UNKNOWN)
+		return (struct result_type){ FALLIBLE_UNTYPED };
+	if (!type.pointer && !(integer && (type.wide || value->bytes == sizeof(int))))
+		type.fallible = FALLIBLE_NO;
+	else if (proto->signature.flags & SIGNATURE_DOUBTFUL || value->kind == VALUE_SIGNED ||
+		 (integer && compares(func->name)))
+		type.fallible = FALLIBLE_PERHAPS;
+	return type;
+}
+
+struct result_type result_type_in(const void *types, size_t bytes, const struct ksled_func *func)
+{
+	struct prototype proto;
+
+	if (!find_in(&proto, types, bytes, func))
+		return (struct result_type){ FALLIBLE_UNTYPED };
+	return result_of(&proto, func);
+}
+
+const char *types_source(const struct ksled_mod *mod)
+{
+	static const char * const names[] = { "", "BTF", "DWARF", "BTF and DWARF" };
+	const struct types_header *header = header_of(mod->types, mod->types_bytes);
+
+	return names[header ? header->sources % ARRAY_SIZE(names) : 0];
+}
+
+/* A text that does not fit ends in dots, so that no cut number passes for a whole one. */
+__attribute__((format(printf, 2, 3)))
+static void put(struct label *out, const char *format, ...)
+{
+	size_t len = strlen(out->s), room = sizeof(out->s) - len;
+	va_list args;
+
+	va_start(args, format);
+	if ((size_t)vsnprintf(out->s + len, room, format, args) >= room)
+		memcpy(out->s + sizeof(out->s) - sizeof("..."), "...", sizeof("..."));
+	va_end(args);
+}
+
+/* Returns false if there is no identifier at @offset. */
+static bool put_name(struct label *out, const struct prototype *proto, uint32_t offset)
+{
+	uint32_t end = offset;
+
+	while (end < proto->header->string_bytes && isascii(proto->strings[end]) &&
+	       (isalnum(proto->strings[end]) || proto->strings[end] == '_'))
+		end++;
+	if (end > offset)
+		put(out, "%.*s", (int)(end - offset), proto->strings + offset);
+	return end > offset;
+}
+
+static bool put_enumerator(struct label *out, const struct prototype *proto,
+			   const struct value *value, uint64_t number, uint64_t mask)
+{
+	uint64_t end = (uint64_t)value->first_enumerator + value->nr_enumerators;
+
+	for (uint64_t i = value->first_enumerator; i < end && i < proto->header->nr_enumerators; i++) {
+		if ((proto->enumerators[i].number & mask) == number)
+			return put_name(out, proto, proto->enumerators[i].name);
+	}
+	return false;
+}
+
+static void put_pointer(struct label *out, uint64_t address)
+{
+	if (!address)
+		put(out, "NULL");
+	else if (-address <= MAX_ERRNO)
+		put(out, "ERR_PTR(-%s)", errno_text((int)-address).s);
+	else
+		put(out, "0x%" PRIx64, address);
+}
+
+/* The bits of a register above its value's size are undefined. */
+static void put_value(struct label *out, const struct prototype *proto, const struct value *value,
+		      uint64_t reg)
+{
+	bool fits = value->bytes && value->bytes <= sizeof(reg);
+	unsigned int spare = fits ? 64 - 8 * value->bytes : 0;
+	uint64_t mask = UINT64_MAX >> spare, number = reg & mask;
+
+	if (value->kind == VALUE_AGGREGATE && !fits)
+		put(out, "{...}");
+	else if (value->kind == VALUE_AGGREGATE)
+		put(out, "{0x%" PRIx64 "}", number);
+	else if (!fits || value->kind == VALUE_UNKNOWN)
+		put(out, "?");
+	else if (value->kind == VALUE_POINTER)
+		put_pointer(out, number);
+	else if (value->kind == VALUE_BOOL && number <= 1)
+		put(out, "%s", number ? "true" : "false");
+	else if (value->kind == VALUE_SIGNED || value->kind == VALUE_STATUS)
+		put(out, "%" PRId64, (int64_t)(reg << spare) >> spare);
+	else if (!put_enumerator(out, proto, value, number, mask))
+		put(out, number <= INT32_MAX ? "%" PRIu64 : "0x%" PRIx64, number);
+}
+
+struct label args_text(const struct ksled_func *func, const uint64_t *regs)
+{
+	struct prototype proto;
+	struct label out;
+
+	*out.s = '\0';
+	if (!find(&proto, func) || !(proto.signature.flags & SIGNATURE_ARGS)) {
+		for (int i = 0; i < KSLED_NR_ARGS; i++)
+			put(&out, "%s0x%" PRIx64, i ? " " : "", regs[i]);
+		return out;
+	}
+
+	for (unsigned int i = 1; i <= proto.signature.nr_args; i++) {
+		const struct value *arg = proto.result + i;
+
+		put(&out, "%s", i > 1 ? ", " : "");
+		if (put_name(&out, &proto, arg->name))
+			put(&out, "=");
+		if (arg->reg < KSLED_NR_ARGS)
+			put_value(&out, &proto, arg, regs[arg->reg]);
+		else
+			put(&out, "%s", arg->kind == VALUE_AGGREGATE ? "{...}" : "?");
+	}
+	if (proto.signature.flags & SIGNATURE_VARIADIC)
+		put(&out, ", ...");
+	return out;
+}
+
+struct label retval_text(const struct ksled_func *func, uint64_t rax)
+{
+	struct result_type type;
+	struct prototype proto;
+	bool typed = find(&proto, func);
+	struct label out;
+
+	*out.s = '\0';
+	if (typed && proto.result->kind == VALUE_VOID)
+		return out;
+	if (!typed || proto.signature.flags & SIGNATURE_DOUBTFUL) {
+		put(&out, "0x%" PRIx64, rax);
+		return out;
+	}
+
+	type = result_of(&proto, func);
+	if (type.fallible == FALLIBLE_YES && !type.pointer && result_errno(type, rax))
+		put(&out, "-%s", errno_text(result_errno(type, rax)).s);
+	else
+		put_value(&out, &proto, proto.result, rax);
+	return out;
+}
+
+struct label call_values(const struct ksled_call *call)
+{
+	struct label out;
+
+	*out.s = '\0';
+	if (call->args)
+		put(&out, "(%s)", args_text(call->func, call->args).s);
+	if (call->flags & KSLED_CALL_RETVAL) {
+		struct label result = retval_text(call->func, call->retval);
+
+		put(&out, "%s%s", *result.s ? " = " : "", result.s);
+	}
+	return out;
+}

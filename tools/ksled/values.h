@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Arguments and return values, read by the types that a trace stores. */
+#ifndef KSLED_VALUES_H
+#define KSLED_VALUES_H
+
+#include "units.h"
+
+/*
+ * What follows a call's name: "(len=4, wait=true) = -ENOSPC", or as much of that
+ * as was recorded, which may be nothing. The call must have ended.
+ */
+struct label call_values(const struct ksled_call *call);
+/* "len=4, wait=true", or the six registers in hex if there are no types. */
+struct label args_text(const struct ksled_func *func, const uint64_t *regs);
+/* "-ENOSPC", "" for void, or the register in hex if its meaning is not certain. */
+struct label retval_text(const struct ksled_func *func, uint64_t rax);
+
+enum fallibility {
+	FALLIBLE_UNTYPED,
+	FALLIBLE_NO,
+	FALLIBLE_PERHAPS,	/* what looks like an errno may be a leftover, or a number */
+	FALLIBLE_YES,
+};
+
+/* What a function's type says of errors. */
+struct result_type {
+	enum fallibility fallible;
+	bool wide;		/* an error fills rax, not just eax */
+	bool pointer;
+};
+
+/* @types is a module's, of @bytes, and may be NULL. */
+struct result_type result_type_in(const void *types, size_t bytes, const struct ksled_func *func);
+
+static inline struct result_type result_type(const struct ksled_func *func)
+{
+	return result_type_in(func->mod->types, func->mod->types_bytes, func);
+}
+
+/* The positive errno that @rax would be under @type, or 0. */
+int result_errno(struct result_type type, uint64_t rax);
+/* "ENOSPC", or the number if it has no name. */
+struct text errno_text(int error);
+/* "BTF", "DWARF", "BTF and DWARF", or "" if @mod has no types. */
+const char *types_source(const struct ksled_mod *mod);
+
+#endif /* KSLED_VALUES_H */
