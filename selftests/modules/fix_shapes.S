@@ -128,8 +128,7 @@ END(fix_back)
 
 /* Its symbol ends inside its last instruction. Never called. */
 TRACED_STATIC(fix_cut_short)
-	RET
-	movl	$0, %eax
+	{disp32} jmp fix_leaf
 	.type	fix_cut_short, @function
 	.size	fix_cut_short, . - fix_cut_short - 2
 

@@ -90,3 +90,14 @@ build_tools()
 		make -s -j "$(nproc)" -C "$TOP/tools/$dir" O="$BUILD" >&2 || exit
 	done
 )
+
+# Build the kselftests and their utilities.
+build_tests()
+(
+	local linux
+
+	linux=$("$VM/source") || exit
+	build_tools || exit
+	lock "$BUILD/selftests.lock"
+	make -s -j "$(nproc)" -C "$TOP/selftests" O="$BUILD" LINUX="$linux" install-tree >&2
+)
