@@ -41,7 +41,8 @@ $(out)/%.o: %.c Makefile
 $(lib_tests) $(cli_tests): %: %.o $(shared)
 	$(call say,LD) $(CC) $(SANITIZE) -o $@ $^ $(libs)
 
-fuzz_cc = $(CLANG) $(cflags) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+fuzz_cc = $(CLANG) $(cflags) $(SANITIZE) -fsanitize=fuzzer-no-link \
+	  -Wno-missing-prototypes -MMD -MP -c -o $@ $<
 
 $(out)/fuzz/lib/%.o: $(TOP)/tools/lib/%.c Makefile
 	@mkdir -p $(@D)

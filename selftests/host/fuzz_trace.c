@@ -10,9 +10,6 @@
 
 #include "forest.h"
 
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
-
 static int fd;
 static char path[32];
 

@@ -89,6 +89,9 @@ struct opt {
 	void *value;
 };
 
+/* For a macro that stands for several entries of such a table. */
+#define OPT_GROUP(...) __VA_ARGS__
+
 void opt_flag(const struct opt *opt, const char *text);		/* bool */
 void opt_string(const struct opt *opt, const char *text);	/* const char * */
 void opt_strings(const struct opt *opt, const char *text);	/* struct strings */

@@ -16,10 +16,10 @@ enum fact_type {
 struct fact {
 	const char *key;
 	const char *title;
-	enum fact_type type;
 	uint64_t number;
-	const char *text;
+	enum fact_type type;
 	bool unknown;
+	const char *text;
 };
 
 static uint32_t count_selected(const struct ksled_mod *mod)
@@ -130,29 +130,29 @@ static void print_facts(const struct view *view)
 		{ "command", "Command", .text = info->command },
 		{ "started", "Started", .text = date.s },
 		{ "kernel", "Kernel", .text = info->kernel },
-		{ "cpus", "CPUs", FACT_COUNT, info->nr_cpus },
-		{ "tsc_khz", "TSC rate, kHz", FACT_COUNT, info->tsc_khz },
-		{ "tsc_unstable", "TSC marked unstable", FACT_BOOL, info->tsc_unstable },
-		{ "ring_bytes", "Ring for each CPU", FACT_BYTES, info->ring_bytes },
-		{ "retval", "Return values", FACT_BOOL, !!(info->options & KSLED_OPT_RETVAL) },
-		{ "args", "Arguments", FACT_BOOL, !!(info->options & KSLED_OPT_ARGS) },
-		{ "call_cost_ns", "Cost of a call", FACT_NS,
-		  (view_ns(view, info->call_millicycles) + 500) / 1000,
+		{ "cpus", "CPUs", info->nr_cpus, FACT_COUNT },
+		{ "tsc_khz", "TSC rate, kHz", info->tsc_khz, FACT_COUNT },
+		{ "tsc_unstable", "TSC marked unstable", info->tsc_unstable, FACT_BOOL },
+		{ "ring_bytes", "Ring for each CPU", info->ring_bytes, FACT_BYTES },
+		{ "retval", "Return values", !!(info->options & KSLED_OPT_RETVAL), FACT_BOOL },
+		{ "args", "Arguments", !!(info->options & KSLED_OPT_ARGS), FACT_BOOL },
+		{ "call_cost_ns", "Cost of a call",
+		  (view_ns(view, info->call_millicycles) + 500) / 1000, FACT_NS,
 		  .unknown = !info->call_millicycles },
-		{ "file_bytes", "File size", FACT_BYTES, info->file_bytes },
-		{ "truncated", "Cut short", FACT_BOOL, info->truncated },
-		{ "duration_ns", "Duration", FACT_NS, view_ns(view, sum->last_tsc - sum->first_tsc) },
-		{ "threads", "Threads", FACT_COUNT, sum->threads },
-		{ "events", "Events", FACT_COUNT, sum->events },
-		{ "lost", "Events lost", FACT_COUNT, sum->lost },
-		{ "gaps", "Gaps", FACT_COUNT, sum->gaps },
-		{ "anomalies", "Clock anomalies", FACT_COUNT, sum->anomalies },
-		{ "calls", "Calls", FACT_COUNT, sum->calls },
-		{ "left", "  left by a jump", FACT_COUNT, sum->left },
-		{ "inferred", "  exit inferred", FACT_COUNT, sum->inferred },
-		{ "cut", "  cut off", FACT_COUNT, sum->cut },
-		{ "open", "  open at the end", FACT_COUNT, sum->open },
-		{ "unmatched", "Exits with no entry", FACT_COUNT, sum->unmatched },
+		{ "file_bytes", "File size", info->file_bytes, FACT_BYTES },
+		{ "truncated", "Cut short", info->truncated, FACT_BOOL },
+		{ "duration_ns", "Duration", view_ns(view, sum->last_tsc - sum->first_tsc), FACT_NS },
+		{ "threads", "Threads", sum->threads, FACT_COUNT },
+		{ "events", "Events", sum->events, FACT_COUNT },
+		{ "lost", "Events lost", sum->lost, FACT_COUNT },
+		{ "gaps", "Gaps", sum->gaps, FACT_COUNT },
+		{ "anomalies", "Clock anomalies", sum->anomalies, FACT_COUNT },
+		{ "calls", "Calls", sum->calls, FACT_COUNT },
+		{ "left", "  left by a jump", sum->left, FACT_COUNT },
+		{ "inferred", "  exit inferred", sum->inferred, FACT_COUNT },
+		{ "cut", "  cut off", sum->cut, FACT_COUNT },
+		{ "open", "  open at the end", sum->open, FACT_COUNT },
+		{ "unmatched", "Exits with no entry", sum->unmatched, FACT_COUNT },
 		{}
 	};
 

@@ -15,7 +15,7 @@ static const struct command * const commands[] = {
 	&cmd_dump,
 };
 
-static void usage(FILE *out)
+static void list_commands(FILE *out)
 {
 	fputs("usage: ksled COMMAND [OPTION]...\n\n"
 	      "Time every function call in a kernel module.\n\n", out);
@@ -43,13 +43,13 @@ static const struct command *find_command(const char *name)
 static int dispatch(int argc, char **argv)
 {
 	if (!argc) {
-		usage(stderr);
+		list_commands(stderr);
 		return EXIT_USAGE;
 	}
 	if (!strcmp(*argv, "help") && argc > 1)
 		return find_command(argv[1])->run(2, (char *[]){ argv[1], "--help", NULL });
 	if (!strcmp(*argv, "help") || !strcmp(*argv, "--help") || !strcmp(*argv, "-h")) {
-		usage(stdout);
+		list_commands(stdout);
 		return EXIT_SUCCESS;
 	}
 	if (!strcmp(*argv, "--version")) {

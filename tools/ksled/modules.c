@@ -18,7 +18,7 @@ static char *underscored(char *name)
 
 void opt_modules(const struct opt *opt, const char *text)
 {
-	char *copy = must(strdup(text)), *rest = underscored(copy), *name;
+	char *rest = underscored(strdupa(text)), *name;
 	struct strings *names = opt->value;
 
 	while ((name = strsep(&rest, ","))) {
@@ -28,10 +28,11 @@ void opt_modules(const struct opt *opt, const char *text)
 			opt_refuse(opt, text, "a module's name");
 		while (i < names->count && strcmp(names->list[i], name))
 			i++;
-		if (i == names->count)
-			strings_add(names, must(strdup(name)));
+		if (i < names->count)
+			continue;
+		strings_add(names, NULL);
+		names->list[i] = must(strdup(name));
 	}
-	free(copy);
 }
 
 static struct kmod_ctx *open_kmod(void)

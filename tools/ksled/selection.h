@@ -13,7 +13,7 @@ struct selection {
 	bool tracepoints;
 };
 
-#define SELECTION_OPTIONS(s)								\
+#define SELECTION_OPTIONS(s) OPT_GROUP(							\
 	{ 'm', "module", "MODULE", "this module; may be repeated", opt_modules,		\
 	  &(s)->modules },								\
 	{ 'f', "function", "GLOB", "only these functions; may be repeated", opt_strings,	\
@@ -22,7 +22,7 @@ struct selection {
 	  &(s)->exclude },								\
 	{ 0, "threshold", "N", "not those of under N instructions and no loop",		\
 	  opt_number, &(s)->threshold },						\
-	{ 0, "tracepoints", NULL, "also tracepoint stubs", opt_flag, &(s)->tracepoints }
+	{ 0, "tracepoints", NULL, "also tracepoint stubs", opt_flag, &(s)->tracepoints })
 
 #define SELECTION_HELP									\
 	"A GLOB matches a symbol and its clones, such as foo.isra.0. MODULE:GLOB keeps\n"	\

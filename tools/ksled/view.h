@@ -34,10 +34,10 @@ struct view {
 
 #define INPUT_OPTION(view) \
 	{ 'i', "input", "FILE", "read FILE, not " DEFAULT_TRACE, opt_string, &(view)->input }
-#define OUTPUT_OPTIONS(view) \
+#define OUTPUT_OPTIONS(view) OPT_GROUP( \
 	FORMAT_OPTION(&(view)->format), \
-	{ 0, "no-pager", NULL, "write straight to the terminal", opt_flag, &(view)->no_pager }
-#define VIEW_OPTIONS(view) INPUT_OPTION(view), OUTPUT_OPTIONS(view)
+	{ 0, "no-pager", NULL, "write straight to the terminal", opt_flag, &(view)->no_pager })
+#define VIEW_OPTIONS(view) OPT_GROUP(INPUT_OPTION(view), OUTPUT_OPTIONS(view))
 #define FILTER_OPTIONS(view) SCOPE_OPTIONS(&(view)->scope)
 
 void view_open(struct view *view);

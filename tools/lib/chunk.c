@@ -89,7 +89,7 @@ int ksled__chunk_read_header(struct chunk_file *file, u64 offset, struct chunk *
 	return 0;
 }
 
-static int decompress(struct chunk_file *file, const struct chunk *chunk, void *raw)
+static int unpack_payload(struct chunk_file *file, const struct chunk *chunk, void *raw)
 {
 	if (!file->zstd)
 		file->zstd = ZSTD_createDCtx();
@@ -127,7 +127,7 @@ int ksled__chunk_read_payload(struct chunk_file *file, u64 offset, const struct 
 		return 0;
 
 	err = ksled__buffer_reserve(raw, chunk->raw_bytes);
-	return err ?: decompress(file, chunk, raw->data);
+	return err ?: unpack_payload(file, chunk, raw->data);
 }
 
 int ksled__chunk_write(struct chunk_file *file, u64 offset, struct chunk *chunk,

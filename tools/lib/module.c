@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A module's tables of functions and sleds, from the device or from a file. */
-#include <assert.h>
-
 #include "module.h"
 
 #define SYMBOL_MAX_BYTES	512
 
-static_assert(KSLED_FN_INIT == KSLED_FUNC_INIT && KSLED_FN_INFERRED == KSLED_FUNC_INFERRED &&
-	      KSLED_FN_LOOP == KSLED_FUNC_LOOP && KSLED_FN_SELECTED == KSLED_FUNC_SELECTED &&
-	      KSLED_FN_PATCHED == KSLED_FUNC_PATCHED && KSLED_FN_SHARED == KSLED_FUNC_SHARED,
-	      "function flags are passed on as they are");
+ASSERT_SAME(KSLED_FN_INIT, KSLED_FUNC_INIT);
+ASSERT_SAME(KSLED_FN_INFERRED, KSLED_FUNC_INFERRED);
+ASSERT_SAME(KSLED_FN_LOOP, KSLED_FUNC_LOOP);
+ASSERT_SAME(KSLED_FN_SELECTED, KSLED_FUNC_SELECTED);
+ASSERT_SAME(KSLED_FN_PATCHED, KSLED_FUNC_PATCHED);
+ASSERT_SAME(KSLED_FN_SHARED, KSLED_FUNC_SHARED);
 
 struct tables {
 	struct file_module sizes;

@@ -201,12 +201,10 @@ static void task_run(struct pairing *p, struct task *task, u32 cpu)
 /* The task acts on a CPU where no switch has put it. */
 static void task_appear(struct pairing *p, struct task *task, const struct ksled_event *event)
 {
-	if (task->state == TASK_RUNNING)
-		task_skewed(p, task, event);
-	else if (task->state == TASK_PAUSED &&
-		 (task->reason == KSLED_PAUSE_DEAD || p->gaps_begun > task->gaps_ended))
+	if (task->state == TASK_PAUSED &&
+	    (task->reason == KSLED_PAUSE_DEAD || p->gaps_begun > task->gaps_ended))
 		task_cut(p, task, event, KSLED_CALL_CUT);
-	else if (task->state == TASK_PAUSED)
+	else if (task->state != TASK_UNKNOWN)
 		task_skewed(p, task, event);
 	task_run(p, task, event->cpu);
 }

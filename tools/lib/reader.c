@@ -28,13 +28,13 @@ static inline void replay(struct ksled_reader *reader, u64 stream, u64 tsc)
 static int play_first_round(struct ksled_reader *reader)
 {
 	size_t leaves = reader->nr_leaves;
-	struct contender *winners = calloc(2 * leaves, sizeof(*winners));
+	struct contender *winners = calloc(2 * leaves + 1, sizeof(*winners));
 
 	if (!winners)
 		return fail_nomem();
 	for (size_t i = 0; i < leaves; i++)
 		winners[leaves + i] = (struct contender){ reader->streams[i].tsc, i };
-	for (size_t i = leaves - 1; i; i--) {
+	for (size_t i = leaves; i-- > 1;) {
 		bool right = winners[2 * i + 1].tsc < winners[2 * i].tsc;
 
 		winners[i] = winners[2 * i + right];

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A recording: patch each load of the attached modules, and drain to a file. */
-#include <assert.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -14,11 +13,13 @@
 
 #define STALL_SLEEP_US	500
 
-static_assert(KSLED_OPT_RETVAL == KSLED_RECORD_RETVAL && KSLED_OPT_ARGS == KSLED_RECORD_ARGS &&
-	      KSLED_OPT_IRQS == KSLED_RECORD_IRQS && KSLED_OPT_TASKS == KSLED_RECORD_FILTER &&
-	      KSLED_OPT_OVERWRITE == KSLED_RECORD_OVERWRITE &&
-	      KSLED_OPT_PANIC_DUMP == KSLED_RECORD_PANIC_DUMP &&
-	      KSLED_OPT_RDTSC == KSLED_RECORD_RDTSC, "options are passed on as they are");
+ASSERT_SAME(KSLED_OPT_RETVAL, KSLED_RECORD_RETVAL);
+ASSERT_SAME(KSLED_OPT_ARGS, KSLED_RECORD_ARGS);
+ASSERT_SAME(KSLED_OPT_IRQS, KSLED_RECORD_IRQS);
+ASSERT_SAME(KSLED_OPT_OVERWRITE, KSLED_RECORD_OVERWRITE);
+ASSERT_SAME(KSLED_OPT_PANIC_DUMP, KSLED_RECORD_PANIC_DUMP);
+ASSERT_SAME(KSLED_OPT_TASKS, KSLED_RECORD_FILTER);
+ASSERT_SAME(KSLED_OPT_RDTSC, KSLED_RECORD_RDTSC);
 
 struct ksled_recording {
 	struct ksled_device *device;	/* NULL once stopped */

@@ -3,6 +3,7 @@
 #ifndef KSLED_LIB_UTIL_H
 #define KSLED_LIB_UTIL_H
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,9 @@
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define __printf(a, b)		__attribute__((__format__(__printf__, a, b)))
+
+/* For a public constant that is passed to or from the kernel as it is. */
+#define ASSERT_SAME(ours, kernels) static_assert((uint64_t)(ours) == (kernels) + 0ULL, #ours)
 
 typedef uint8_t u8;
 typedef uint16_t u16;
@@ -48,7 +52,7 @@ __printf(2, 3) void ksled__set_error(int err, const char *fmt, ...);
 	int err__ = errno;					\
 								\
 	ksled__set_error(err__, __VA_ARGS__);			\
-	err__ > 0 ? -err__ : -EIO;				\
+	-err__ < 0 ? -err__ : -EIO;				\
 })
 
 /* Make room for one more element in an array of @count that only this has grown. */
