@@ -221,10 +221,15 @@ static bool record(struct record *r)
 /* A command that outlives the recording is ended, which is no failure of its own. */
 static int finish_workload(struct record *r)
 {
-	sigprocmask(SIG_SETMASK, &r->old_mask, NULL);
+	struct signalfd_siginfo info;
+
 	if (!r->workload.pid || workload_reap(&r->workload, false))
 		return r->workload.status;
 
+	/* A signal may end the wait, but not one that came to stop the recording. */
+	while (read(r->signals, &info, sizeof(info)) > 0)
+		;
+	sigprocmask(SIG_SETMASK, &r->old_mask, NULL);
 	kill(r->workload.pid, SIGTERM);
 	workload_reap(&r->workload, true);
 	return r->workload.status == 128 + SIGTERM ? EXIT_SUCCESS : r->workload.status;
