@@ -2,11 +2,13 @@
 
 include ../common.mk
 
-PACKAGES := $(LIB_PACKAGES) libkmod smartcols yajl
+PACKAGES := $(LIB_PACKAGES) libkmod libprotobuf-c zlib smartcols yajl
 
 sources := $(wildcard *.c */*.c)
-objects := $(sources:%.c=$(O)/obj/ksled/%.o)
-cflags := $(BASE_CFLAGS) -I. -DKSLED_VERSION='"$(VERSION)"' \
+gen := $(O)/obj/ksled/gen
+protos := $(patsubst export/%.proto,$(gen)/%.pb-c,$(wildcard export/*.proto))
+objects := $(sources:%.c=$(O)/obj/ksled/%.o) $(protos:=.o)
+cflags := $(BASE_CFLAGS) -I. -I$(gen) -DKSLED_VERSION='"$(VERSION)"' \
 	  $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
 libs := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
 
@@ -15,6 +17,17 @@ all: $(O)/bin/ksled
 $(O)/obj/ksled/%.o: %.c Makefile ../common.mk
 	@mkdir -p $(@D)
 	$(call say,CC) $(CC) $(cflags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(gen)/%.pb-c.c $(gen)/%.pb-c.h: export/%.proto
+	@mkdir -p $(@D)
+	$(call say,PROTOC) protoc-c --proto_path=export --c_out=$(gen) $<
+
+$(protos:=.o): %.o: %.c
+	$(call say,CC) $(CC) $(cflags) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(O)/obj/ksled/export/perfetto.o tidy/export/perfetto.c: $(gen)/perfetto.pb-c.h
+$(O)/obj/ksled/export/pprof.o tidy/export/pprof.c: $(gen)/pprof.pb-c.h
+$(O)/obj/ksled/export/flamegraph.o: export/flamegraph.js
 
 $(O)/lib/libksled.a: FORCE
 	@$(MAKE) -s -C ../lib O=$(O) $@

@@ -13,6 +13,7 @@ static const struct command * const commands[] = {
 	&cmd_report,
 	&cmd_tree,
 	&cmd_dump,
+	&cmd_export,
 };
 
 static void list_commands(FILE *out)

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Perfetto's protobuf. Messages that follow each other merge, so each packet is a Trace. */
+#include "perfetto.pb-c.h"
+#include "timeline.h"
+
+#define STATE_CLEARED	PERFETTO__TRACE_PACKET__SEQUENCE_FLAGS__SEQ_INCREMENTAL_STATE_CLEARED
+#define NEEDS_STATE	PERFETTO__TRACE_PACKET__SEQUENCE_FLAGS__SEQ_NEEDS_INCREMENTAL_STATE
+
+/* @interned says, by function group, whether the name has been written. */
+struct perfetto {
+	ProtobufCBuffer buffer;
+	const struct view *view;
+	FILE *file;
+	bool *interned;
+};
+
+static void append(ProtobufCBuffer *buffer, size_t len, const uint8_t *data)
+{
+	fwrite_unlocked(data, 1, len, ((struct perfetto *)buffer)->file);
+}
+
+static void put_packet(struct perfetto *p, Perfetto__TracePacket *packet)
+{
+	Perfetto__Trace trace = PERFETTO__TRACE__INIT;
+
+	packet->trusted_packet_sequence_id = 1;
+	trace.n_packet = 1;
+	trace.packet = &packet;
+	perfetto__trace__pack_to_buffer(&trace, &p->buffer);
+}
+
+static void put_descriptor(struct perfetto *p, Perfetto__TrackDescriptor *descriptor)
+{
+	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+
+	packet.track_descriptor = descriptor;
+	put_packet(p, &packet);
+}
+
+/* A track's uuid is its tid. */
+static uint64_t process_uuid(uint32_t pid)
+{
+	return 1ULL << 32 | pid;
+}
+
+static void put_process(void *ctx, uint32_t pid, const char *name)
+{
+	Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
+	Perfetto__ProcessDescriptor process = PERFETTO__PROCESS_DESCRIPTOR__INIT;
+
+	descriptor.uuid = process_uuid(pid);
+	if (pid == MADE_UP_ID) {
+		descriptor.name = (char *)name;
+	} else {
+		process.pid = pid;
+		process.process_name = (char *)name;
+		descriptor.process = &process;
+	}
+	put_descriptor(ctx, &descriptor);
+}
+
+static void put_track(void *ctx, const struct track *track)
+{
+	Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
+	Perfetto__ThreadDescriptor thread = PERFETTO__THREAD_DESCRIPTOR__INIT;
+
+	descriptor.uuid = track->tid;
+	if (track->tid > MADE_UP_ID || track->pid == MADE_UP_ID) {
+		descriptor.name = (char *)track->name;
+		descriptor.has_parent_uuid = true;
+		descriptor.parent_uuid = process_uuid(track->pid);
+	} else {
+		thread.pid = track->pid;
+		thread.tid = track->tid;
+		thread.thread_name = (char *)track->name;
+		descriptor.thread = &thread;
+	}
+	put_descriptor(ctx, &descriptor);
+}
+
+static void put_event(struct perfetto *p, const struct slice *slice, uint64_t tsc,
+		      Perfetto__TrackEvent *event)
+{
+	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+
+	event->track_uuid = slice->track->tid;
+	packet.has_timestamp = true;
+	packet.timestamp = timeline_ns(p->view, tsc);
+	packet.sequence_flags = NEEDS_STATE;
+	packet.track_event = event;
+	put_packet(p, &packet);
+}
+
+/* Returns the number that stands for the name of @slice, which is plain. */
+static uint64_t intern(struct perfetto *p, const struct slice *slice)
+{
+	Perfetto__EventName name = PERFETTO__EVENT_NAME__INIT, *names = &name;
+	Perfetto__InternedData data = PERFETTO__INTERNED_DATA__INIT;
+	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+	uint32_t group = slice->func->group;
+
+	name.iid = group + 1ULL;
+	if (p->interned[group])
+		return name.iid;
+	p->interned[group] = true;
+
+	name.name = slice_name(p->view, slice);
+	data.n_event_names = 1;
+	data.event_names = &names;
+	packet.sequence_flags = NEEDS_STATE;
+	packet.interned_data = &data;
+	put_packet(p, &packet);
+	free(name.name);
+	return name.iid;
+}
+
+static void put_begin(void *ctx, const struct slice *slice)
+{
+	Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
+	struct perfetto *p = ctx;
+
+	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_SLICE_BEGIN;
+	event.has_name_iid = slice_is_plain(slice);
+	if (event.has_name_iid)
+		event.name_iid = intern(p, slice);
+	else
+		event.name = slice_name(p->view, slice);
+	put_event(p, slice, slice->start, &event);
+	free(event.name);
+}
+
+static void put_end(void *ctx, const struct slice *slice)
+{
+	Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
+
+	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_SLICE_END;
+	put_event(ctx, slice, slice->end, &event);
+}
+
+uint64_t export_perfetto(struct view *view, struct output *out)
+{
+	static const struct timeline_ops ops = { put_process, put_track, put_begin, put_end };
+	Perfetto__TracePacket first = PERFETTO__TRACE_PACKET__INIT;
+	struct perfetto p = {
+		.buffer.append = append,
+		.view = view,
+		.file = out->file,
+		.interned = zalloc(ksled_trace_nr_groups(view->trace), sizeof(bool)),
+	};
+	uint64_t calls;
+
+	first.sequence_flags = STATE_CLEARED;
+	put_packet(&p, &first);
+	calls = timeline_write(view, out, &ops, &p);
+	free(p.interned);
+	return calls;
+}

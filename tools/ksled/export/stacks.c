@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Summing calls by their stacks. The time of a call that is filtered out stays
+ * with its caller, so that a frame is as long as report says that its calls are.
+ */
+#include <search.h>
+
+#include "stacks.h"
+
+/* Beyond this, a new stack is counted as SYMBOL_OTHER under the longest one that is known. */
+#define MAX_FRAMES	400000
+
+/* An open call. @below is the time that frames under it have taken. */
+struct visit {
+	struct frame *frame;
+	struct ksled_span below;
+};
+
+struct walk {
+	void (*visit)(void *ctx, struct frame *frame);
+	void *ctx;
+};
+
+static const struct symbol *get_symbol(struct stacks *stacks, enum symbol_kind kind,
+				       const struct ksled_func *func)
+{
+	static const char * const names[] = {
+		"all", "[softirq]", "[hardirq]", "[nmi]",
+		NAME_SLEEPING, NAME_PREEMPTED, "[interrupted]", "[other calls]",
+	};
+	struct symbol *symbol = &stacks->by_key[kind + (func ? func->group : 0)];
+
+	if (symbol->name)
+		return symbol;
+	if (kind == SYMBOL_FUNCTION)
+		symbol->name = must(strdup(func_label(func, stacks->view->several_modules).s));
+	else
+		symbol->name = must(strdup(names[kind]));
+	symbol->func = func;
+	symbol->kind = kind;
+	symbol->index = stacks->nr_symbols++;
+	stacks->symbols[symbol->index] = symbol;
+	return symbol;
+}
+
+static int compare_frames(const void *a, const void *b)
+{
+	const struct symbol *x = ((const struct frame *)a)->symbol;
+	const struct symbol *y = ((const struct frame *)b)->symbol;
+
+	return x == y ? 0 : strcmp(x->name, y->name) ?: compare_u64(x->index, y->index);
+}
+
+static struct frame *get_child(struct stacks *stacks, struct frame *parent, enum symbol_kind kind,
+			       const struct ksled_func *func)
+{
+	struct frame key = { .symbol = get_symbol(stacks, kind, func) }, **found, *frame;
+
+	if (func && parent->symbol->kind == SYMBOL_OTHER)
+		return parent;
+	found = tfind(&key, &parent->children, compare_frames);
+	if (found)
+		return *found;
+	if (func && stacks->nr_frames >= MAX_FRAMES)
+		return get_child(stacks, parent, SYMBOL_OTHER, NULL);
+
+	frame = zalloc(1, sizeof(*frame));
+	frame->symbol = key.symbol;
+	frame->parent = parent;
+	frame->depth = parent->depth + 1;
+	must(tsearch(frame, &parent->children, compare_frames));
+	stacks->nr_frames++;
+	if (frame->depth > stacks->max_depth)
+		stacks->max_depth = frame->depth;
+	return frame;
+}
+
+/* Made on demand, so that calls which turn out too short take no room. */
+static struct visit *get_visit(struct stacks *stacks, struct ksled_call *call)
+{
+	struct frame *above = &stacks->root;
+	struct ksled_call *parent;
+	struct visit *visit;
+
+	if (call->data)
+		return call->data;
+
+	parent = scope_parent(&stacks->view->scope, call);
+	if (parent)
+		above = get_visit(stacks, parent)->frame;
+	else if (call->context != KSLED_CTX_TASK)
+		above = get_child(stacks, above, SYMBOL_SOFTIRQ + call->context - KSLED_CTX_SOFTIRQ,
+				  NULL);
+	visit = zalloc(1, sizeof(*visit));
+	visit->frame = get_child(stacks, above, SYMBOL_FUNCTION, call->func);
+	call->data = visit;
+	return visit;
+}
+
+/* Move up to @cycles of @self to a child of @frame. */
+static void split(struct stacks *stacks, struct frame *frame, enum symbol_kind kind,
+		  uint64_t cycles, uint64_t *self)
+{
+	if (cycles > *self)
+		cycles = *self;
+	if (cycles)
+		get_child(stacks, frame, kind, NULL)->self += cycles;
+	*self -= cycles;
+}
+
+static void add_time(struct stacks *stacks, const struct visit *visit, const struct ksled_span *time)
+{
+	const struct ksled_span *below = &visit->below;
+	uint64_t self = time->total - below->total;
+
+	split(stacks, visit->frame, SYMBOL_SLEEPING, time->sleep - below->sleep, &self);
+	split(stacks, visit->frame, SYMBOL_PREEMPTED, time->preempt - below->preempt, &self);
+	split(stacks, visit->frame, SYMBOL_INTERRUPTED, time->irq - below->irq, &self);
+	visit->frame->self += self;
+}
+
+static void count_call(struct frame *frame, const struct ksled_call *call)
+{
+	frame->calls++;
+	frame->inferred += !!(call->flags & KSLED_CALL_INFERRED);
+	frame->untimed += !!(call->flags & KSLED_CALL_UNTIMED);
+	if (!(call->flags & KSLED_CALL_LEFT))
+		return;
+	if (!frame->left++)
+		frame->target = call->target;
+	else if (strcmp(frame->target, call->target) != 0)
+		frame->several_targets = true;
+}
+
+static int end(void *ctx, struct ksled_call *call)
+{
+	struct stacks *stacks = ctx;
+	const struct ksled_span *taken;
+	struct ksled_call *parent;
+	struct visit *visit;
+
+	if (!scope_lasts(&stacks->view->scope, call))
+		return 0;
+	visit = get_visit(stacks, call);
+	count_call(visit->frame, call);
+	stacks->calls++;
+
+	taken = &visit->below;
+	if (!(call->flags & KSLED_CALL_UNTIMED)) {
+		add_time(stacks, visit, &call->time);
+		taken = &call->time;
+	}
+	parent = scope_parent(&stacks->view->scope, call);
+	if (parent) {
+		struct ksled_span *below = &get_visit(stacks, parent)->below;
+
+		below->total += taken->total;
+		below->sleep += taken->sleep;
+		below->preempt += taken->preempt;
+		below->irq += taken->irq;
+	}
+	free(visit);
+	return 0;
+}
+
+static void walk_child(const void *node, VISIT when, void *arg)
+{
+	const struct walk *walk = arg;
+
+	if (when == postorder || when == leaf)
+		stacks_walk(*(struct frame * const *)node, walk->visit, walk->ctx);
+}
+
+void stacks_walk(struct frame *frame, void (*visit)(void *ctx, struct frame *frame), void *ctx)
+{
+	struct walk walk = { visit, ctx };
+
+	visit(ctx, frame);
+	twalk_r(frame->children, walk_child, &walk);
+}
+
+static void sum_up(void *view, struct frame *frame)
+{
+	frame->self = view_ns(view, frame->self);
+	for (struct frame *above = frame; above; above = above->parent)
+		above->total += frame->self;
+}
+
+void stacks_init(struct stacks *stacks, struct view *view)
+{
+	static const struct ksled_pair_ops ops = { .end = end };
+	size_t nr_keys = SYMBOL_FUNCTION + ksled_trace_nr_groups(view->trace);
+	const struct ksled_summary *sum = view->summary;
+
+	*stacks = (struct stacks) {
+		.view = view,
+		.symbols = zalloc(nr_keys, sizeof(void *)),
+		.by_key = zalloc(nr_keys, sizeof(struct symbol)),
+	};
+	stacks->root.symbol = get_symbol(stacks, SYMBOL_ALL, NULL);
+	view_pair(view, &ops, stacks);
+	stacks_walk(&stacks->root, sum_up, view);
+
+	if (sum->lost)
+		snprintf(stacks->gaps, sizeof(stacks->gaps), "%s gap%s with %s lost event%s",
+			 text_count(sum->gaps).s, plural(sum->gaps), text_count(sum->lost).s,
+			 plural(sum->lost));
+	else if (sum->gaps)
+		snprintf(stacks->gaps, sizeof(stacks->gaps), "%s gap%s", text_count(sum->gaps).s,
+			 plural(sum->gaps));
+	if (stacks->by_key[SYMBOL_OTHER].name)
+		warnx("warning: there are over %s distinct stacks; the rest are summed as %s",
+		      text_count(MAX_FRAMES).s, stacks->by_key[SYMBOL_OTHER].name);
+}
+
+static void free_frame(void *frame)
+{
+	tdestroy(((struct frame *)frame)->children, free_frame);
+	free(frame);
+}
+
+void stacks_uninit(struct stacks *stacks)
+{
+	tdestroy(stacks->root.children, free_frame);
+	for (uint32_t i = 0; i < stacks->nr_symbols; i++)
+		free(stacks->symbols[i]->name);
+	free(stacks->symbols);
+	free(stacks->by_key);
+}
+
+struct label frame_mark(const struct frame *frame)
+{
+	struct label mark;
+
+	snprintf(mark.s, sizeof(mark.s), "%s%.512s%s%s%s", frame->left ? " -> " : "",
+		 frame->left ? target_name(frame->target) : "", frame->several_targets ? ", ..." : "",
+		 frame->inferred ? " (inferred)" : "", frame->untimed ? " (untimed)" : "");
+	return mark;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A trace as time summed by call stack, for the formats that are profiles. */
+#ifndef KSLED_EXPORT_STACKS_H
+#define KSLED_EXPORT_STACKS_H
+
+#include "export.h"
+
+enum symbol_kind {
+	SYMBOL_ALL,		/* the root */
+	SYMBOL_SOFTIRQ,		/* above the calls in that context */
+	SYMBOL_HARDIRQ,
+	SYMBOL_NMI,
+	SYMBOL_SLEEPING,	/* a part of the time of the frame above */
+	SYMBOL_PREEMPTED,
+	SYMBOL_INTERRUPTED,
+	SYMBOL_OTHER,		/* calls for which there was no room */
+	SYMBOL_FUNCTION,
+};
+
+/* What a frame stands for. @index counts from 0 in order of appearance. */
+struct symbol {
+	char *name;
+	const struct ksled_func *func;
+	enum symbol_kind kind;
+	uint32_t index;
+};
+
+/**
+ * struct frame - the calls that have one stack
+ * @symbol: The innermost of that stack.
+ * @parent: The rest of it, or NULL for the root.
+ * @children: For tsearch().
+ * @depth: The number of its ancestors.
+ * @several_targets: Calls left to other places than @target too.
+ * @target: Where the first call that left went, or NULL.
+ * @self: Nanoseconds that no child has. Cycles while the trace is read.
+ * @total: @self and the children's totals.
+ * @calls: How many.
+ * @left: Those of them with %KSLED_CALL_LEFT.
+ * @inferred: The same for %KSLED_CALL_INFERRED.
+ * @untimed: The same for %KSLED_CALL_UNTIMED. Only their timed callees add to @total.
+ */
+struct frame {
+	const struct symbol *symbol;
+	struct frame *parent;
+	void *children;
+	uint32_t depth;
+	bool several_targets;
+	const char *target;
+	uint64_t self;
+	uint64_t total;
+	uint64_t calls;
+	uint64_t left;
+	uint64_t inferred;
+	uint64_t untimed;
+};
+
+/**
+ * struct stacks - a profile
+ * @view: Its trace.
+ * @root: Above all calls.
+ * @symbols: Those in use, by index.
+ * @nr_symbols: Their number.
+ * @by_key: The same by kind, and from %SYMBOL_FUNCTION on by function group.
+ * @nr_frames: The size of the tree.
+ * @max_depth: Its height.
+ * @calls: The calls in it.
+ * @gaps: What the trace lacks, in words, or "".
+ */
+struct stacks {
+	const struct view *view;
+	struct frame root;
+	struct symbol **symbols;
+	uint32_t nr_symbols;
+	struct symbol *by_key;
+	uint32_t nr_frames;
+	uint32_t max_depth;
+	uint64_t calls;
+	char gaps[96];
+};
+
+void stacks_init(struct stacks *stacks, struct view *view);
+void stacks_uninit(struct stacks *stacks);
+/* Visit @frame, and then each child in the same way, in the order of their names. */
+void stacks_walk(struct frame *frame, void (*visit)(void *ctx, struct frame *frame), void *ctx);
+/* What follows the name of a frame if not all its calls returned; else "". */
+struct label frame_mark(const struct frame *frame);
+
+#endif /* KSLED_EXPORT_STACKS_H */

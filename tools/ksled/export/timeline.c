@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Turning calls into slices on tracks.
+ *
+ * A slice is written when it begins, so that calls with equal times keep their
+ * order. Whether it is wanted and what it is called depend on how it ends, and a
+ * task gets its name when it execs. A first pass finds those out.
+ *
+ * There is a track for each stack that the pairing keeps: only those are sure to nest.
+ */
+#include "endings.h"
+#include "timeline.h"
+
+enum { CPU_HARDIRQ, CPU_NMI, CPU_GAPS, TRACKS_PER_CPU };
+enum { TRACKS_PER_THREAD = KSLED_CTX_SOFTIRQ + 1 };
+
+/* @tracks has each CPU's and then each thread's. One that is not in use is NULL. */
+struct timeline {
+	struct view *view;
+	const struct output *out;
+	const struct timeline_ops *ops;
+	void *ctx;
+	struct endings *endings;
+	struct track **tracks;
+	size_t nr_tracks;
+	uint64_t last_tsc;
+	uint64_t calls;
+};
+
+char *slice_name(const struct view *view, const struct slice *slice)
+{
+	struct label label;
+	char *name;
+	int ret;
+
+	if (!slice->func)
+		return must(strdup(slice->label));
+	label = func_label(slice->func, view->several_modules);
+	if (slice_is_plain(slice))
+		return must(strdup(label.s));
+
+	if (slice->target)
+		ret = asprintf(&name, "%s -> %s", label.s, target_name(slice->target));
+	else
+		ret = asprintf(&name, "%s (%s)", label.s, ending_name(slice->flags));
+	return must(ret < 0 ? NULL : name);
+}
+
+static struct track *track_at(struct timeline *t, size_t index)
+{
+	if (index >= t->nr_tracks) {
+		size_t count = 2 * index + 1;
+
+		t->tracks = must(reallocarray(t->tracks, count, sizeof(void *)));
+		memset(t->tracks + t->nr_tracks, 0, (count - t->nr_tracks) * sizeof(void *));
+		t->nr_tracks = count;
+	}
+	if (!t->tracks[index]) {
+		t->tracks[index] = zalloc(1, sizeof(struct track));
+		t->tracks[index]->pid = MADE_UP_ID;
+		t->tracks[index]->tid = MADE_UP_ID + 1 + index;
+	}
+	return t->tracks[index];
+}
+
+static struct track *cpu_track(struct timeline *t, uint32_t cpu, int which)
+{
+	static const char * const names[] = { "hardirq", "nmi", "gaps" };
+	struct track *track = track_at(t, cpu * TRACKS_PER_CPU + which);
+
+	if (!*track->name)
+		snprintf(track->name, sizeof(track->name), "CPU %u %s", cpu, names[which]);
+	return track;
+}
+
+static struct track *call_track(struct timeline *t, const struct ksled_call *call)
+{
+	if (call->context > KSLED_CTX_SOFTIRQ)
+		return cpu_track(t, call->cpu, call->context == KSLED_CTX_NMI ? CPU_NMI : CPU_HARDIRQ);
+	return track_at(t, t->view->info->nr_cpus * TRACKS_PER_CPU +
+			   call->thread->index * TRACKS_PER_THREAD + call->context);
+}
+
+/* Name a thread's track after the thread as it is now. */
+static void name_track(struct track *track, const struct ksled_call *call)
+{
+	const struct ksled_thread *thread = call->thread;
+	bool softirq = call->context == KSLED_CTX_SOFTIRQ;
+
+	if (!thread->pid) {
+		snprintf(track->name, sizeof(track->name), "CPU %u %s", call->cpu,
+			 softirq ? "softirq on idle" : "idle");
+		return;
+	}
+	if (thread->tgid && thread->tgid < MADE_UP_ID)
+		track->pid = thread->tgid;
+	if (softirq) {
+		snprintf(track->name, sizeof(track->name), "softirq on %s (%u)", thread->comm,
+			 thread->pid);
+		return;
+	}
+	if (thread->pid < MADE_UP_ID)
+		track->tid = thread->pid;
+	memcpy(track->name, thread->comm, sizeof(thread->comm));
+}
+
+static bool gap_in_window(const struct scope *scope, const struct ksled_event *gap)
+{
+	return gap->tsc < scope->until && gap->values[1] >= scope->since;
+}
+
+static int survey_begin(void *ctx, struct ksled_call *call)
+{
+	uint64_t *index = must(malloc(sizeof(*index)));
+	struct timeline *t = ctx;
+
+	*index = endings_add(t->endings);
+	call->data = index;
+	return 0;
+}
+
+static int survey_end(void *ctx, struct ksled_call *call)
+{
+	struct timeline *t = ctx;
+	const struct ending ending = {
+		.end = call->end,
+		.target = call->target,
+		.flags = call->flags,
+		.wanted = scope_lasts(&t->view->scope, call),
+	};
+	struct track *track;
+
+	endings_set(t->endings, *(uint64_t *)call->data, &ending);
+	free(call->data);
+	if (!ending.wanted)
+		return 0;
+
+	t->calls++;
+	track = call_track(t, call);
+	if (call->context <= KSLED_CTX_SOFTIRQ)
+		name_track(track, call);
+	return 0;
+}
+
+static int survey_gap(void *ctx, const struct ksled_event *gap)
+{
+	struct timeline *t = ctx;
+
+	if (gap_in_window(&t->view->scope, gap))
+		cpu_track(t, gap->cpu, CPU_GAPS);
+	return 0;
+}
+
+/* By process, with its main thread first. */
+static int compare_tracks(const void *a, const void *b)
+{
+	const struct track *x = *(struct track * const *)a, *y = *(struct track * const *)b;
+
+	return compare_u64(x->pid, y->pid) ?: compare_u64(x->tid != x->pid, y->tid != y->pid) ?:
+	       compare_u64(x->tid, y->tid);
+}
+
+static void write_tracks(const struct timeline *t)
+{
+	const struct track **sorted = zalloc(t->nr_tracks, sizeof(void *));
+	size_t count = 0;
+
+	for (size_t i = 0; i < t->nr_tracks; i++) {
+		if (t->tracks[i])
+			sorted[count++] = t->tracks[i];
+	}
+	qsort(sorted, count, sizeof(void *), compare_tracks);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct track *track = sorted[i];
+
+		if (t->ops->process && (!i || track->pid != sorted[i - 1]->pid))
+			t->ops->process(t->ctx, track->pid,
+					track->pid == MADE_UP_ID ? "CPUs" : track->name);
+		if (t->ops->track)
+			t->ops->track(t->ctx, track);
+	}
+	free(sorted);
+}
+
+static void emit(const struct timeline *t, void (*op)(void *ctx, const struct slice *slice),
+		 const struct slice *slice)
+{
+	if (op)
+		op(t->ctx, slice);
+	output_check(t->out);
+}
+
+static int begin(void *ctx, struct ksled_call *call)
+{
+	struct timeline *t = ctx;
+	const struct ending *ending = endings_next(t->endings);
+	struct slice *slice;
+
+	if (!ending->wanted)
+		return 0;
+	slice = must(malloc(sizeof(*slice)));
+	*slice = (struct slice) {
+		.kind = SLICE_CALL,
+		.track = call_track(t, call),
+		.func = call->func,
+		.target = ending->target,
+		.start = call->start,
+		.end = ending->end,
+		.flags = ending->flags,
+		.cpu = call->cpu,
+	};
+	call->data = slice;
+	emit(t, t->ops->begin, slice);
+	return 0;
+}
+
+static int end(void *ctx, struct ksled_call *call)
+{
+	struct slice *slice = call->data;
+	struct timeline *t = ctx;
+
+	if (!slice)
+		return 0;
+	slice->cpu = call->end_cpu;
+	emit(t, t->ops->end, slice);
+	free(slice);
+	return 0;
+}
+
+static int switch_in(void *ctx, const struct ksled_pause *pause)
+{
+	const struct slice *call = pause->call ? pause->call->data : NULL;
+	struct timeline *t = ctx;
+	struct slice slice = {
+		.kind = SLICE_PAUSE,
+		.label = pause->reason == KSLED_PAUSE_PREEMPT ? NAME_PREEMPTED : NAME_SLEEPING,
+		.start = pause->start,
+		.end = pause->end,
+		.cpu = pause->cpu,
+	};
+
+	if (!call || pause->end - pause->start < t->view->scope.min)
+		return 0;
+	slice.track = call->track;
+	emit(t, t->ops->begin, &slice);
+	slice.cpu = pause->end_cpu;
+	emit(t, t->ops->end, &slice);
+	return 0;
+}
+
+static int gap(void *ctx, const struct ksled_event *event)
+{
+	uint64_t lost = event->values[0], until = event->values[1];
+	struct timeline *t = ctx;
+	char label[64] = "[gap]";
+	struct slice slice = {
+		.kind = SLICE_GAP,
+		.label = label,
+		.start = event->tsc,
+		.end = until < t->last_tsc ? until : t->last_tsc,
+		.cpu = event->cpu,
+	};
+
+	if (!gap_in_window(&t->view->scope, event))
+		return 0;
+	if (slice.end < slice.start)
+		slice.end = slice.start;
+	if (lost)
+		snprintf(label, sizeof(label), "[gap: %s lost event%s]", text_count(lost).s,
+			 plural(lost));
+	slice.track = cpu_track(t, event->cpu, CPU_GAPS);
+	emit(t, t->ops->begin, &slice);
+	emit(t, t->ops->end, &slice);
+	return 0;
+}
+
+uint64_t timeline_write(struct view *view, const struct output *out,
+			const struct timeline_ops *ops, void *ctx)
+{
+	static const struct ksled_pair_ops survey = {
+		.begin = survey_begin, .end = survey_end, .gap = survey_gap,
+	};
+	static const struct ksled_pair_ops write = {
+		.begin = begin, .end = end, .switch_in = switch_in, .gap = gap,
+	};
+	struct timeline t = { view, out, ops, ctx, endings_new() };
+
+	view_pair(view, &survey, &t);
+	t.last_tsc = view->summary->last_tsc;
+	write_tracks(&t);
+	view_rewind(view);
+	view_pair(view, &write, &t);
+
+	for (size_t i = 0; i < t.nr_tracks; i++)
+		free(t.tracks[i]);
+	free(t.tracks);
+	endings_free(t.endings);
+	return t.calls;
+}

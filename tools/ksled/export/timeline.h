@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A trace as nested slices of time on tracks, for the formats that keep every call. */
+#ifndef KSLED_EXPORT_TIMELINE_H
+#define KSLED_EXPORT_TIMELINE_H
+
+#include "export.h"
+
+/* Ids from here up are no task's. This one is the process that has the CPUs' tracks. */
+#define MADE_UP_ID	100000000U
+
+/**
+ * struct track - one stack of calls, or one CPU's gaps
+ * @name: The task's, or a description.
+ * @pid: Its process, or %MADE_UP_ID.
+ * @tid: Unique: the task's own for its task context, and else above %MADE_UP_ID.
+ */
+struct track {
+	char name[96];
+	uint32_t pid;
+	uint32_t tid;
+};
+
+enum slice_kind {
+	SLICE_CALL,
+	SLICE_PAUSE,
+	SLICE_GAP,
+};
+
+/**
+ * struct slice - a call, a pause inside one, or a gap
+ * @kind: Which.
+ * @track: Where.
+ * @func: A call's function.
+ * @label: The name of a pause or a gap. Use slice_name().
+ * @target: As in &struct ksled_call.
+ * @start: On the trace's clock.
+ * @end: The same.
+ * @flags: A call's KSLED_CALL_* bits, as it will end.
+ * @cpu: Where it begins, and for the end callback where it ends.
+ */
+struct slice {
+	enum slice_kind kind;
+	const struct track *track;
+	const struct ksled_func *func;
+	const char *label;
+	const char *target;
+	uint64_t start;
+	uint64_t end;
+	uint32_t flags;
+	uint32_t cpu;
+};
+
+/**
+ * struct timeline_ops - a format. Any may be NULL.
+ * @process: Comes before its tracks.
+ * @track: All tracks come before any slice.
+ * @begin: A slice begins. On each track, @begin and @end nest and are in time order.
+ * @end: It ends.
+ */
+struct timeline_ops {
+	void (*process)(void *ctx, uint32_t pid, const char *name);
+	void (*track)(void *ctx, const struct track *track);
+	void (*begin)(void *ctx, const struct slice *slice);
+	void (*end)(void *ctx, const struct slice *slice);
+};
+
+/* Makes two passes, and returns the number of calls. Stops if writing @out fails. */
+uint64_t timeline_write(struct view *view, const struct output *out,
+			const struct timeline_ops *ops, void *ctx);
+
+/* Whether it is a call that returned, so that its name is its function's alone. */
+static inline bool slice_is_plain(const struct slice *slice)
+{
+	return slice->func &&
+	       !(slice->flags & (KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED));
+}
+
+/* Marked as ksled tree marks it. Free it. */
+char *slice_name(const struct view *view, const struct slice *slice);
+
+/* The time since the trace began. */
+static inline uint64_t timeline_ns(const struct view *view, uint64_t tsc)
+{
+	return view_ns(view, tsc - view->summary->first_tsc);
+}
+
+#endif /* KSLED_EXPORT_TIMELINE_H */

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/* LLVM XRay's basic log, version 3. It has no names: functions go by report's ids. */
+#include "timeline.h"
+
+#define XRAY_CONSTANT_TSC	(1U << 0)
+#define XRAY_NONSTOP_TSC	(1U << 1)
+/* No function has this id. */
+#define GAP_ID			0
+
+struct xray_header {
+	uint16_t version;
+	uint16_t type;
+	uint32_t flags;
+	uint64_t cycles_per_second;
+	uint8_t padding[16];
+};
+
+enum xray_kind { XRAY_ENTER, XRAY_EXIT, XRAY_TAIL_EXIT };
+
+struct xray_record {
+	uint16_t type;
+	uint8_t cpu;
+	uint8_t kind;
+	uint32_t function;
+	uint64_t tsc;
+	uint32_t tid;
+	uint32_t pid;
+	uint8_t padding[8];
+};
+
+_Static_assert(sizeof(struct xray_header) == 32 && sizeof(struct xray_record) == 32, "XRay's sizes");
+
+/* @ids has, by function group, the id in the first load that was called. */
+struct xray {
+	FILE *file;
+	uint32_t *ids;
+	uint64_t untimed;
+	uint64_t inferred;
+};
+
+static void put_record(struct xray *xray, const struct slice *slice, enum xray_kind kind,
+		       uint64_t tsc)
+{
+	struct xray_record record = {
+		.cpu = slice->cpu,
+		.kind = kind,
+		.function = GAP_ID,
+		.tsc = tsc,
+		.tid = slice->track->tid,
+		.pid = slice->track->pid,
+	};
+
+	if (slice->func) {
+		uint32_t *id = &xray->ids[slice->func->group];
+
+		*id = *id ?: slice->func->id;
+		record.function = *id;
+	}
+	fwrite_unlocked(&record, sizeof(record), 1, xray->file);
+}
+
+/* A reader would take any exit for a call's real end, so an untimed call is left out. */
+static bool is_written(const struct slice *slice)
+{
+	return slice->kind != SLICE_PAUSE && !(slice->flags & KSLED_CALL_UNTIMED);
+}
+
+static void put_begin(void *ctx, const struct slice *slice)
+{
+	if (is_written(slice))
+		put_record(ctx, slice, XRAY_ENTER, slice->start);
+}
+
+static void put_end(void *ctx, const struct slice *slice)
+{
+	struct xray *xray = ctx;
+
+	xray->untimed += !!(slice->flags & KSLED_CALL_UNTIMED);
+	xray->inferred += !!(slice->flags & KSLED_CALL_INFERRED);
+	/* A gap takes no time here, which keeps the whole log in time order. */
+	if (slice->kind == SLICE_GAP)
+		put_record(xray, slice, XRAY_EXIT, slice->start);
+	else if (is_written(slice))
+		put_record(xray, slice, slice_is_plain(slice) ? XRAY_EXIT : XRAY_TAIL_EXIT,
+			   slice->end);
+}
+
+uint64_t export_xray(struct view *view, struct output *out)
+{
+	static const struct timeline_ops ops = { .begin = put_begin, .end = put_end };
+	const struct xray_header header = {
+		.version = 3,
+		.flags = view->info->tsc_unstable ? 0 : XRAY_CONSTANT_TSC | XRAY_NONSTOP_TSC,
+		.cycles_per_second = view->info->tsc_khz * 1000ULL,
+	};
+	struct xray xray = {
+		.file = out->file,
+		.ids = zalloc(ksled_trace_nr_groups(view->trace), sizeof(uint32_t)),
+	};
+	uint64_t calls;
+
+	fwrite(&header, sizeof(header), 1, out->file);
+	calls = timeline_write(view, out, &ops, &xray);
+	if (xray.untimed)
+		warnx("warning: the log leaves out %s untimed call%s", text_count(xray.untimed).s,
+		      plural(xray.untimed));
+	if (xray.inferred)
+		warnx("warning: llvm-xray will take %s inferred exit%s as exact",
+		      text_count(xray.inferred).s, plural(xray.inferred));
+	free(xray.ids);
+	return calls;
+}
