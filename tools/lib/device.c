@@ -113,8 +113,8 @@ static int add_load(struct ksled_device *device, const struct ksled_module *modu
 {
 	struct load *loads = ksled__grow(device->loads, device->nr_loads, sizeof(*loads));
 	struct mod *mod;
-	void *tables;
-	size_t bytes;
+	void *tables = NULL;
+	size_t bytes = 0;
 	int err;
 
 	if (!loads)
