@@ -231,9 +231,12 @@ void stacks_uninit(struct stacks *stacks)
 struct label frame_mark(const struct frame *frame)
 {
 	struct label mark;
+	int len = 0;
 
-	snprintf(mark.s, sizeof(mark.s), "%s%.512s%s%s%s", frame->left ? " -> " : "",
-		 frame->left ? target_name(frame->target) : "", frame->several_targets ? ", ..." : "",
+	if (frame->left)
+		len = snprintf(mark.s, sizeof(mark.s), " (left to %.512s%s)",
+			       target_name(frame->target), frame->several_targets ? " and others" : "");
+	snprintf(mark.s + len, sizeof(mark.s) - len, "%s%s",
 		 frame->inferred ? " (inferred)" : "", frame->untimed ? " (untimed)" : "");
 	return mark;
 }

@@ -40,7 +40,7 @@ char *slice_name(const struct view *view, const struct slice *slice)
 		return must(strdup(label.s));
 
 	if (slice->target)
-		ret = asprintf(&name, "%s -> %s", label.s, target_name(slice->target));
+		ret = asprintf(&name, "%s (left to %s)", label.s, target_name(slice->target));
 	else
 		ret = asprintf(&name, "%s (%s)", label.s, ending_name(slice->flags));
 	return must(ret < 0 ? NULL : name);

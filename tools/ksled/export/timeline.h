@@ -75,7 +75,7 @@ static inline bool slice_is_plain(const struct slice *slice)
 	       !(slice->flags & (KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED));
 }
 
-/* Marked as ksled tree marks it. Free it. */
+/* A call that did not return has a mark after its name. Free it. */
 char *slice_name(const struct view *view, const struct slice *slice);
 
 /* The time since the trace began. */

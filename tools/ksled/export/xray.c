@@ -32,11 +32,24 @@ _Static_assert(sizeof(struct xray_header) == 32 && sizeof(struct xray_record) ==
 
 /* @ids has, by function group, the id in the first load that was called. */
 struct xray {
+	const struct ksled_trace_info *info;
 	FILE *file;
 	uint32_t *ids;
+	uint64_t records;
 	uint64_t untimed;
 	uint64_t inferred;
 };
+
+static void put_header(const struct xray *xray)
+{
+	const struct xray_header header = {
+		.version = 3,
+		.flags = xray->info->tsc_unstable ? 0 : XRAY_CONSTANT_TSC | XRAY_NONSTOP_TSC,
+		.cycles_per_second = xray->info->tsc_khz * 1000ULL,
+	};
+
+	fwrite(&header, sizeof(header), 1, xray->file);
+}
 
 static void put_record(struct xray *xray, const struct slice *slice, enum xray_kind kind,
 		       uint64_t tsc)
@@ -56,6 +69,8 @@ static void put_record(struct xray *xray, const struct slice *slice, enum xray_k
 		*id = *id ?: slice->func->id;
 		record.function = *id;
 	}
+	if (!xray->records++)
+		put_header(xray);
 	fwrite_unlocked(&record, sizeof(record), 1, xray->file);
 }
 
@@ -88,19 +103,15 @@ static void put_end(void *ctx, const struct slice *slice)
 uint64_t export_xray(struct view *view, struct output *out)
 {
 	static const struct timeline_ops ops = { .begin = put_begin, .end = put_end };
-	const struct xray_header header = {
-		.version = 3,
-		.flags = view->info->tsc_unstable ? 0 : XRAY_CONSTANT_TSC | XRAY_NONSTOP_TSC,
-		.cycles_per_second = view->info->tsc_khz * 1000ULL,
-	};
 	struct xray xray = {
+		.info = view->info,
 		.file = out->file,
 		.ids = zalloc(ksled_trace_nr_groups(view->trace), sizeof(uint32_t)),
 	};
-	uint64_t calls;
+	uint64_t calls = timeline_write(view, out, &ops, &xray);
 
-	fwrite(&header, sizeof(header), 1, out->file);
-	calls = timeline_write(view, out, &ops, &xray);
+	if (!xray.records)
+		errx(EXIT_FAILURE, "there is no timed call to export, and an XRay log cannot be empty");
 	if (xray.untimed)
 		warnx("warning: the log leaves out %s untimed call%s", text_count(xray.untimed).s,
 		      plural(xray.untimed));
