@@ -9,6 +9,9 @@
 #define NAME_SLEEPING	"[sleeping]"
 #define NAME_PREEMPTED	"[preempted]"
 
+/* The text of flamegraph.js. */
+extern const char flamegraph_script[];
+
 /* Each returns the number of calls that passed the filters. */
 uint64_t export_chrome(struct view *view, struct output *out);
 uint64_t export_flamegraph(struct view *view, struct output *out);

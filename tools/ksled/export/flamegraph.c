@@ -26,7 +26,6 @@ enum {
 #define MIN_WIDTH	0.5
 #define NR_HUES		12
 
-extern const char flamegraph_script[];
 asm(".pushsection .rodata\n"
 	"flamegraph_script: .incbin \"export/flamegraph.js\"\n"
 	".byte 0\n"
@@ -133,7 +132,7 @@ static void put_legend(FILE *file, const struct stacks *stacks)
 		if (!name)
 			continue;
 		x -= (int)((double)strlen(name) * GLYPH_WIDTH) + 2 * PADDING;
-		fprintf(file, "<rect class=\"k%d\" x=\"%d\" y=\"15\" width=\"%.0f\" height=\"%d\"/>"
+		fprintf(file, "<rect class=\"k%d\" x=\"%d\" y=\"15\" width=\"%.0f\" height=\"%d\"/>\n"
 			"<text x=\"%d\" y=\"28\">%s</text>\n", kind, x,
 			(double)strlen(name) * GLYPH_WIDTH + 2 * PADDING, ROW - 1, x + PADDING, name);
 		x -= 2 * PADDING;
@@ -148,8 +147,8 @@ static void put_head(const struct graph *graph)
 	FILE *file = graph->file;
 
 	fprintf(file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
-		"viewBox=\"0 0 %d %u\">\n", WIDTH, height, WIDTH, height);
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\"\n"
+		" viewBox=\"0 0 %d %u\">\n", WIDTH, height, WIDTH, height);
 	put_style(file);
 	fprintf(file, "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
 		"<text id=\"heading\" x=\"%d\" y=\"28\">Flame graph", MARGIN);
@@ -162,8 +161,8 @@ static void put_head(const struct graph *graph)
 	fputs(".", file);
 	if (*stacks->gaps)
 		fprintf(file, " <tspan>The trace has %s.</tspan>", stacks->gaps);
-	fprintf(file, "</text>\n<text id=\"status\" x=\"%d\" y=\"%d\">Width is elapsed time, "
-		"summed over all tasks. Callees are below their callers.</text>\n", MARGIN, TOP - 10);
+	fprintf(file, "</text>\n<text id=\"status\" x=\"%d\" y=\"%d\">%s</text>\n", MARGIN, TOP - 10,
+		"Width is elapsed time, summed over all tasks. Callees are below their callers.");
 	put_legend(file, stacks);
 }
 

@@ -249,7 +249,7 @@ static int switch_in(void *ctx, const struct ksled_pause *pause)
 	return 0;
 }
 
-static int gap(void *ctx, const struct ksled_event *event)
+static int write_gap(void *ctx, const struct ksled_event *event)
 {
 	uint64_t lost = event->values[0], until = event->values[1];
 	struct timeline *t = ctx;
@@ -282,7 +282,7 @@ uint64_t timeline_write(struct view *view, const struct output *out,
 		.begin = survey_begin, .end = survey_end, .gap = survey_gap,
 	};
 	static const struct ksled_pair_ops write = {
-		.begin = begin, .end = end, .switch_in = switch_in, .gap = gap,
+		.begin = begin, .end = end, .switch_in = switch_in, .gap = write_gap,
 	};
 	struct timeline t = { view, out, ops, ctx, endings_new() };
 
