@@ -31,6 +31,7 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
+extern const struct command cmd_diff;
 extern const struct command cmd_dump;
 extern const struct command cmd_export;
 extern const struct command cmd_info;
@@ -97,12 +98,16 @@ void opt_flag(const struct opt *opt, const char *text);		/* bool */
 void opt_string(const struct opt *opt, const char *text);	/* const char * */
 void opt_strings(const struct opt *opt, const char *text);	/* struct strings */
 void opt_number(const struct opt *opt, const char *text);	/* uint32_t */
+void opt_count(const struct opt *opt, const char *text);	/* the same, but not 0 */
 void opt_bytes(const struct opt *opt, const char *text);	/* uint64_t, from "4M" */
 void opt_time(const struct opt *opt, const char *text);		/* uint64_t ns, from "1.5ms" */
+void opt_period(const struct opt *opt, const char *text);	/* the same, but not 0 */
 _Noreturn void opt_refuse(const struct opt *opt, const char *text, const char *wanted);
 
 /* Stops at "--" or the first operand, and returns the operands. Handles --help. */
 char **parse_operands(const struct command *command, int argc, char **argv, const struct opt *opts);
+/* The same, but options may follow operands. */
+char **parse_anywhere(const struct command *command, int argc, char **argv, const struct opt *opts);
 /* The same for a subcommand that takes no operands. */
 void parse_options(const struct command *command, int argc, char **argv, const struct opt *opts);
 

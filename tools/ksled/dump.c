@@ -101,14 +101,8 @@ static void print_event(struct dump *dump, const struct ksled_event *event)
 	struct table *table = dump->table;
 	char text[600];
 
-	*text = '\0';
-	if (human) {
-		uint64_t ns = view_ns(view, event->tsc - view->summary->first_tsc);
-
-		snprintf(text, sizeof(text), "%lu.%09lu", ns / 1000000000, ns % 1000000000);
-	}
 	table_number(table, event->tsc);
-	table_text(table, text);
+	table_text(table, human ? text_seconds(view_time(view, event->tsc), 9).s : "");
 	table_number(table, event->cpu);
 	if (event->pid == KSLED_PID_UNKNOWN)
 		table_none(table);

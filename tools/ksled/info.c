@@ -173,7 +173,7 @@ static int run(int argc, char **argv)
 	parse_options(&cmd_info, argc, argv, opts);
 	view_open(&view);
 	view_pair(&view, &count_only, NULL);
-	pager_start(!view.no_pager);
+	view_start_output(&view);
 	print_facts(&view);
 	view_close(&view);
 	return EXIT_SUCCESS;

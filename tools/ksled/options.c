@@ -49,6 +49,13 @@ void opt_number(const struct opt *opt, const char *text)
 	*(uint32_t *)opt->value = number;
 }
 
+void opt_count(const struct opt *opt, const char *text)
+{
+	opt_number(opt, text);
+	if (!*(uint32_t *)opt->value)
+		opt_refuse(opt, text, "1 or more");
+}
+
 static void parse_quantity(const struct opt *opt, const char *text, const struct unit *unit,
 			   const char *wanted)
 {
@@ -81,6 +88,13 @@ void opt_time(const struct opt *opt, const char *text)
 	parse_quantity(opt, text, units, "a time such as 50us, 10ms or 2s");
 }
 
+void opt_period(const struct opt *opt, const char *text)
+{
+	opt_time(opt, text);
+	if (!*(uint64_t *)opt->value)
+		opt_refuse(opt, text, "a time of 1ns or more");
+}
+
 static _Noreturn void show_help(const struct command *command, const struct opt *opt)
 {
 	printf("usage: ksled %s %s\n\n%s.\n\n", command->name, command->usage, command->summary);
@@ -104,7 +118,8 @@ static _Noreturn void refuse_option(const struct command *command, int key, cons
 	     optopt && optopt < LONG_OPTION ? letter : word, command->name, command->name);
 }
 
-char **parse_operands(const struct command *command, int argc, char **argv, const struct opt *opts)
+static char **parse(const struct command *command, int argc, char **argv, const struct opt *opts,
+		    bool in_order)
 {
 	struct option *longs;
 	char *shorts, *end;
@@ -116,7 +131,7 @@ char **parse_operands(const struct command *command, int argc, char **argv, cons
 	longs = zalloc(count + 2, sizeof(*longs));
 	shorts = zalloc(2 * count + sizeof("+:h"), 1);
 
-	end = stpcpy(shorts, "+:h");
+	end = stpcpy(shorts, in_order ? "+:h" : ":h");
 	for (size_t i = 0; i < count; i++) {
 		longs[i] = (struct option){ opts[i].name, !!opts[i].arg, NULL, LONG_OPTION + i };
 		if (opts[i].letter)
@@ -138,6 +153,16 @@ char **parse_operands(const struct command *command, int argc, char **argv, cons
 	free(shorts);
 	free(longs);
 	return argv + optind;
+}
+
+char **parse_operands(const struct command *command, int argc, char **argv, const struct opt *opts)
+{
+	return parse(command, argc, argv, opts, true);
+}
+
+char **parse_anywhere(const struct command *command, int argc, char **argv, const struct opt *opts)
+{
+	return parse(command, argc, argv, opts, false);
 }
 
 void parse_options(const struct command *command, int argc, char **argv, const struct opt *opts)

@@ -1,175 +1,176 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled report: each function's calls and time. */
-#include "view.h"
+#include "report.h"
 
-#define MAX_TARGETS	4
-
-static const struct column columns[] = {
-	{ "module" },
-	{ "function" },
-	{ "calls", "CALLS", COLUMN_RIGHT },
-	{ "total_ns", "TOTAL", COLUMN_RIGHT },
-	{ "self_ns", "SELF", COLUMN_RIGHT },
-	{ "sleep_ns" },
-	{ "preempt_ns" },
-	{ "irq_ns" },
-	{ "max_ns", "MAX", COLUMN_RIGHT },
-	{ "id" },
-	{ "inferred" },
-	{ "untimed" },
-	{ "left" },
-	{ "left_to" },
-	{ NULL, "FUNCTION" },
-	{ NULL, "NOTE", COLUMN_SHRINK | COLUMN_OPTIONAL },
-	{}
+struct report {
+	struct view view;
+	struct breakdown breakdown;
+	enum metric sort;
+	uint32_t limit;
+	const char *histogram;
+	const char *callers;
 };
 
-/* One function, over all loads of its module. */
-struct row {
-	const struct ksled_func *func;
-	uint64_t calls;
-	uint64_t total, self, sleep, preempt, irq, max;
-	uint32_t flags;		/* of all its calls together */
-	uint64_t inferred, untimed, left;
-	const char *targets[MAX_TARGETS + 1];	/* the last only says that there are more */
+/* By &enum split. Each is also the start of a row's cells; see print_part(). */
+static const struct column part_columns[][3] = {
+	[SPLIT_TASK]	= { { "pid", "PID", COLUMN_RIGHT }, { "comm", "TASK" } },
+	[SPLIT_CPU]	= { { "cpu", "CPU", COLUMN_RIGHT } },
+	[SPLIT_CONTEXT]	= { { "context", "CONTEXT" } },
+	[SPLIT_CALLER]	= { { "caller" }, { NULL, "CALLER" } },
+	[SPLIT_TIME]	= { { "since_ns" }, { NULL, "SECONDS", COLUMN_RIGHT } },
 };
 
-static void note_target(struct row *row, const char *target)
+static void opt_split(const struct opt *opt, const char *text)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(row->targets); i++) {
-		if (!row->targets[i])
-			row->targets[i] = target;
-		if (row->targets[i] == target || !strcmp(row->targets[i], target))
+	static const char * const names[] = {
+		[SPLIT_TASK] = "task", [SPLIT_CPU] = "cpu", [SPLIT_CONTEXT] = "context",
+		[SPLIT_CALLER] = "caller",
+	};
+
+	for (enum split split = SPLIT_TASK; split < ARRAY_SIZE(names); split++) {
+		if (!strcmp(text, names[split])) {
+			*(enum split *)opt->value = split;
 			return;
+		}
+	}
+	opt_refuse(opt, text, "task, cpu, context or caller");
+}
+
+static int compare_rows(const void *a, const void *b, void *ctx)
+{
+	const struct row *x = *(struct row * const *)a, *y = *(struct row * const *)b;
+	const struct report *report = ctx;
+
+	if (report->breakdown.split == SPLIT_TIME && x->part != y->part)
+		return compare_u64(x->part, y->part);
+	return stats_compare(&x->stats, &y->stats, report->sort) ?:
+	       compare_u64(x->func->group, y->func->group) ?: compare_u64(x->part, y->part);
+}
+
+static void print_part(const struct report *report, struct table *table, const struct row *row)
+{
+	uint64_t interval_ns = report->breakdown.interval_ns, since_ns = row->part * interval_ns;
+	struct label caller = {};
+
+	switch (report->breakdown.split) {
+	case SPLIT_NONE:
+		break;
+	case SPLIT_TASK:
+		table_number(table, row->thread->pid);
+		table_text(table, row->thread->comm);
+		break;
+	case SPLIT_CPU:
+		table_number(table, row->part);
+		break;
+	case SPLIT_CONTEXT:
+		table_text(table, ksled_context_name(row->part));
+		break;
+	case SPLIT_CALLER:
+		if (row->caller)
+			caller = func_label(row->caller, report->view.several_modules);
+		table_text(table, caller.s);
+		table_text(table, row->caller ? caller.s : "(untraced code)");
+		break;
+	case SPLIT_TIME:
+		table_number(table, since_ns);
+		table_text(table, text_seconds(since_ns, interval_ns % 1000000 ? 9 : 3).s);
+		break;
 	}
 }
 
-static int add_call(void *rows, struct ksled_call *call)
+static void print_rows(const struct report *report)
 {
-	struct row *row = (struct row *)rows + call->func->group;
+	const struct breakdown *breakdown = &report->breakdown;
+	const struct view *view = &report->view;
+	struct columns columns = {};
+	struct table *table;
+	uint32_t printed = 0;
 
-	if (!row->calls++)
-		row->func = call->func;
-	row->flags |= call->flags;
-	row->total += call->unique.total;
-	row->sleep += call->unique.sleep;
-	row->preempt += call->unique.preempt;
-	row->irq += call->unique.irq;
-	row->self += call->self;
+	columns_add(&columns, (struct column){ "module" });
+	columns_add(&columns, (struct column){ "function" });
+	for (const struct column *c = part_columns[breakdown->split]; c->key || c->title; c++)
+		columns_add(&columns, *c);
+	stats_add_columns(&columns, report->sort);
+	columns_add(&columns, (struct column){ "id" });
 
-	if (call->flags & KSLED_CALL_UNTIMED)
-		row->untimed++;
-	else if (call->flags & KSLED_CALL_INFERRED)
-		row->inferred++;
-	else if (call->time.total > row->max)
-		row->max = call->time.total;
+	table = table_new(view->format, columns.list);
+	for (size_t i = 0; i < breakdown->count; i++) {
+		const struct row *row = breakdown->rows[i];
 
-	if (call->flags & KSLED_CALL_LEFT) {
-		row->left++;
-		note_target(row, call->target);
+		if (i && breakdown->split == SPLIT_TIME && row->part != breakdown->rows[i - 1]->part)
+			printed = 0;
+		if (report->limit && printed++ >= report->limit)
+			continue;
+		table_text(table, row->func->mod->name);
+		table_text(table, row->func->name);
+		print_part(report, table, row);
+		stats_print(table, &row->stats, view, func_label(row->func, view->several_modules).s);
+		table_number(table, row->func->id);
 	}
-	return 0;
+	table_finish(table);
 }
 
-static int compare_rows(const void *a, const void *b)
+static void report_functions(struct report *report)
 {
-	const struct row *x = a, *y = b;
+	struct breakdown *breakdown = &report->breakdown;
+	struct view *view = &report->view;
 
-	if (!x->calls || !y->calls)
-		return compare_u64(y->calls, x->calls);
-	return compare_u64(y->total, x->total) ?: compare_u64(x->func->group, y->func->group);
+	breakdown_read(breakdown);
+	view->empty = !breakdown->count;
+	view_start_output(view);
+	if (view->format == FORMAT_TABLE && !view->empty)
+		report_summary(breakdown);
+	qsort_r(breakdown->rows, breakdown->count, sizeof(struct row *), compare_rows, report);
+	print_rows(report);
+	breakdown_free(breakdown);
 }
 
-static char *join_targets(const struct row *row)
+static void parse(struct report *report, int argc, char **argv)
 {
-	char *text;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
+	struct breakdown *breakdown = &report->breakdown;
+	struct view *view = &report->view;
+	const struct opt opts[] = {
+		VIEW_OPTIONS(view),
+		{ 's', "sort", "COLUMN", "by self, calls, p99 or another, not by total", opt_metric,
+		  &report->sort },
+		{ 'n', "limit", "N", "only the first N rows", opt_count, &report->limit },
+		{ 0, "by", "WHAT", "a row for each task, cpu, context or caller", opt_split,
+		  &breakdown->split },
+		{ 0, "interval", "TIME", "rows for each stretch of TIME", opt_period,
+		  &breakdown->interval_ns },
+		{ 0, "callers", "GLOB", "who calls this function, and what it takes", opt_string,
+		  &report->callers },
+		{ 0, "histogram", "GLOB", "how this function's durations are spread", opt_string,
+		  &report->histogram },
+		SUBTRACT_OPTION(view),
+		FILTER_OPTIONS(view),
+		{}
+	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(row->targets) && row->targets[i]; i++)
-		fprintf(out, "%s%s", i ? " " : "", i < MAX_TARGETS ? row->targets[i] : "...");
-	fclose(out);
-	return must(text);
-}
+	parse_options(&cmd_report, argc, argv, opts);
+	if (!!breakdown->split + !!breakdown->interval_ns + !!report->callers +
+	    !!report->histogram > 1)
+		errx(EXIT_USAGE, "give only one of --by, --interval, --callers and --histogram");
 
-static char *make_note(const struct row *row, const char *targets)
-{
-	char *text;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
-
-	if (row->inferred)
-		fprintf(out, "%s inferred", text_count(row->inferred).s);
-	if (row->untimed)
-		fprintf(out, "%s%s untimed", ftell(out) ? ", " : "", text_count(row->untimed).s);
-	if (row->left)
-		fprintf(out, "%s%s left to %s", ftell(out) ? ", " : "", text_count(row->left).s,
-			*targets ? targets : "unnamed code");
-	fclose(out);
-	return must(text);
-}
-
-static void print_time(const struct view *view, struct table *table, bool known, uint64_t cycles,
-		       const char *mark)
-{
-	if (known)
-		table_ns(table, view_ns(view, cycles), mark);
-	else
-		table_none(table);
-}
-
-static void print_row(const struct view *view, struct table *table, const struct row *row)
-{
-	char *targets = join_targets(row), *note = make_note(row, targets);
-	const char *mark = ending_mark(row->flags);
-	bool timed = row->calls > row->untimed;
-
-	table_text(table, row->func->mod->name);
-	table_text(table, row->func->name);
-	table_count(table, row->calls);
-	print_time(view, table, timed, row->total, mark);
-	print_time(view, table, timed, row->self, row->flags & KSLED_CALL_SELF_BOUND ? "~" : mark);
-	print_time(view, table, timed, row->sleep, mark);
-	print_time(view, table, timed, row->preempt, mark);
-	print_time(view, table, timed, row->irq, mark);
-	print_time(view, table, row->calls > row->untimed + row->inferred, row->max,
-		   ending_mark(row->flags & KSLED_CALL_LEFT));
-	table_number(table, row->func->id);
-	table_number(table, row->inferred);
-	table_number(table, row->untimed);
-	table_number(table, row->left);
-	table_text(table, targets);
-	table_text(table, func_label(row->func, view->several_modules).s);
-	table_text(table, note);
-	free(targets);
-	free(note);
+	if (breakdown->interval_ns)
+		breakdown->split = SPLIT_TIME;
+	if (report->callers)
+		breakdown->split = SPLIT_CALLER;
+	if (report->callers || report->histogram)
+		strings_add(&view->scope.include, report->callers ?: report->histogram);
 }
 
 static int run(int argc, char **argv)
 {
-	static const struct ksled_pair_ops ops = { .end = add_call };
-	struct view view = {};
-	const struct opt opts[] = { VIEW_OPTIONS(&view), {} };
-	struct table *table;
-	struct row *rows;
-	size_t count;
+	struct report report = { .breakdown.view = &report.view, .sort = METRIC_TOTAL };
 
-	parse_options(&cmd_report, argc, argv, opts);
-	view_open(&view);
-	count = ksled_trace_nr_groups(view.trace);
-	rows = zalloc(count, sizeof(*rows));
-	check(ksled_reader_pair(view.reader, &ops, rows));
-	qsort(rows, count, sizeof(*rows), compare_rows);
-
-	table = table_new(view.format, columns);
-	for (size_t i = 0; i < count && rows[i].calls; i++)
-		print_row(&view, table, &rows[i]);
-	table_finish(table);
-	if (!view.summary->calls)
-		warnx("%s holds no calls", view.input);
-
-	free(rows);
-	view_close(&view);
+	parse(&report, argc, argv);
+	view_open(&report.view);
+	if (report.histogram)
+		report_histograms(&report.view);
+	else
+		report_functions(&report);
+	view_close(&report.view);
 	return EXIT_SUCCESS;
 }
 
@@ -177,12 +178,17 @@ const struct command cmd_report = {
 	.name = "report",
 	.summary = "Show each function's calls and time",
 	.usage = "[OPTION]...",
-	.help = "TOTAL counts recursion once. SELF leaves out traced callees.\n"
+	.help = "TOTAL is from entry to return, and counts recursion once. SLEEP, PREEMPT, IRQ\n"
+		"and TRACER are parts of it. SELF is TOTAL less traced callees; --sort self-cpu\n"
+		"also takes sleep, preemption and interrupts out of that.\n"
 		"'>' marks a lower bound: calls left the module by a jump.\n"
-		"'~' marks a bound: exits were inferred. MAX leaves those calls out.\n"
+		"'~' marks a bound: exits were inferred. P50, P99 and MAX leave those calls out.\n"
 		"Untimed calls were cut off, or still open when the trace ended.\n\n"
 		"Examples:\n"
-		"  ksled report | head -20\n"
+		"  ksled report --sort self-cpu --subtract -n 20\n"
+		"  ksled report --under xfs_file_fsync --since 2s --until 3s\n"
+		"  ksled report -f xfs_file_write_iter --by task\n"
+		"  ksled report --histogram xfs_buf_lock\n"
 		"  ksled report -i old.data --format csv\n",
 	.run = run,
 };

@@ -59,11 +59,26 @@ void opt_context(const struct opt *opt, const char *text)
 	opt_refuse(opt, text, "task, softirq, hardirq or nmi");
 }
 
-void opt_until(const struct opt *opt, const char *text)
+/* @groups and @near may be NULL. */
+static bool mark(const struct ksled_trace *trace, const char *pattern, uint8_t *groups, uint8_t bit,
+		 struct suggestions *near)
 {
-	opt_time(opt, text);
-	if (!*(uint64_t *)opt->value)
-		opt_refuse(opt, text, "a time after the trace begins");
+	const struct ksled_mod *mod;
+	bool found = false;
+
+	for (size_t m = 0; (mod = ksled_trace_mod(trace, m)); m++) {
+		for (uint32_t i = 0; i < mod->nr_funcs; i++) {
+			const struct ksled_func *func = ksled_mod_func(mod, i);
+			bool match = ksled_func_match(func, pattern);
+
+			found |= match;
+			if (match && groups)
+				groups[func->group] |= bit;
+			if (!found && near)
+				suggest_consider(near, func->name);
+		}
+	}
+	return found;
 }
 
 void mark_functions(const struct ksled_trace *trace, const char *pattern, uint8_t *groups,
@@ -71,22 +86,8 @@ void mark_functions(const struct ksled_trace *trace, const char *pattern, uint8_
 {
 	const char *colon = strchr(pattern, ':');
 	struct suggestions near = { .typed = colon ? colon + 1 : pattern };
-	const struct ksled_mod *mod;
-	bool found = false;
 
-	for (size_t m = 0; (mod = ksled_trace_mod(trace, m)); m++) {
-		for (uint32_t i = 0; i < mod->nr_funcs; i++) {
-			const struct ksled_func *func = ksled_mod_func(mod, i);
-
-			if (ksled_func_match(func, pattern)) {
-				groups[func->group] |= bit;
-				found = true;
-			} else if (!found) {
-				suggest_consider(&near, func->name);
-			}
-		}
-	}
-	if (!found)
+	if (!mark(trace, pattern, groups, bit, &near))
 		errx(EXIT_FAILURE, "no function in the trace matches '%s'%s", pattern,
 		     suggest_text(&near));
 }
@@ -94,8 +95,12 @@ void mark_functions(const struct ksled_trace *trace, const char *pattern, uint8_
 static void mark_all(struct scope *scope, const struct ksled_trace *trace,
 		     const struct strings *patterns, uint8_t bit)
 {
-	for (size_t i = 0; i < patterns->count; i++)
-		mark_functions(trace, patterns->list[i], scope->groups, bit);
+	for (size_t i = 0; i < patterns->count; i++) {
+		if (scope->peer && mark(scope->peer, patterns->list[i], NULL, 0, NULL))
+			mark(trace, patterns->list[i], scope->groups, bit, NULL);
+		else
+			mark_functions(trace, patterns->list[i], scope->groups, bit);
+	}
 }
 
 /* The fewest cycles that ksled_trace_ns() turns into @ns or more, so that what is shown passes. */
@@ -168,6 +173,7 @@ static int begin(void *ctx, struct ksled_call *call)
 	const struct scope *scope = pass->scope;
 	uint8_t group = scope->groups[call->func->group];
 
+	call->flags |= KSLED_CALL_IGNORED;
 	if (group & GROUP_UNDER || (call->parent && call->parent->flags & CALL_UNDER))
 		call->flags |= CALL_UNDER;
 	else if (scope->under.count)
@@ -178,6 +184,7 @@ static int begin(void *ctx, struct ksled_call *call)
 	    !has_place(scope, call->thread, call->cpu, call->start))
 		return 0;
 
+	call->flags &= ~KSLED_CALL_IGNORED;
 	call->flags |= CALL_IN_SCOPE;
 	return pass->ops->begin ? pass->ops->begin(pass->ctx, call) : 0;
 }

@@ -27,6 +27,7 @@ struct ranges {
  * @since_ns: Only calls that begin this long after the trace does, or later.
  * @until_ns: If not 0, only calls that begin before this.
  * @min_ns: Only calls that last this long.
+ * @peer: Another trace, in which it is enough for a pattern to match; or NULL.
  * @since: @since_ns on the trace's clock. This and the rest are set by scope_init().
  * @until: The same for @until_ns, or UINT64_MAX.
  * @min: @min_ns in cycles.
@@ -38,6 +39,7 @@ struct scope {
 	struct ranges pids, cpus;
 	uint32_t contexts;
 	uint64_t since_ns, until_ns, min_ns;
+	const struct ksled_trace *peer;
 	uint64_t since, until, min;
 	uint8_t *groups;
 	bool narrowed;
@@ -45,7 +47,6 @@ struct scope {
 
 void opt_ranges(const struct opt *opt, const char *text);	/* struct ranges, from "1,4-7" */
 void opt_context(const struct opt *opt, const char *text);	/* uint32_t, a bit for each */
-void opt_until(const struct opt *opt, const char *text);	/* as opt_time(), but not 0 */
 
 #define SCOPE_OPTIONS(scope) \
 	{ 'f', "function", "GLOB", "only these functions", opt_strings, &(scope)->include }, \
@@ -54,13 +55,13 @@ void opt_until(const struct opt *opt, const char *text);	/* as opt_time(), but n
 	  &(scope)->under }, \
 	{ 'p', "pid", "LIST", "only these threads or processes", opt_ranges, &(scope)->pids }, \
 	{ 0, "comm", "GLOB", "only tasks of this name", opt_strings, &(scope)->comms }, \
-	{ 'C', "cpu", "LIST", "only calls that begin on these CPUs, such as 0,4-7", opt_ranges, \
+	{ 'C', "cpu", "LIST", "only calls that begin on CPUs such as 0,4-7", opt_ranges, \
 	  &(scope)->cpus }, \
 	{ 0, "context", "NAME", "only task, softirq, hardirq or nmi", opt_context, \
 	  &(scope)->contexts }, \
-	{ 0, "since", "TIME", "only calls that begin TIME into the trace or later", opt_time, \
+	{ 0, "since", "TIME", "only calls that begin from TIME into the trace", opt_time, \
 	  &(scope)->since_ns }, \
-	{ 0, "until", "TIME", "only calls that begin before TIME", opt_until, \
+	{ 0, "until", "TIME", "only calls that begin before TIME", opt_period, \
 	  &(scope)->until_ns }, \
 	{ 0, "min-time", "TIME", "only calls that last TIME or longer", opt_time, \
 	  &(scope)->min_ns }
@@ -69,7 +70,7 @@ void opt_until(const struct opt *opt, const char *text);	/* as opt_time(), but n
 #define CALL_IN_SCOPE	(1U << 31)
 #define CALL_UNDER	(1U << 30)
 
-/* Exits if a pattern matches no function. Any @scope can serve one trace after another. */
+/* Exits if a pattern matches no function. */
 void scope_init(struct scope *scope, const struct ksled_trace *trace, uint64_t first_tsc);
 void scope_uninit(struct scope *scope);
 

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rows on standard output: for people, as CSV, or as a JSON array of objects. */
-#include <libsmartcols.h>
-
 #include "json.h"
-#include "table.h"
+#include "layout.h"
 #include "units.h"
 
 struct table {
@@ -14,8 +12,8 @@ struct table {
 	size_t nr_rows;
 	int padding;			/* owed before the next text of a streamed row */
 	yajl_gen json;
-	struct libscols_table *kept;
-	struct libscols_line *line;
+	struct layout *kept;
+	const char *colour;		/* of the next cell */
 };
 
 void opt_format(const struct opt *opt, const char *text)
@@ -60,6 +58,7 @@ static bool shown(const struct table *table)
 static void next_cell(struct table *table)
 {
 	table->nr_cells += shown(table);
+	table->colour = NULL;
 	table->column++;
 	if (table->column->key || table->column->title)
 		return;
@@ -76,18 +75,6 @@ static void next_cell(struct table *table)
 	table->nr_cells = 0;
 	table->padding = 0;
 	table->nr_rows++;
-}
-
-static void put_kept(struct table *table, const char *text)
-{
-	struct libscols_column *column = scols_table_get_column(table->kept, table->nr_cells);
-
-	if (!table->nr_cells)
-		table->line = must(scols_table_new_line(table->kept, NULL));
-	if (!*text)
-		return;
-	scols_column_set_flags(column, scols_column_get_flags(column) & ~SCOLS_FL_HIDDEN);
-	scols_line_refer_data(table->line, table->nr_cells, must(strdup(text)));
 }
 
 static void put_streamed(struct table *table, const char *text)
@@ -132,7 +119,7 @@ void table_text(struct table *table, const char *text)
 			csv_text(text);
 	} else if (shown(table)) {
 		if (table->kept)
-			put_kept(table, text);
+			layout_put(table->kept, table->nr_cells, text, table->colour);
 		else
 			put_streamed(table, text);
 	}
@@ -150,6 +137,21 @@ void table_none(struct table *table)
 	next_cell(table);
 }
 
+static void put_number(struct table *table, const char *digits)
+{
+	if (table->format == FORMAT_TABLE) {
+		table_text(table, digits);
+		return;
+	}
+	if (start_cell(table)) {
+		if (table->json)
+			yajl_gen_number(table->json, digits, strlen(digits));
+		else
+			fputs_unlocked(digits, stdout);
+	}
+	next_cell(table);
+}
+
 void table_number(struct table *table, uint64_t number)
 {
 	char digits[24], *first = digits + sizeof(digits) - 1;
@@ -160,13 +162,20 @@ void table_number(struct table *table, uint64_t number)
 		number /= 10;
 	} while (number);
 
-	if (!table->json) {
-		table_text(table, first);
-		return;
-	}
-	if (start_cell(table))
-		yajl_gen_number(table->json, first, strlen(first));
-	next_cell(table);
+	put_number(table, first);
+}
+
+void table_signed(struct table *table, int64_t number)
+{
+	char digits[24];
+
+	snprintf(digits, sizeof(digits), "%" PRId64, number);
+	put_number(table, digits);
+}
+
+void table_colour(struct table *table, const char *sequence)
+{
+	table->colour = sequence;
 }
 
 void table_count(struct table *table, uint64_t count)
@@ -189,23 +198,6 @@ void table_ns(struct table *table, uint64_t ns, const char *mark)
 	table_text(table, text);
 }
 
-static void start_kept(struct table *table)
-{
-	table->kept = must(scols_new_table());
-	scols_table_set_column_separator(table->kept, "  ");
-	/* The library has escaped its strings already. */
-	scols_table_enable_noencoding(table->kept, true);
-
-	for (const struct column *c = table->columns; c->key || c->title; c++) {
-		int flags = (c->flags & COLUMN_RIGHT ? SCOLS_FL_RIGHT : 0) |
-			    (c->flags & COLUMN_SHRINK ? SCOLS_FL_TRUNC : 0) |
-			    (c->flags & COLUMN_OPTIONAL ? SCOLS_FL_HIDDEN : 0);
-
-		if (c->title)
-			must(scols_table_new_column(table->kept, c->title, 0, flags));
-	}
-}
-
 struct table *table_new(enum format format, const struct column *columns)
 {
 	struct table *table = zalloc(1, sizeof(*table));
@@ -221,7 +213,7 @@ struct table *table_new(enum format format, const struct column *columns)
 		table->json = json_new(stdout);
 		putchar('[');
 	} else if (format == FORMAT_TABLE && !first->width) {
-		start_kept(table);
+		table->kept = layout_new(columns);
 	} else {
 		for (const struct column *c = columns; c->key || c->title; c++)
 			table_text(table, (format == FORMAT_CSV ? c->key : c->title) ?: "");
@@ -235,9 +227,7 @@ void table_finish(struct table *table)
 		puts(table->nr_rows ? "\n]" : "]");
 		yajl_gen_free(table->json);
 	}
-	if (table->kept) {
-		scols_print_table(table->kept);
-		scols_unref_table(table->kept);
-	}
+	if (table->kept)
+		layout_finish(table->kept);
 	free(table);
 }

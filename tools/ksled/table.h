@@ -3,6 +3,8 @@
 #ifndef KSLED_TABLE_H
 #define KSLED_TABLE_H
 
+#include <assert.h>
+
 #include "cli.h"
 
 enum format {
@@ -20,20 +22,42 @@ void opt_format(const struct opt *opt, const char *text);
 #define COLUMN_SHRINK	(1U << 1)	/* may be cut to fit the terminal */
 #define COLUMN_OPTIONAL	(1U << 2)	/* people do not see it if all its cells are empty */
 
+/* For people, a zero that does not keep an optional column on show. */
+#define CELL_NOTHING	"-"
+
 /**
  * struct column - a column. An array of them ends with {}.
  * @key: Its name in CSV and JSON, or NULL to leave it out of those.
  * @title: Its heading for people, or NULL to leave it out there.
  * @flags: COLUMN_* bits.
  * @width: If the first column with a title has one, rows are printed as they
- *	come, with these widths. Otherwise they are kept until table_finish().
+ *	come, with these widths. Otherwise they are kept until table_finish(),
+ *	and this is the most room that other columns are dropped to give it.
+ * @spare: If not 0, a narrow terminal may go without it. The highest goes first.
  */
 struct column {
 	const char *key;
 	const char *title;
 	unsigned int flags;
 	int width;
+	int spare;
 };
+
+/* The last two columns that people see of a function's row. */
+#define FUNCTION_COLUMN	((struct column){ NULL, "FUNCTION", COLUMN_SHRINK, 32 })
+#define NOTE_COLUMN	((struct column){ NULL, "NOTE", COLUMN_SHRINK | COLUMN_OPTIONAL })
+
+/* For columns that depend on the options. */
+struct columns {
+	struct column list[40];
+	size_t count;
+};
+
+static inline void columns_add(struct columns *columns, struct column column)
+{
+	assert(columns->count + 1 < ARRAY_SIZE(columns->list));
+	columns->list[columns->count++] = column;
+}
 
 struct table;
 
@@ -43,12 +67,16 @@ void table_finish(struct table *table);
 /* Each fills the next cell, shown or not. The last cell of a row ends it. */
 void table_text(struct table *table, const char *text);
 void table_number(struct table *table, uint64_t number);
+void table_signed(struct table *table, int64_t number);
 /* People see separators between thousands. */
 void table_count(struct table *table, uint64_t count);
 /* People see a unit, after @mark. */
 void table_ns(struct table *table, uint64_t ns, const char *mark);
 /* There is no value: empty in CSV, null in JSON. */
 void table_none(struct table *table);
+
+/* Give the next cell of a kept table a COLOUR_*, on a terminal. */
+void table_colour(struct table *table, const char *sequence);
 
 /* One CSV field that no spreadsheet takes for a formula. */
 void csv_text(const char *text);

@@ -2,6 +2,7 @@
 /* What is done only for a person at a terminal: a pager, colour and progress. */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <sys/ioctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -47,6 +48,36 @@ const char *colour(const char *sequence)
 	return wanted ? sequence : "";
 }
 
+/* The length of the first word of @text, or of two if the first is an option. */
+static size_t word_length(const char *text)
+{
+	size_t len = strcspn(text, " ");
+
+	return *text == '-' && text[len] ? len + 1 + strcspn(text + len + 1, " ") : len;
+}
+
+void print_remark(const char *format, ...)
+{
+	size_t width = terminal_width() ?: SIZE_MAX;
+	const char *rest;
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	rest = must(vasprintf(&text, format, args) < 0 ? NULL : text);
+	va_end(args);
+
+	while (*rest) {
+		size_t len = word_length(rest);
+
+		while (rest[len] && len + 1 + word_length(rest + len + 1) + strlen("# ") <= width)
+			len += 1 + word_length(rest + len + 1);
+		printf("%s# %.*s%s\n", colour(COLOUR_DIM), (int)len, rest, colour(COLOUR_OFF));
+		rest += len + !!rest[len];
+	}
+	free(text);
+}
+
 static void wait_for_pager(void)
 {
 	dup2(pager.terminal, STDOUT_FILENO);
@@ -81,18 +112,19 @@ static _Noreturn void exec_pager(const char *command, int input)
 	_exit(EXIT_FAILURE);
 }
 
-void pager_start(bool wanted)
+bool pager_start(bool wanted)
 {
 	static const int fatal[] = { SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE };
 	const char *command = getenv("KSLED_PAGER") ?: getenv("PAGER") ?: DEFAULT_PAGER;
 	int ends[2];
 
-	if (!isatty(STDOUT_FILENO))
-		return;
-	progress_stop();
-	progress.silenced = true;
-	if (!wanted || !*command || is_dumb())
-		return;
+	/* Output that is not for a file may be on its way to the terminal, through a pipe. */
+	if (lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0) {
+		progress_stop();
+		progress.silenced = true;
+	}
+	if (!isatty(STDOUT_FILENO) || !wanted || !*command || is_dumb())
+		return false;
 
 	pager.terminal = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	if (pager.terminal < 0 || pipe2(ends, O_CLOEXEC))
@@ -109,6 +141,7 @@ void pager_start(bool wanted)
 	atexit(pager_stop);
 	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
 		signal(fatal[i], die_after_pager);
+	return true;
 }
 
 /* A signal handler, so that the pass pays nothing. The cursor stays at the left. */

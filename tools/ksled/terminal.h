@@ -18,8 +18,11 @@ unsigned int terminal_width(void);
 /* @sequence if output goes to a terminal and colour is wanted. Else "". */
 const char *colour(const char *sequence);
 
-/* Call it before the first output. If that goes to a terminal, progress stops. */
-void pager_start(bool wanted);
+/* A sentence about what follows, on lines that start with '#' and fit the terminal. */
+__attribute__((format(printf, 1, 2))) void print_remark(const char *format, ...);
+
+/* Call it before the first output. Returns true if there is a pager. */
+bool pager_start(bool wanted);
 /* Wait until the reader has quit. Output goes to the terminal again. */
 void pager_stop(void);
 

@@ -5,200 +5,321 @@
  * A call's line comes before its children's but needs its duration, so a tree
  * is kept until its root ends. To bound that, a first pass finds the few calls
  * that stay open while very many others begin. Those are printed as they begin.
+ * The same pass finds the slowest calls, and each then gets a pass of its own.
+ *
+ * Every pass numbers calls and pauses alike as they come, so that it can tell
+ * those that the first has found.
  */
 #include <search.h>
 
-#include "view.h"
+#include "tree.h"
 
-#define MAX_KEPT	250000
+#define MAX_KEPT	100000
+#define MAX_SLOWEST	1000
 
-static const struct column columns[] = {
-	{ "tsc" },
-	{ "cpu", "CPU", COLUMN_RIGHT, 3 },
-	{ "pid" },
-	{ "context" },
-	{ "depth" },
-	{ "module" },
-	{ "function" },
-	{ "total_ns", "TOTAL", COLUMN_RIGHT, 9 },
-	{ "self_ns", "SELF", COLUMN_RIGHT, 9 },
-	{ "ending" },
-	{ "left_to" },
-	{ "retval" },
-	{ NULL, "FUNCTION" },
-	{}
+/**
+ * struct open_call - what &ksled_call.data points to
+ * @serial: Its number.
+ * @owner: Its call. Those below the depth limit share their ancestor's.
+ * @parent: The one above it.
+ * @line: Its line so far, or NULL if that has been printed.
+ * @depth: The line's.
+ */
+struct open_call {
+	uint64_t serial;
+	const struct ksled_call *owner;
+	struct open_call *parent;
+	struct line *line;
+	uint32_t depth;
 };
 
-struct node {
-	uint64_t serial;	/* calls are numbered as they begin */
-	struct ksled_call call;	/* as it ended */
-	struct node *root;
-	struct node *next;	/* in the order of printing */
-	struct node *last;	/* in a root */
+struct slow_call {
+	uint64_t serial;
+	uint64_t total;
+};
+
+struct long_call {
+	uint64_t serial;
+	struct ksled_call call;
+	uint64_t args[KSLED_NR_ARGS];
 };
 
 struct tree {
 	struct view view;
-	struct table *table;
+	struct printer printer;
+	const char *slowest;
+	uint32_t limit;
+	uint32_t max_depth;
+	bool no_fold;
+	bool merge;
+
 	uint64_t serial;
-	void *long_calls;	/* nodes, for tsearch() */
-	const struct ksled_thread *thread;	/* of the last line */
-	uint32_t context;
+	void *long_calls;		/* for tsearch() */
+	uint8_t *candidates;		/* by function group: --slowest matches it */
+	struct slow_call *slow;		/* the slowest first */
+	size_t nr_slow;
+	uint64_t nr_inexact;		/* calls that could not be ranked */
+	const struct slow_call *only;	/* what this pass is for, or NULL for all */
 };
 
 static int compare_serials(const void *a, const void *b)
 {
-	return compare_u64(((const struct node *)a)->serial, ((const struct node *)b)->serial);
+	return compare_u64(((const struct long_call *)a)->serial,
+			   ((const struct long_call *)b)->serial);
+}
+
+static void rank(struct tree *tree, const struct ksled_call *call, uint64_t serial)
+{
+	uint64_t total = view_total(&tree->view, call);
+	size_t at = tree->nr_slow;
+
+	if (call->flags & (KSLED_CALL_UNTIMED | KSLED_CALL_INFERRED)) {
+		tree->nr_inexact++;
+		return;
+	}
+	/* The array has a spare element, for the one that drops out. */
+	for (; at && tree->slow[at - 1].total < total; at--)
+		tree->slow[at] = tree->slow[at - 1];
+	tree->slow[at] = (struct slow_call){ serial, total };
+	tree->nr_slow += tree->nr_slow < tree->limit;
 }
 
 static int survey_begin(void *ctx, struct ksled_call *call)
 {
-	struct node *node = must(malloc(sizeof(*node)));
 	struct tree *tree = ctx;
 
-	node->serial = tree->serial++;
-	call->data = node;
+	call->data = (void *)tree->serial++;	/* NOLINT(performance-no-int-to-ptr) */
+	return 0;
+}
+
+static int survey_pause(void *ctx, const struct ksled_pause *pause)
+{
+	struct tree *tree = ctx;
+
+	tree->serial++;
 	return 0;
 }
 
 static int survey_end(void *ctx, struct ksled_call *call)
 {
-	struct node *node = call->data;
+	uint64_t serial = (uintptr_t)call->data;
 	struct tree *tree = ctx;
+	struct long_call *kept;
 
-	if (tree->serial - node->serial <= MAX_KEPT) {
-		free(node);
+	if (!scope_lasts(&tree->view.scope, call))
 		return 0;
-	}
-	node->call = *call;
-	must(tsearch(node, &tree->long_calls, compare_serials));
+	if (tree->candidates && tree->candidates[call->func->group])
+		rank(tree, call, serial);
+	if (tree->serial - serial <= MAX_KEPT)
+		return 0;
+
+	kept = zalloc(1, sizeof(*kept));
+	kept->serial = serial;
+	kept->call = *call;
+	if (call->args)
+		kept->call.args = memcpy(kept->args, call->args, sizeof(kept->args));
+	must(tsearch(kept, &tree->long_calls, compare_serials));
 	return 0;
 }
 
-static void print_heading(struct tree *tree, const struct ksled_call *call)
+static void name_callers(struct phrase *path, const struct view *view, const struct ksled_call *call)
 {
-	const struct view *view = &tree->view;
-	uint64_t ns = view_ns(view, call->start - view->summary->first_tsc);
-
-	if (call->depth && call->thread == tree->thread && call->context == tree->context)
+	if (!call)
 		return;
-	tree->thread = call->thread;
-	tree->context = call->context;
-
-	putchar('\n');
-	if (call->context != KSLED_CTX_TASK)
-		printf("%s on ", ksled_context_name(call->context));
-	printf("%s (%u) at %lu.%06lu s%s\n", call->thread->comm, call->thread->pid,
-	       ns / 1000000000, ns % 1000000000 / 1000, call->depth ? ", continued" : "");
+	name_callers(path, view, call->parent);
+	phrase_add(path, " > ", "%s", func_label(call->func, view->several_modules).s);
 }
 
-static void print_label(struct tree *tree, const struct ksled_call *call, const char *retval)
+static void add_line(struct tree *tree, const struct open_call *parent, struct line *line)
 {
-	bool odd = call->flags & (KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED);
-	char *text;
-
-	if (asprintf(&text, "%*s%s%s%s%s%s%s%s%s%s", 2 * (int)call->depth, "",
-		     call->flags & KSLED_CALL_TAIL ? "-> " : "",
-		     func_label(call->func, tree->view.several_modules).s,
-		     call->target ? " -> " : "", call->target ?: "", *retval ? " = " : "", retval,
-		     odd ? " (" : "", odd ? ending_name(call->flags) : "", odd ? ")" : "") < 0)
-		text = NULL;
-	table_text(tree->table, must(text));
-	free(text);
+	tree->view.empty = false;
+	printer_add(&tree->printer, parent ? parent->line : NULL, line);
 }
 
-static void print_call(struct tree *tree, const struct ksled_call *call)
+static void print_if_long(struct tree *tree, struct open_call *open)
 {
-	const char *mark = ending_mark(call->flags);
-	const struct view *view = &tree->view;
-	struct table *table = tree->table;
-	char retval[24] = "";
+	struct long_call key, **found;
 
-	if (view->format == FORMAT_TABLE)
-		print_heading(tree, call);
-	if (call->flags & KSLED_CALL_RETVAL)
-		snprintf(retval, sizeof(retval), "0x%lx", call->retval);
+	key.serial = open->serial;
+	found = tfind(&key, &tree->long_calls, compare_serials);
+	if (!found)
+		return;
 
-	table_number(table, call->start);
-	table_number(table, call->cpu);
-	table_number(table, call->thread->pid);
-	table_text(table, ksled_context_name(call->context));
-	table_number(table, call->depth);
-	table_text(table, call->func->mod->name);
-	table_text(table, call->func->name);
-	if (call->flags & KSLED_CALL_UNTIMED) {
-		table_none(table);
-		table_none(table);
-	} else {
-		table_ns(table, view_ns(view, call->time.total), mark);
-		table_ns(table, view_ns(view, call->self),
-			 call->flags & KSLED_CALL_SELF_BOUND ? "~" : mark);
-	}
-	table_text(table, ending_name(call->flags));
-	table_text(table, call->target ?: "");
-	table_text(table, retval);
-	print_label(tree, call, retval);
+	(*found)->call.thread = open->owner->thread;
+	line_set_call(open->line, &tree->view, &(*found)->call);
+	/* Its children are not there to be compared, so it must not fold. */
+	printer_flush(&tree->printer);
+	add_line(tree, NULL, open->line);
+	printer_flush(&tree->printer);
+	open->line = NULL;
 }
 
 static int begin(void *ctx, struct ksled_call *call)
 {
-	struct node *parent = call->parent ? call->parent->data : NULL, *node, **found;
 	struct tree *tree = ctx;
-	struct node key = { .serial = tree->serial++ };
+	const struct ksled_call *above = scope_parent(&tree->view.scope, call);
+	struct open_call *parent = above ? above->data : NULL, *open;
+	uint64_t serial = tree->serial++;
+	struct phrase callers = {};
 
-	found = tfind(&key, &tree->long_calls, compare_serials);
-	if (found) {
-		(*found)->call.thread = call->thread;
-		print_call(tree, &(*found)->call);
+	if (!parent && tree->only && serial != tree->only->serial)
+		return 0;
+	if (parent && parent->depth + 1 == tree->max_depth) {
+		call->data = parent;
 		return 0;
 	}
 
-	node = zalloc(1, sizeof(*node));
-	node->root = parent ? parent->root : node;
+	open = zalloc(1, sizeof(*open));
+	*open = (struct open_call){ serial, call, parent, zalloc(1, sizeof(struct line)) };
 	if (parent)
-		node->root->last->next = node;
-	node->root->last = node;
-	call->data = node;
+		open->depth = parent->depth + 1;
+	else
+		name_callers(&callers, &tree->view, call->parent);
+	open->line->depth = open->depth;
+	open->line->callers = callers.s;
+	call->data = open;
+	print_if_long(tree, open);
 	return 0;
+}
+
+/* All that a call too short to show can hold is migrations. Its caller shows them. */
+static void drop_line(struct tree *tree, const struct open_call *open)
+{
+	struct line *line = open->line, *pause;
+
+	while (open->parent && (pause = line->first)) {
+		line->first = pause->next;
+		pause->next = NULL;
+		pause->depth--;
+		add_line(tree, open->parent, pause);
+	}
+	line_free(line);
 }
 
 static int end(void *ctx, struct ksled_call *call)
 {
-	struct node *node = call->data, *next;
+	struct open_call *open = call->data;
+	struct tree *tree = ctx;
+	bool done;
 
-	if (!node)
+	if (!open || open->owner != call)
 		return 0;
-	node->call = *call;
-	if (node->root != node)
-		return 0;
-
-	for (; node; node = next) {
-		next = node->next;
-		print_call(ctx, &node->call);
-		free(node);
+	if (open->line && scope_lasts(&tree->view.scope, call)) {
+		line_set_call(open->line, &tree->view, call);
+		add_line(tree, open->parent, open->line);
+	} else if (open->line) {
+		drop_line(tree, open);
+	} else {
+		printer_flush(&tree->printer);
 	}
+	done = tree->only && !open->parent;
+	free(open);
+	return done;
+}
+
+static int mark_pause(void *ctx, const struct ksled_pause *pause)
+{
+	const struct open_call *open = pause->call ? pause->call->data : NULL;
+	struct tree *tree = ctx;
+	struct line *line;
+
+	tree->serial++;
+	if (!open || tree->view.format != FORMAT_TABLE ||
+	    (pause->end - pause->start < tree->view.scope.min && pause->cpu == pause->end_cpu))
+		return 0;
+
+	line = zalloc(1, sizeof(*line));
+	line->pause = *pause;
+	line->call.func = pause->call->func;
+	line->call.thread = pause->thread;
+	line->call.context = pause->call->context;
+	line->call.start = pause->start;
+	line->call.cpu = pause->cpu;
+	line->total = pause->end - pause->start;
+	line->depth = open->depth + 1;
+	printer_add(&tree->printer, open->line, line);
 	return 0;
+}
+
+static void print_pass(struct tree *tree, const struct slow_call *only)
+{
+	static const struct ksled_pair_ops ops = {
+		.begin = begin, .end = end, .switch_in = mark_pause
+	};
+
+	view_rewind(&tree->view);
+	tree->serial = 0;
+	tree->only = only;
+	view_pair(&tree->view, &ops, tree);
+	printer_flush(&tree->printer);
+}
+
+static void print_trees(struct tree *tree)
+{
+	static const struct ksled_pair_ops survey = {
+		.begin = survey_begin, .end = survey_end, .switch_in = survey_pause
+	};
+	struct view *view = &tree->view;
+
+	if (tree->slowest) {
+		tree->candidates = zalloc(ksled_trace_nr_groups(view->trace), 1);
+		tree->slow = zalloc(tree->limit + 1, sizeof(*tree->slow));
+		mark_functions(view->trace, tree->slowest, tree->candidates, 1);
+	}
+	view_pair(view, &survey, tree);
+
+	tree->printer.view = view;
+	tree->printer.fold = view->format == FORMAT_TABLE && !tree->no_fold;
+	tree->printer.table = view_table(view, line_columns);
+	for (size_t i = 0; i < tree->nr_slow; i++)
+		print_pass(tree, &tree->slow[i]);
+	if (!tree->slowest)
+		print_pass(tree, NULL);
+	table_finish(tree->printer.table);
+
+	tdestroy(tree->long_calls, free);
+	free(tree->candidates);
+	free(tree->slow);
 }
 
 static int run(int argc, char **argv)
 {
-	static const struct ksled_pair_ops survey = { .begin = survey_begin, .end = survey_end };
-	static const struct ksled_pair_ops print = { .begin = begin, .end = end };
-	struct tree tree = {};
-	const struct opt opts[] = { VIEW_OPTIONS(&tree.view), {} };
+	struct tree tree = { .view.empty = true };
+	const struct opt opts[] = {
+		VIEW_OPTIONS(&tree.view),
+		{ 0, "slowest", "GLOB", "only this function's slowest call", opt_string,
+		  &tree.slowest },
+		{ 'n', "limit", "N", "its N slowest calls", opt_count, &tree.limit },
+		{ 'd', "depth", "N", "only N levels", opt_count, &tree.max_depth },
+		{ 0, "no-fold", NULL, "give each repeat its own line", opt_flag, &tree.no_fold },
+		{ 0, "merge", NULL, "add up all calls that have the same path", opt_flag,
+		  &tree.merge },
+		SUBTRACT_OPTION(&tree.view),
+		FILTER_OPTIONS(&tree.view),
+		{}
+	};
 
 	parse_options(&cmd_tree, argc, argv, opts);
+	if (tree.slowest && tree.merge)
+		errx(EXIT_USAGE, "give only one of --slowest and --merge");
+	if (tree.limit && !tree.slowest)
+		errx(EXIT_USAGE, "--limit needs --slowest");
+	if (tree.limit > MAX_SLOWEST)
+		errx(EXIT_USAGE, "--limit is at most %d; --min-time shows any number of slow calls",
+		     MAX_SLOWEST);
+	tree.limit = tree.limit ?: 1;
+
 	view_open(&tree.view);
-	check(ksled_reader_pair(tree.view.reader, &survey, &tree));
-
-	view_rewind(&tree.view);
-	tree.serial = 0;
-	tree.table = table_new(tree.view.format, columns);
-	check(ksled_reader_pair(tree.view.reader, &print, &tree));
-	table_finish(tree.table);
-
-	tdestroy(tree.long_calls, free);
+	if (tree.merge)
+		tree_merge(&tree.view, tree.max_depth);
+	else
+		print_trees(&tree);
+	if (tree.view.empty && tree.slowest)
+		tree.view.wanted = "timed call of that function";
 	view_close(&tree.view);
+	if (tree.nr_inexact)
+		warnx("warning: %s call%s of %s had no exact time, and could be slower",
+		      text_count(tree.nr_inexact).s, plural(tree.nr_inexact), tree.slowest);
 	return EXIT_SUCCESS;
 }
 
@@ -207,9 +328,11 @@ const struct command cmd_tree = {
 	.summary = "Show each call under its caller",
 	.usage = "[OPTION]...",
 	.help = "'->' is a tail call. After a name it leads out of the module, and the time\n"
-		"is a lower bound, marked '>'. '~' marks a time that rests on an inferred exit.\n\n"
+		"is a lower bound, marked '>'. '~' marks a time that rests on an inferred exit.\n"
+		"A line with '[N calls]' adds up repeats. CSV and JSON have a row for each call.\n\n"
 		"Examples:\n"
-		"  ksled tree | less\n"
-		"  ksled tree -i old.data --format csv\n",
+		"  ksled tree --slowest xfs_file_fsync --min-time 10us\n"
+		"  ksled tree --merge --under xfs_create --depth 3\n"
+		"  ksled tree --comm dd --since 1.5s --until 1.6s\n",
 	.run = run,
 };

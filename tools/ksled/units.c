@@ -1,6 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Quantities and names, as people read them. */
+#include <stdarg.h>
+
 #include "units.h"
+
+void phrase_add(struct phrase *phrase, const char *separator, const char *format, ...)
+{
+	va_list args;
+	char *more;
+	int len;
+
+	va_start(args, format);
+	len = vasprintf(&more, format, args);
+	va_end(args);
+	must(len < 0 ? NULL : more);
+
+	if (!phrase->len)
+		separator = "";
+	phrase->s = must(realloc(phrase->s, phrase->len + strlen(separator) + len + 1));
+	phrase->len = stpcpy(stpcpy(phrase->s + phrase->len, separator), more) - phrase->s;
+	free(more);
+}
+
+struct text text_seconds(uint64_t ns, int decimals)
+{
+	struct text text;
+	int len = snprintf(text.s, sizeof(text.s), "%" PRIu64 ".%09" PRIu64, ns / 1000000000,
+			   ns % 1000000000);
+
+	text.s[len - 9 + decimals] = '\0';
+	return text;
+}
+
+struct text text_percent(uint64_t part, uint64_t whole)
+{
+	double percent = 100.0 * (double)part / (double)whole;
+	struct text text;
+
+	snprintf(text.s, sizeof(text.s), "%.*f%%", part && percent < 9.95, percent);
+	return text;
+}
 
 /* Three significant digits, in the largest of the four units that leaves 1 or more. */
 static struct text scaled(uint64_t whole, double step, const char * const *units)

@@ -14,6 +14,24 @@ struct label {
 	char s[800];
 };
 
+/* Text of any length. It starts as {}, and its owner frees @s. */
+struct phrase {
+	char *s;
+	size_t len;
+};
+
+/* @separator goes first, unless the phrase is empty. */
+__attribute__((format(printf, 3, 4)))
+void phrase_add(struct phrase *phrase, const char *separator, const char *format, ...);
+
+static inline const char *phrase_text(const struct phrase *phrase)
+{
+	return phrase->s ?: "";
+}
+
+/* As a number of seconds, cut after 1 to 9 @decimals. */
+struct text text_seconds(uint64_t ns, int decimals);
+struct text text_percent(uint64_t part, uint64_t whole);
 struct text text_ns(uint64_t ns);
 struct text text_bytes(uint64_t bytes);
 struct text text_count(uint64_t count);

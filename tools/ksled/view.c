@@ -2,7 +2,7 @@
 /* Opening a trace for a view, and saying what it lacks. */
 #include "view.h"
 
-void view_open(struct view *view)
+static void open_trace(struct view *view)
 {
 	const struct ksled_mod *mod;
 
@@ -15,13 +15,45 @@ void view_open(struct view *view)
 		if (strcmp(mod->name, ksled_trace_mod(view->trace, 0)->name) != 0)
 			view->several_modules = true;
 	}
+	if (view->subtract && !view->info->call_millicycles)
+		errx(EXIT_FAILURE, "cannot subtract: %s does not say what the tracer cost",
+		     view->input);
+}
+
+static void start_reading(struct view *view)
+{
 	view_rewind(view);
 	scope_init(&view->scope, view->trace, view->summary->first_tsc);
+}
+
+void view_open(struct view *view)
+{
+	open_trace(view);
+	start_reading(view);
+}
+
+void view_open_both(struct view *a, struct view *b)
+{
+	open_trace(a);
+	open_trace(b);
+	a->scope.peer = b->trace;
+	b->scope.peer = a->trace;
+	start_reading(a);
+	start_reading(b);
+}
+
+static const struct ksled_summary *furthest(const struct view *view)
+{
+	const struct ksled_summary *now = view->summary, *before = &view->furthest;
+
+	return now->events + now->gaps >= before->events + before->gaps ? now : before;
 }
 
 void view_rewind(struct view *view)
 {
 	progress_stop();
+	if (view->reader)
+		view->furthest = *furthest(view);
 	ksled_reader_free(view->reader);
 	check(ksled_reader_new(view->trace, &view->reader));
 	view->summary = ksled_reader_summary(view->reader);
@@ -30,38 +62,81 @@ void view_rewind(struct view *view)
 
 void view_pair(struct view *view, const struct ksled_pair_ops *ops, void *ctx)
 {
-	int ret = scope_pair(&view->scope, view->reader, ops, ctx);
+	int ret;
 
+	progress_start(&view->summary->events);
+	ret = scope_pair(&view->scope, view->reader, ops, ctx);
 	progress_stop();
 	check(ret);
 }
 
-struct table *view_table(const struct view *view, const struct column *columns)
+static void tell_of_holes(const struct view *view, void (*tell)(const char *format, ...))
 {
-	pager_start(!view->no_pager);
+	const struct ksled_summary *sum = furthest(view);
+
+	if (view->info->truncated)
+		tell("warning: %s was cut short; it is read up to its last whole chunk", view->input);
+	if (sum->lost)
+		tell("warning: %s has %s gap%s with %s lost event%s; no call is timed across one",
+		     view->input, text_count(sum->gaps).s, plural(sum->gaps),
+		     text_count(sum->lost).s, plural(sum->lost));
+	else if (sum->gaps && !view->info->truncated)
+		tell("warning: %s has %s gap%s; no call is timed across one",
+		     view->input, text_count(sum->gaps).s, plural(sum->gaps));
+	if (sum->anomalies)
+		tell("warning: the CPUs' clocks disagree in %s (anomalies: %s)",
+		     view->input, text_count(sum->anomalies).s);
+}
+
+void view_tell_of_holes(struct view *view)
+{
+	const struct ksled_summary *sum = furthest(view);
+	uint64_t holes = view->info->truncated + sum->gaps + sum->anomalies;
+
+	if (holes > view->holes_told)
+		tell_of_holes(view, warnx);
+	view->holes_told = holes;
+}
+
+static void tell_of_nothing(const struct view *view)
+{
+	const struct scope *scope = &view->scope;
+	const struct ksled_summary *sum = furthest(view);
+	const char *wanted = view->wanted ?: "call";
+
+	if (sum->calls && (scope->narrowed || scope->min))
+		warnx("no %s passes the filters; %s has %s call%s in %s", wanted, view->input,
+		      text_count(sum->calls).s, plural(sum->calls),
+		      text_ns(view_time(view, sum->last_tsc)).s);
+	else
+		warnx("%s holds no %s", view->input, view->wanted ?: "calls");
+}
+
+/* What is known by now is said now, for a reader may quit or a pipe close before the end. */
+void view_start_output(struct view *view)
+{
+	progress_stop();
+	if (furthest(view)->events)
+		view_tell_of_holes(view);
+	if (pager_start(!view->no_pager) && view->format == FORMAT_TABLE)
+		tell_of_holes(view, print_remark);
+	progress_start(&view->summary->events);
+}
+
+struct table *view_table(struct view *view, const struct column *columns)
+{
+	view_start_output(view);
 	return table_new(view->format, columns);
 }
 
 void view_close(struct view *view)
 {
-	const struct ksled_summary *sum = view->summary;
-
 	progress_stop();
 	fflush(stdout);
 	pager_stop();
-	if (view->info->truncated)
-		warnx("warning: %s was cut short; it is read up to its last whole chunk",
-		      view->input);
-	if (sum->lost)
-		warnx("warning: %s has %s gap%s with %s lost event%s; no call is timed across one",
-		      view->input, text_count(sum->gaps).s, plural(sum->gaps),
-		      text_count(sum->lost).s, plural(sum->lost));
-	else if (sum->gaps && !view->info->truncated)
-		warnx("warning: %s has %s gap%s; no call is timed across one",
-		      view->input, text_count(sum->gaps).s, plural(sum->gaps));
-	if (sum->anomalies)
-		warnx("warning: the CPUs' clocks disagree in %s (anomalies: %s)",
-		      view->input, text_count(sum->anomalies).s);
+	view_tell_of_holes(view);
+	if (view->empty)
+		tell_of_nothing(view);
 
 	scope_uninit(&view->scope);
 	ksled_reader_free(view->reader);
@@ -84,4 +159,9 @@ const char *ending_mark(uint32_t flags)
 	if (flags & KSLED_CALL_INFERRED)
 		return "~";
 	return flags & KSLED_CALL_LEFT ? ">" : "";
+}
+
+const char *self_mark(uint32_t flags)
+{
+	return flags & KSLED_CALL_SELF_BOUND ? "~" : ending_mark(flags);
 }

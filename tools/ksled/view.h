@@ -3,6 +3,7 @@
 #ifndef KSLED_VIEW_H
 #define KSLED_VIEW_H
 
+#include "cost.h"
 #include "scope.h"
 #include "table.h"
 #include "terminal.h"
@@ -13,23 +14,33 @@
  * @input: Its path; NULL means the default.
  * @format: What --format asked for.
  * @no_pager: The same for --no-pager.
+ * @subtract: The same for --subtract.
  * @scope: The same for FILTER_OPTIONS().
  * @trace: Set by view_open(), as are the rest.
  * @info: The trace's.
  * @reader: The current pass.
  * @summary: That pass's.
+ * @furthest: That of the earlier pass that read the most.
+ * @holes_told: A measure of what view_tell_of_holes() has said.
  * @several_modules: The trace has modules of more than one name.
+ * @empty: Set it to have view_close() say that there was nothing to show.
+ * @wanted: What there is none of; NULL means "call".
  */
 struct view {
 	const char *input;
 	enum format format;
 	bool no_pager;
+	bool subtract;
 	struct scope scope;
 	struct ksled_trace *trace;
 	const struct ksled_trace_info *info;
 	struct ksled_reader *reader;
 	const struct ksled_summary *summary;
+	struct ksled_summary furthest;
+	uint64_t holes_told;
 	bool several_modules;
+	bool empty;
+	const char *wanted;
 };
 
 #define INPUT_OPTION(view) \
@@ -39,15 +50,24 @@ struct view {
 	{ 0, "no-pager", NULL, "write straight to the terminal", opt_flag, &(view)->no_pager })
 #define VIEW_OPTIONS(view) OPT_GROUP(INPUT_OPTION(view), OUTPUT_OPTIONS(view))
 #define FILTER_OPTIONS(view) SCOPE_OPTIONS(&(view)->scope)
+#define SUBTRACT_OPTION(view) \
+	{ 0, "subtract", NULL, "take the tracer's share out of the times", opt_flag, \
+	  &(view)->subtract }
 
 void view_open(struct view *view);
+/* The same for two, where a pattern need only match in one. */
+void view_open_both(struct view *a, struct view *b);
 /* Start another pass. The threads of the last one are freed. */
 void view_rewind(struct view *view);
 /* Make this pass, through the filters. See scope_pair() for what @ops->end must do. */
 void view_pair(struct view *view, const struct ksled_pair_ops *ops, void *ctx);
-/* Start the output, through a pager on a terminal. */
-struct table *view_table(const struct view *view, const struct column *columns);
-/* Say on standard error what this pass has found missing from the trace, and close it. */
+/* Call it before the first output: on a terminal it starts the pager. */
+void view_start_output(struct view *view);
+/* That, and table_new(). */
+struct table *view_table(struct view *view, const struct column *columns);
+/* Say on standard error what is missing from the trace, unless that has been said. */
+void view_tell_of_holes(struct view *view);
+/* That, and close it. */
 void view_close(struct view *view);
 
 static inline uint64_t view_ns(const struct view *view, uint64_t cycles)
@@ -55,9 +75,23 @@ static inline uint64_t view_ns(const struct view *view, uint64_t cycles)
 	return ksled_trace_ns(view->trace, cycles);
 }
 
+/* The nanoseconds from the start of the trace to @tsc. */
+static inline uint64_t view_time(const struct view *view, uint64_t tsc)
+{
+	return view_ns(view, tsc - view->summary->first_tsc);
+}
+
+/* An ended call's duration in cycles, less the tracer's share if that is asked for. */
+static inline uint64_t view_total(const struct view *view, const struct ksled_call *call)
+{
+	return call->time.total - (view->subtract ? cost_in_total(view->info, 1, &call->time) : 0);
+}
+
 /* For a call's flags: "return", "left", "inferred", "cut" or "open". */
 const char *ending_name(uint32_t flags);
 /* What goes before a time that such calls make up: ">" if left, "~" if inferred. */
 const char *ending_mark(uint32_t flags);
+/* The same for their self time. */
+const char *self_mark(uint32_t flags);
 
 #endif /* KSLED_VIEW_H */

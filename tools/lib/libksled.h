@@ -300,8 +300,12 @@ const struct ksled_summary *ksled_reader_summary(const struct ksled_reader *read
 #define KSLED_CALL_OPEN		(1U << 5)	/* still running when the trace ends */
 #define KSLED_CALL_RETVAL	(1U << 6)	/* @retval is known */
 #define KSLED_CALL_SELF_BOUND	(1U << 7)	/* a child is inferred, so @self is a bound */
+/* Set by a callback, to have the call's @unique stay in that of the call around it. */
+#define KSLED_CALL_IGNORED	(1U << 8)
+/* These are free for the callbacks' use. */
+#define KSLED_CALL_USER_BITS	0xff000000U
 
-/* Such a call has no duration: its @time, @unique and @self are zero. */
+/* Such a call has no duration: its @time, @unique and self times are zero. */
 #define KSLED_CALL_UNTIMED	(KSLED_CALL_CUT | KSLED_CALL_OPEN)
 
 /**
@@ -343,6 +347,7 @@ struct ksled_span {
  * @hidden: Recorded calls whose time stayed in @self.
  * @retval: rax, with %KSLED_CALL_RETVAL.
  * @target: With %KSLED_CALL_LEFT: where it jumped to, or "". Otherwise NULL.
+ * @self_cpu: @self, less the sleep, preemption and interrupts in it.
  */
 struct ksled_call {
 	const struct ksled_func *func;
@@ -365,6 +370,7 @@ struct ksled_call {
 	uint64_t hidden;
 	uint64_t retval;
 	const char *target;
+	uint64_t self_cpu;
 };
 
 /**

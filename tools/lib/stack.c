@@ -18,7 +18,7 @@
 /**
  * struct frame - an open call
  * @call: What the callbacks see. Until the end, @call.unique adds up the calls
- *	of the same function inside it, and @call.self its children.
+ *	of the same function inside it, and @call.self and @call.self_cpu its children.
  * @up: The frame that it sits on, or the next free one.
  * @same: The nearest visible ancestor of the same function.
  * @base: The stack's clock at its entry.
@@ -108,20 +108,33 @@ static inline struct ksled_span span_sub(const struct ksled_span *a, const struc
 static inline void account_timed(struct stack *stack, struct frame *frame)
 {
 	struct ksled_call *call = &frame->call;
+	u64 on_cpu;
 
 	call->time = span_sub(&stack->clock, &frame->base);
 	call->time.total = call->end - call->start;
 	call->unique = span_sub(&call->time, &call->unique);
 	call->self = call->time.total - call->self;
+	on_cpu = call->time.total -
+		 min_u64(call->time.total, call->time.sleep + call->time.preempt + call->time.irq);
+	call->self_cpu = min_u64(call->self, on_cpu - min_u64(on_cpu, call->self_cpu));
 
-	if (unlikely(frame->same))
-		span_add(&frame->same->call.unique, &call->time);
 	if (frame->up) {
+		frame->up->call.self_cpu += on_cpu;
 		frame->up->call.self += call->time.total;
 		frame->up->call.children++;
 		if (unlikely(call->flags & KSLED_CALL_INFERRED))
 			frame->up->call.flags |= KSLED_CALL_SELF_BOUND;
 	}
+}
+
+static void account_recursion(struct frame *frame)
+{
+	struct ksled_call *call = &frame->call;
+	struct ksled_span *around = &frame->same->call.unique;
+
+	span_add(around, &call->time);
+	if (call->flags & KSLED_CALL_IGNORED)
+		*around = span_sub(around, &call->unique);
 }
 
 /* The frame above takes over its children, as if it had not been selected. */
@@ -133,6 +146,7 @@ static void account_untimed(struct frame *frame)
 		span_add(&frame->same->call.unique, &call->unique);
 	if (frame->up) {
 		frame->up->call.self += call->self;
+		frame->up->call.self_cpu += call->self_cpu;
 		frame->up->call.children += call->children;
 		frame->up->call.hidden += call->hidden + 1;
 		frame->up->call.flags |= call->flags & KSLED_CALL_SELF_BOUND;
@@ -140,6 +154,7 @@ static void account_untimed(struct frame *frame)
 	call->time = (struct ksled_span){};
 	call->unique = call->time;
 	call->self = 0;
+	call->self_cpu = 0;
 }
 
 static void count_ending(struct ksled_summary *summary, u32 how)
@@ -180,6 +195,8 @@ static inline void end_chain(struct matcher *matcher, struct stack *stack,
 				count_ending(matcher->summary, how);
 			matcher_call(matcher, end, call);
 		}
+		if (unlikely(frame->same))
+			account_recursion(frame);
 
 		stack->top = frame->up;
 		stack->height--;
@@ -261,6 +278,7 @@ static inline void push(struct matcher *matcher, struct stack *stack,
 	call->migrations = stack->migrations;
 	call->unique = (struct ksled_span){};
 	call->self = 0;
+	call->self_cpu = 0;
 	call->children = 0;
 	call->hidden = 0;
 	if (unlikely(frame->hidden))

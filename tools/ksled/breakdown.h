@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A trace's calls, added up for each function, and perhaps for each task, CPU or time. */
+#ifndef KSLED_BREAKDOWN_H
+#define KSLED_BREAKDOWN_H
+
+#include "stats.h"
+
+enum split {
+	SPLIT_NONE,
+	SPLIT_TASK,
+	SPLIT_CPU,
+	SPLIT_CONTEXT,
+	SPLIT_CALLER,
+	SPLIT_TIME,
+};
+
+/**
+ * struct row - one function over all loads of its module, or a part of that
+ * @func: The function in one of the loads.
+ * @part: What the split tells apart, as a number.
+ * @thread: That of its first call. It lives as long as the view's reader.
+ * @caller: The same call's caller, or NULL.
+ * @stats: Its calls.
+ */
+struct row {
+	const struct ksled_func *func;
+	uint64_t part;
+	const struct ksled_thread *thread;
+	const struct ksled_func *caller;
+	struct stats stats;
+};
+
+/* Start with only @view, and perhaps @split and @interval_ns, set. */
+struct breakdown {
+	struct view *view;
+	enum split split;
+	uint64_t interval_ns;	/* for SPLIT_TIME */
+	struct row **rows;
+	size_t count;
+	struct row **latest;	/* by function group */
+	void *index;		/* for tsearch() */
+};
+
+/* Make the view's pass. Every row has a call. */
+void breakdown_read(struct breakdown *breakdown);
+void breakdown_free(struct breakdown *breakdown);
+
+#endif /* KSLED_BREAKDOWN_H */

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a set of calls adds up to, and its columns in a table. */
+#include "stats.h"
+
+#define TIME_COLUMN(key, title, flags, spare) { key, title, COLUMN_RIGHT | (flags), 0, spare }
+
+const struct column metric_columns[NR_METRICS] = {
+	[METRIC_CALLS]		= { "calls", "CALLS", COLUMN_RIGHT },
+	[METRIC_TOTAL]		= TIME_COLUMN("total_ns", "TOTAL", 0, 0),
+	[METRIC_SELF]		= TIME_COLUMN("self_ns", "SELF", 0, 1),
+	[METRIC_SLEEP]		= TIME_COLUMN("sleep_ns", "SLEEP", COLUMN_OPTIONAL, 2),
+	[METRIC_PREEMPT]	= TIME_COLUMN("preempt_ns", "PREEMPT", COLUMN_OPTIONAL, 7),
+	[METRIC_IRQ]		= TIME_COLUMN("irq_ns", "IRQ", COLUMN_OPTIONAL, 8),
+	[METRIC_P50]		= TIME_COLUMN("p50_ns", "P50", 0, 4),
+	[METRIC_P99]		= TIME_COLUMN("p99_ns", "P99", 0, 5),
+	[METRIC_MAX]		= TIME_COLUMN("max_ns", "MAX", 0, 3),
+	[METRIC_MEAN]		= TIME_COLUMN("mean_ns", "MEAN", 0, 0),
+	[METRIC_SELF_CPU]	= TIME_COLUMN("self_cpu_ns", "SELF-CPU", 0, 0),
+	[METRIC_TRACER]		= TIME_COLUMN("tracer_ns", "TRACER", COLUMN_OPTIONAL, 6),
+};
+
+void opt_metric(const struct opt *opt, const char *text)
+{
+	for (enum metric metric = 0; metric < NR_METRICS; metric++) {
+		const struct column *column = &metric_columns[metric];
+
+		if (!strcasecmp(text, column->title) || !strcmp(text, column->key)) {
+			*(enum metric *)opt->value = metric;
+			return;
+		}
+	}
+	opt_refuse(opt, text, METRIC_NAMES);
+}
+
+static void note_target(struct stats *stats, const char *target)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(stats->targets); i++) {
+		if (!stats->targets[i])
+			stats->targets[i] = target;
+		if (stats->targets[i] == target || !strcmp(stats->targets[i], target))
+			return;
+	}
+}
+
+void stats_add(struct stats *stats, const struct view *view, const struct ksled_call *call,
+	       bool recursive)
+{
+	const struct ksled_span *time = recursive ? &call->unique : &call->time;
+	uint64_t duration;
+
+	stats->calls++;
+	stats->flags |= call->flags;
+	if (call->flags & KSLED_CALL_UNTIMED) {
+		stats->untimed++;
+		return;
+	}
+
+	stats->outermost += !recursive || call->flags & KSLED_CALL_OUTERMOST;
+	stats->time.total += time->total;
+	stats->time.sleep += time->sleep;
+	stats->time.preempt += time->preempt;
+	stats->time.irq += time->irq;
+	stats->time.descendants += time->descendants;
+	stats->self += call->self;
+	stats->self_cpu += call->self_cpu;
+	stats->children += call->children;
+	stats->hidden += call->hidden;
+
+	if (call->flags & KSLED_CALL_INFERRED) {
+		stats->inferred++;
+		return;
+	}
+	if (call->flags & KSLED_CALL_LEFT) {
+		stats->left++;
+		note_target(stats, call->target);
+	}
+	duration = view_total(view, call);
+	stats->exact += duration;
+	quantiles_add(&stats->durations, duration);
+}
+
+static void finish_sums(struct stats *stats, const struct view *view)
+{
+	uint64_t tracer = cost_in_total(view->info, stats->outermost, &stats->time);
+	uint64_t from_total = 0, from_self = 0, *values = stats->values;
+
+	if (view->subtract) {
+		from_total = tracer;
+		from_self = cost_in_self(view->info, stats->calls - stats->untimed, stats->children,
+					 stats->hidden, stats->self_cpu);
+	}
+	values[METRIC_TOTAL] = view_ns(view, stats->time.total - from_total);
+	values[METRIC_SELF] = view_ns(view, stats->self - from_self);
+	values[METRIC_SELF_CPU] = view_ns(view, stats->self_cpu - from_self);
+	values[METRIC_SLEEP] = view_ns(view, stats->time.sleep);
+	values[METRIC_PREEMPT] = view_ns(view, stats->time.preempt);
+	values[METRIC_IRQ] = view_ns(view, stats->time.irq);
+	if (view->info->call_millicycles)
+		values[METRIC_TRACER] = view_ns(view, tracer);
+}
+
+void stats_finish(struct stats *stats, const struct view *view)
+{
+	struct quantiles *durations = &stats->durations;
+	uint64_t *values = stats->values;
+
+	for (enum metric metric = 0; metric < NR_METRICS; metric++)
+		values[metric] = UNKNOWN;
+	values[METRIC_CALLS] = stats->calls;
+	if (!stats->calls || stats->calls > stats->untimed)
+		finish_sums(stats, view);
+	if (durations->count) {
+		values[METRIC_P50] = view_ns(view, quantiles_get(durations, 50));
+		values[METRIC_P99] = view_ns(view, quantiles_get(durations, 99));
+		values[METRIC_MAX] = view_ns(view, durations->max);
+		values[METRIC_MEAN] = (view_ns(view, stats->exact) + durations->count / 2) /
+				      durations->count;
+	}
+	quantiles_free(durations);
+}
+
+int stats_compare(const struct stats *a, const struct stats *b, enum metric metric)
+{
+	/* UNKNOWN wraps to 0. */
+	return compare_u64(b->values[metric] + 1, a->values[metric] + 1);
+}
+
+const char *stats_mark(const struct stats *stats, const struct view *view, enum metric metric)
+{
+	switch (metric) {
+	case METRIC_TOTAL:
+		return ending_mark(stats->flags);
+	case METRIC_SELF:
+	case METRIC_SELF_CPU:
+		return self_mark(stats->flags);
+	case METRIC_IRQ:
+		return view->info->options & KSLED_OPT_IRQS ? "" : ">";
+	case METRIC_P50 ... METRIC_MEAN:
+		return ending_mark(stats->flags & KSLED_CALL_LEFT);
+	default:
+		return "";
+	}
+}
+
+void stats_print_value(struct table *table, const struct stats *stats, const struct view *view,
+		       enum metric metric)
+{
+	uint64_t value = stats->values[metric];
+
+	if (value == UNKNOWN)
+		table_none(table);
+	else if (metric == METRIC_CALLS)
+		table_count(table, value);
+	else if (!value && view->format == FORMAT_TABLE &&
+		 metric_columns[metric].flags & COLUMN_OPTIONAL)
+		table_text(table, CELL_NOTHING);
+	else
+		table_ns(table, value, stats_mark(stats, view, metric));
+}
+
+void stats_add_columns(struct columns *columns, enum metric chosen)
+{
+	for (enum metric metric = 0; metric < NR_METRICS; metric++) {
+		struct column column = metric_columns[metric];
+
+		if (metric == chosen)
+			column = (struct column){ column.key, column.title, COLUMN_RIGHT };
+		else if (metric == METRIC_MEAN || metric == METRIC_SELF_CPU)
+			column.title = NULL;
+		columns_add(columns, column);
+	}
+	columns_add(columns, (struct column){ "inferred" });
+	columns_add(columns, (struct column){ "untimed" });
+	columns_add(columns, (struct column){ "left" });
+	columns_add(columns, (struct column){ "left_to" });
+	columns_add(columns, FUNCTION_COLUMN);
+	columns_add(columns, NOTE_COLUMN);
+}
+
+void stats_print(struct table *table, const struct stats *stats, const struct view *view,
+		 const char *label)
+{
+	struct phrase targets = {}, note = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(stats->targets) && stats->targets[i]; i++)
+		phrase_add(&targets, " ", "%s", i < MAX_TARGETS ? stats->targets[i] : "...");
+	if (stats->inferred)
+		phrase_add(&note, ", ", "%s inferred", text_count(stats->inferred).s);
+	if (stats->untimed)
+		phrase_add(&note, ", ", "%s untimed", text_count(stats->untimed).s);
+	if (stats->left)
+		phrase_add(&note, ", ", "%s left to %s", text_count(stats->left).s,
+			   targets.len ? targets.s : "unnamed code");
+
+	for (enum metric metric = 0; metric < NR_METRICS; metric++)
+		stats_print_value(table, stats, view, metric);
+	table_number(table, stats->inferred);
+	table_number(table, stats->untimed);
+	table_number(table, stats->left);
+	table_text(table, phrase_text(&targets));
+	table_text(table, label);
+	table_colour(table, COLOUR_DIM);
+	table_text(table, phrase_text(&note));
+	free(targets.s);
+	free(note.s);
+}

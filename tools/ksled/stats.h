@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a set of calls adds up to, and its columns in a table. */
+#ifndef KSLED_STATS_H
+#define KSLED_STATS_H
+
+#include "quantile.h"
+#include "view.h"
+
+#define MAX_TARGETS	4
+
+enum metric {
+	METRIC_CALLS,
+	METRIC_TOTAL,
+	METRIC_SELF,
+	METRIC_SLEEP,
+	METRIC_PREEMPT,
+	METRIC_IRQ,
+	METRIC_P50,
+	METRIC_P99,
+	METRIC_MAX,
+	METRIC_MEAN,
+	METRIC_SELF_CPU,
+	METRIC_TRACER,
+	NR_METRICS
+};
+
+#define METRIC_NAMES	"calls, total, self, sleep, preempt, irq, p50, p99, max, mean, self-cpu or tracer"
+#define UNKNOWN		UINT64_MAX
+
+/* By &enum metric. */
+extern const struct column metric_columns[NR_METRICS];
+
+void opt_metric(const struct opt *opt, const char *text);	/* enum metric */
+
+/* All zero is no calls. Most members are sums of those of &struct ksled_call. */
+struct stats {
+	uint64_t calls;
+	uint64_t outermost;		/* timed calls that are not inside another of the set */
+	struct ksled_span time;
+	uint64_t self, self_cpu, children, hidden;
+	uint64_t exact;			/* the sum of @durations */
+	struct quantiles durations;	/* of calls that are neither untimed nor inferred */
+	uint32_t flags;
+	uint64_t inferred, untimed, left;
+	const char *targets[MAX_TARGETS + 1];	/* the last only says that there are more */
+	uint64_t values[NR_METRICS];	/* from stats_finish(): a count, ns or UNKNOWN */
+};
+
+/* @recursive says that the set also gets the calls of this function around @call. */
+void stats_add(struct stats *stats, const struct view *view, const struct ksled_call *call,
+	       bool recursive);
+/* No more can be added after this, and there is nothing left to free. */
+void stats_finish(struct stats *stats, const struct view *view);
+
+/* The greater value comes first, and an unknown one last. */
+int stats_compare(const struct stats *a, const struct stats *b, enum metric metric);
+/* What goes before the value: ">" for a lower bound, "~" for one that rests on inference. */
+const char *stats_mark(const struct stats *stats, const struct view *view, enum metric metric);
+void stats_print_value(struct table *table, const struct stats *stats, const struct view *view,
+		       enum metric metric);
+
+/* The columns of stats_print(). People always see the one for @chosen. */
+void stats_add_columns(struct columns *columns, enum metric chosen);
+/* The metrics, the counts of odd endings, and then @label and a note for people. */
+void stats_print(struct table *table, const struct stats *stats, const struct view *view,
+		 const char *label);
+
+#endif /* KSLED_STATS_H */
