@@ -191,6 +191,60 @@ static void output_failures(void **state)
 	synth_free(s);
 }
 
+/* Run a view of @s on a terminal of @width, with the variables in @env. */
+static const char *on_terminal(const struct synth *s, int width, const char *env, const char *view)
+{
+	return shell("script -qec 'stty cols %d -onlcr; env -u NO_COLOR -u KSLED_PAGER TERM=xterm %s %s %s -i %s' /dev/null </dev/null",
+		     width, env, "$KSLED", view, s->path)->out;
+}
+
+static void pager_and_colour_need_a_terminal(void **state)
+{
+	const char *pager = "PAGER=\"sed s/^/paged:/\"";
+	struct synth *s = sample();
+
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
+		assert_contains(on_terminal(s, 200, pager, views[i]), "paged:");
+		assert_null(strpbrk(shell("PAGER=false ksled %s -i %s", views[i], s->path)->out, "\033"));
+		assert_null(strchr(on_terminal(s, 200, "PAGER= NO_COLOR=1", views[i]), '\033'));
+	}
+	assert_null(strstr(on_terminal(s, 200, pager, "report --no-pager"), "paged:"));
+	assert_contains(on_terminal(s, 200, pager, "report"), "\033[1m");
+	assert_string_equal(on_terminal(s, 200, "PAGER=true", "report"), "");
+	synth_free(s);
+}
+
+static void tables_fit_the_terminal(void **state)
+{
+	struct synth *s = sample();
+
+	synth_call(s, 3000, 3100, synth_func(s, "a_name_that_goes_on_for_longer_than_most_do"), 1);
+	synth_save(s);
+	for (int width = 40; width <= 160; width += 13) {
+		const char *out = on_terminal(s, width, "PAGER=cat NO_COLOR=1", "report -s p99");
+
+		assert_contains(out, "  P99  ");
+		assert_true(strstr(out, "most_do") || strstr(out, "..."));
+		for (; *out; out += strcspn(out, "\n") + 1)
+			assert_in_range(strcspn(out, "\n"), 0, width);
+	}
+	synth_free(s);
+}
+
+/* The pipe closes long before the end, where a view would otherwise say it. */
+static void a_closed_pipe_hides_no_gap(void **state)
+{
+	struct synth *s = synth_new(1);
+	u32 f = synth_func(s, "f");
+
+	synth_on(s, 0, 1);
+	for (u64 i = 0; i < 20000; i++)
+		synth_call(s, 10 * i, 10 * i + 4, f, 0);
+	synth_gap(s, 300000, 5);
+	assert_contains(shell("ksled tree --no-fold -i %s | head -1", synth_save(s))->err, "5 lost");
+	synth_free(s);
+}
+
 static void help_has_examples(void **state)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(views); i++)
@@ -210,6 +264,9 @@ int main(void)
 		cmocka_unit_test(names_stay_text),
 		cmocka_unit_test(bad_input_gets_one_line),
 		cmocka_unit_test(output_failures),
+		cmocka_unit_test(pager_and_colour_need_a_terminal),
+		cmocka_unit_test(tables_fit_the_terminal),
+		cmocka_unit_test(a_closed_pipe_hides_no_gap),
 		cmocka_unit_test(help_has_examples),
 	};
 

@@ -266,8 +266,8 @@ static void print_pairs(struct diff *diff)
 	struct table *table;
 
 	add_columns(diff, &columns);
-	view_tell_of_holes(old);
 	view_start_output(new);
+	view_tell_of_holes(old);
 	if (new->format == FORMAT_TABLE && diff->count)
 		print_remark("%s of each function%s, greatest change first. The old trace lasts %s and the new one %s.",
 			     metric_columns[diff->metric].title,

@@ -112,7 +112,12 @@ static _Noreturn void exec_pager(const char *command, int input)
 	_exit(EXIT_FAILURE);
 }
 
-bool pager_start(bool wanted)
+bool pager_is_running(void)
+{
+	return pager.pid;
+}
+
+void pager_start(bool wanted)
 {
 	static const int fatal[] = { SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE };
 	const char *command = getenv("KSLED_PAGER") ?: getenv("PAGER") ?: DEFAULT_PAGER;
@@ -124,7 +129,7 @@ bool pager_start(bool wanted)
 		progress.silenced = true;
 	}
 	if (!isatty(STDOUT_FILENO) || !wanted || !*command || is_dumb())
-		return false;
+		return;
 
 	pager.terminal = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	if (pager.terminal < 0 || pipe2(ends, O_CLOEXEC))
@@ -141,7 +146,6 @@ bool pager_start(bool wanted)
 	atexit(pager_stop);
 	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
 		signal(fatal[i], die_after_pager);
-	return true;
 }
 
 /* A signal handler, so that the pass pays nothing. The cursor stays at the left. */

@@ -21,8 +21,9 @@ const char *colour(const char *sequence);
 /* A sentence about what follows, on lines that start with '#' and fit the terminal. */
 __attribute__((format(printf, 1, 2))) void print_remark(const char *format, ...);
 
-/* Call it before the first output. Returns true if there is a pager. */
-bool pager_start(bool wanted);
+/* Call it before the first output. */
+void pager_start(bool wanted);
+bool pager_is_running(void);
 /* Wait until the reader has quit. Output goes to the terminal again. */
 void pager_stop(void);
 

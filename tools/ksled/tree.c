@@ -191,6 +191,7 @@ static void drop_line(struct tree *tree, const struct open_call *open)
 		line->first = pause->next;
 		pause->next = NULL;
 		pause->depth--;
+		pause->deeper = true;
 		add_line(tree, open->parent, pause);
 	}
 	line_free(line);
@@ -230,6 +231,7 @@ static int mark_pause(void *ctx, const struct ksled_pause *pause)
 
 	line = zalloc(1, sizeof(*line));
 	line->pause = *pause;
+	line->deeper = pause->call != open->owner;
 	line->call.func = pause->call->func;
 	line->call.thread = pause->thread;
 	line->call.context = pause->call->context;

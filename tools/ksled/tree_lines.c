@@ -107,13 +107,13 @@ static void print_heading(struct printer *printer, const struct line *line)
 		print_remark("in %s", line->callers);
 }
 
-static void describe_pause(struct phrase *label, const struct line *line, const struct line *parent)
+static void describe_pause(struct phrase *label, const struct line *line)
 {
 	const struct ksled_pause *pause = &line->pause;
 
 	phrase_add(label, "", "%s[%s", colour(COLOUR_YELLOW),
 		   pause->reason == KSLED_PAUSE_PREEMPT ? "preempted" : "asleep");
-	if (!parent || parent->call.func != line->call.func)
+	if (line->deeper)
 		phrase_add(label, " ", "in %s", func_label(line->call.func, false).s);
 	if (pause->end_cpu != pause->cpu)
 		phrase_add(label, ", ", "moves to CPU %u", pause->end_cpu);
@@ -152,8 +152,7 @@ static void print_time(const struct printer *printer, bool known, uint64_t cycle
 		table_none(printer->table);
 }
 
-static void print_line(const struct printer *printer, const struct line *line,
-		       const struct line *parent)
+static void print_line(const struct printer *printer, const struct line *line)
 {
 	const struct ksled_call *call = &line->call;
 	bool timed = !(call->flags & KSLED_CALL_UNTIMED);
@@ -166,7 +165,7 @@ static void print_line(const struct printer *printer, const struct line *line,
 		if (line->calls)
 			describe_call(&label, line, printer->view);
 		else
-			describe_pause(&label, line, parent);
+			describe_pause(&label, line);
 	} else {
 		retval = call->flags & KSLED_CALL_RETVAL;
 	}
@@ -192,7 +191,7 @@ static void print_line(const struct printer *printer, const struct line *line,
 	free(label.s);
 
 	for (const struct line *child = line->first; child; child = child->next)
-		print_line(printer, child, line);
+		print_line(printer, child);
 }
 
 void printer_flush(struct printer *printer)
@@ -201,7 +200,7 @@ void printer_flush(struct printer *printer)
 		return;
 	if (printer->view->format == FORMAT_TABLE)
 		print_heading(printer, printer->held);
-	print_line(printer, printer->held, NULL);
+	print_line(printer, printer->held);
 	line_free(printer->held);
 	printer->held = NULL;
 }

@@ -94,7 +94,8 @@ void view_tell_of_holes(struct view *view)
 	uint64_t holes = view->info->truncated + sum->gaps + sum->anomalies;
 
 	if (holes > view->holes_told)
-		tell_of_holes(view, warnx);
+		tell_of_holes(view, pager_is_running() && view->format == FORMAT_TABLE ?
+				    print_remark : warnx);
 	view->holes_told = holes;
 }
 
@@ -116,10 +117,9 @@ static void tell_of_nothing(const struct view *view)
 void view_start_output(struct view *view)
 {
 	progress_stop();
+	pager_start(!view->no_pager);
 	if (furthest(view)->events)
 		view_tell_of_holes(view);
-	if (pager_start(!view->no_pager) && view->format == FORMAT_TABLE)
-		tell_of_holes(view, print_remark);
 	progress_start(&view->summary->events);
 }
 

@@ -65,7 +65,7 @@ void view_pair(struct view *view, const struct ksled_pair_ops *ops, void *ctx);
 void view_start_output(struct view *view);
 /* That, and table_new(). */
 struct table *view_table(struct view *view, const struct column *columns);
-/* Say on standard error what is missing from the trace, unless that has been said. */
+/* Say what is missing from the trace, once: in the pager, or on standard error. */
 void view_tell_of_holes(struct view *view);
 /* That, and close it. */
 void view_close(struct view *view);

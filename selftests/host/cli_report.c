@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+/* report and diff, and the filters, on synthetic traces. */
+#include "command.h"
+
+/* The rows of a report on @s, each as the values of @keys. */
+#define assert_report(s, options, keys, rows)						\
+	assert_string_equal(shell("ksled report -i %s --format json %s | jq -c 'map([%s])'",	\
+				  (s)->path, options, keys)->out, rows "\n")
+
+/*
+ * On CPU 0, "dd" (10) is in write() from 0 to 1000. That calls alloc(), which
+ * sleeps for 200, and then lock(). It is preempted for 100 and interrupted for
+ * 30 and 20, the second time by irq(). On CPU 1, "cat" (20) calls lock() twice.
+ */
+static int setup(void **state)
+{
+	struct synth *s = synth_new(2);
+	u32 write = synth_func(s, "write"), alloc = synth_func(s, "alloc");
+	u32 lock = synth_func(s, "lock"), irq = synth_func(s, "irq");
+
+	s->comm = "dd";
+	synth_on(s, 0, 10);
+	synth_entry(s, 5000, write, 0);
+	synth_entry(s, 5100, alloc, 1);
+	synth_switch(s, 5150, 0, KSLED_SWITCH_SLEEP);
+	synth_switch(s, 5350, 10, KSLED_SWITCH_PREEMPT);
+	synth_call(s, 5360, 5400, lock, 2);
+	synth_exit(s, 5500, alloc, 1);
+	synth_switch(s, 5600, 99, KSLED_SWITCH_PREEMPT);
+	synth_switch(s, 5700, 10, KSLED_SWITCH_SLEEP);
+	s->context = CONTEXT_HARDIRQ;
+	synth_event(s, 5800, KSLED_EV_IRQ_ENTER, 0, 0);
+	synth_event(s, 5830, KSLED_EV_IRQ_EXIT, 0, 0);
+	synth_event(s, 5900, KSLED_EV_IRQ_ENTER, 0, 0);
+	synth_call(s, 5905, 5910, irq, 0);
+	synth_event(s, 5920, KSLED_EV_IRQ_EXIT, 0, 0);
+	s->context = CONTEXT_TASK;
+	synth_exit(s, 6000, write, 0);
+
+	s->comm = "cat";
+	synth_on(s, 1, 20);
+	synth_call(s, 5200, 5210, lock, 0);
+	synth_call(s, 5700, 5770, lock, 0);
+	synth_save(s);
+	*state = s;
+	return 0;
+}
+
+static int teardown(void **state)
+{
+	synth_free(*state);
+	return 0;
+}
+
+static void time_is_told_apart(void **state)
+{
+	struct synth *s = *state;
+
+	assert_report(s, "", ".function, .total_ns, .self_ns, .sleep_ns, .preempt_ns, .irq_ns, .self_cpu_ns",
+		      "[[\"write\",1000,600,200,100,50,450],[\"alloc\",400,360,200,0,0,160],[\"lock\",120,120,0,0,0,120],[\"irq\",5,5,0,0,0,5]]");
+	assert_report(s, "-f lock", ".calls, .p50_ns, .p99_ns, .max_ns, .mean_ns, .tracer_ns",
+		      "[[3,40,70,70,40,null]]");
+	assert_contains(shell("ksled report -i %s --format csv", s->path)->out,
+			"module,function,calls,total_ns,self_ns,sleep_ns,preempt_ns,irq_ns,p50_ns,p99_ns,max_ns,");
+}
+
+static void filters_choose_whole_calls(void **state)
+{
+	static const char * const cases[][2] = {
+		{ "--under alloc", "alloc 400 lock 40" },
+		{ "--under write -f lock", "lock 40" },
+		{ "-x write -x 'l*'", "alloc 400 irq 5" },
+		{ "--pid 20", "lock 80" },
+		{ "--pid 1,5-10", "write 1000 alloc 400 lock 40 irq 5" },
+		{ "--comm 'c*'", "lock 80" },
+		{ "--cpu 1", "lock 80" },
+		{ "--context hardirq", "irq 5" },
+		{ "--since 100ns --until 360ns", "alloc 400 lock 10" },
+		{ "--since 101ns --until 361ns", "lock 50" },
+		{ "--min-time 70ns", "write 1000 alloc 400 lock 70" },
+		{ "--min-time 71ns", "write 1000 alloc 400" },
+		{ "--sort calls -n 1", "lock 120" },
+		{ "--sort p50 -x write", "alloc 400 lock 120 irq 5" },
+	};
+	struct synth *s = *state;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_string_equal(shell("ksled report -i %s --format json %s | jq -j '%s'", s->path,
+					  cases[i][0], "map(.function, .total_ns) | join(\" \")")->out,
+				    cases[i][1]);
+	assert_contains(shell("ksled report -i %s --pid 7", s->path)->err, "no call passes");
+}
+
+static void rows_split(void **state)
+{
+	struct synth *s = *state;
+
+	assert_report(s, "-f lock --by task", ".pid, .comm, .total_ns",
+		      "[[20,\"cat\",80],[10,\"dd\",40]]");
+	assert_report(s, "-f lock --by cpu", ".cpu, .calls", "[[1,2],[0,1]]");
+	assert_report(s, "-f lock -f irq --by context", ".context, .calls",
+		      "[[\"task\",3],[\"hardirq\",1]]");
+	assert_report(s, "--callers lock", ".caller, .total_ns", "[[\"\",80],[\"alloc\",40]]");
+	assert_report(s, "--interval 300ns -n 1", ".since_ns, .total_ns",
+		      "[[0,1000],[300,40],[600,70],[900,5]]");
+	assert_report(s, "--histogram lock", ".from_ns, .below_ns, .calls, .total_ns",
+		      "[[10,20,1,10],[20,50,1,40],[50,100,1,70]]");
+	assert_contains(shell("ksled report -i %s --histogram lock", s->path)->out, "####");
+}
+
+static void bad_options_get_one_line(void **state)
+{
+	static const char * const cases[][2] = {
+		{ "report --under aloc", "did you mean alloc" },
+		{ "report --sort speed", "p99" },
+		{ "report --cpu 3-1", "3-1" },
+		{ "report --pid 1,", "1," },
+		{ "report --context irq", "hardirq" },
+		{ "report --since 2s --until 1s", "later" },
+		{ "report --interval 0", "1ns or more" },
+		{ "report --by cpu --callers lock", "only one" },
+		{ "report --subtract", "cannot subtract" },
+		{ "tree --slowest lok", "did you mean lock" },
+		{ "tree --depth 0", "1 or more" },
+		{ "tree -n 2", "--slowest" },
+	};
+	struct synth *s = *state;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_refused(shell("ksled %s -i %s", cases[i][0], s->path), cases[i][1]);
+	assert_refused(shell("ksled diff %s", s->path), "two traces");
+	assert_refused(shell("ksled diff %s /nonexistent", s->path), "No such file");
+	assert_refused(shell("ksled diff %s %s -f nil", s->path, s->path), "nil");
+}
+
+/* Level n begins at 10n and ends at 2000 - 10n. */
+static void recursion_counts_once(void **state)
+{
+	struct synth *s = synth_new(1);
+	u32 f = synth_func(s, "f");
+
+	synth_on(s, 0, 1);
+	for (u32 n = 0; n < 100; n++)
+		synth_entry(s, 10 * n, f, n);
+	for (u32 n = 100; n--;)
+		synth_exit(s, 2000 - 10 * n, f, n);
+	synth_save(s);
+
+	assert_report(s, "", ".calls, .total_ns, .self_ns, .p50_ns", "[[100,2000,2000,1000]]");
+	assert_report(s, "--min-time 1us", ".calls, .total_ns, .self_ns", "[[51,2000,1020]]");
+	assert_report(s, "--since 100ns --until 200ns", ".calls, .total_ns", "[[10,1800]]");
+	synth_free(s);
+}
+
+static int compare(const void *a, const void *b)
+{
+	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
+}
+
+/* Both sides of where the values stop being kept, and durations from 1 ns to minutes. */
+static void percentiles_are_within_one_percent(void **state)
+{
+	static const size_t counts[] = { 1, 100, 256, 257, 1000, 20000 };
+	static u64 durations[20000];
+	u64 seed = 1;
+
+	for (size_t round = 0; round < 3 * ARRAY_SIZE(counts); round++) {
+		size_t count = counts[round / 3];
+		struct synth *s = synth_new(1);
+		u32 f = synth_func(s, "f");
+		const char *csv;
+		u64 now = 0;
+
+		synth_on(s, 0, 1);
+		for (size_t i = 0; i < count; now += durations[i++]) {
+			durations[i] = synth_random(&seed, 2ULL << synth_random(&seed, 9 + round % 3 * 14));
+			synth_call(s, now, now + durations[i], f, 0);
+		}
+		qsort(durations, count, sizeof(*durations), compare);
+
+		csv = shell("ksled report -i %s --format csv", synth_save(s))->out;
+		for (size_t percent = 50; percent < 100; percent += 49) {
+			u64 exact = durations[(count * percent + 99) / 100 - 1];
+
+			assert_in_range(atoll(csv_field(csv, "f", percent == 50 ? "p50_ns" : "p99_ns")),
+					exact - exact / 100, exact + exact / 100);
+		}
+		assert_int_equal(atoll(csv_field(csv, "f", "max_ns")), durations[count - 1]);
+		synth_free(s);
+	}
+}
+
+/* Recording costs 30 a call, 10 of them inside it. Untraced, tiny takes 2 and its loop 3. */
+static void tracer_share_is_subtracted(void **state)
+{
+	struct synth *s = synth_new(1);
+	u32 parent = synth_func(s, "parent"), tiny = synth_func(s, "tiny");
+	const char *out;
+
+	s->info.inside_millicycles = 10000;
+	s->info.call_millicycles = 30000;
+	synth_on(s, 0, 1);
+	synth_entry(s, 0, parent, 0);
+	for (u64 i = 0; i < 2000; i++)
+		synth_call(s, 35 * i + 20, 35 * i + 32, tiny, 1);
+	synth_exit(s, 35 * 2000 + 10, parent, 0);
+	synth_save(s);
+
+	assert_report(s, "", ".total_ns, .self_ns, .p50_ns, .tracer_ns",
+		      "[[70010,46010,70010,60010],[24000,24000,12,20000]]");
+	assert_report(s, "--subtract", ".total_ns, .self_ns, .p50_ns, .tracer_ns",
+		      "[[10000,6000,10000,60010],[4000,4000,2,20000]]");
+	out = shell("ksled tree -i %s --subtract --depth 1 --format csv", s->path)->out;
+	assert_string_equal(csv_field(out, "parent", "total_ns"), "10000");
+	assert_string_equal(csv_field(out, "parent", "self_ns"), "6000");
+
+	out = shell("ksled report -i %s", s->path)->out;
+	assert_contains(out, "(86%)");
+	assert_contains(out, "record with -x tiny\n");
+	synth_free(s);
+}
+
+struct timed {
+	const char *name;
+	u64 ns;		/* 0: it is not called */
+};
+
+static struct synth *build(const struct timed *calls, u32 tsc_ghz)
+{
+	struct synth *s = synth_new(1);
+
+	s->info.tsc_khz = tsc_ghz * 1000000;
+	synth_on(s, 0, 1);
+	for (u64 now = 0; calls->name; calls++, now += 10000) {
+		u32 func = synth_func(s, calls->name);
+
+		if (calls->ns)
+			synth_call(s, now, now + calls->ns * tsc_ghz, func, 0);
+		if (!strcmp(calls->name, "unselected"))
+			synth_function(s, func)->flags = calls->ns ? KSLED_FUNC_SELECTED : 0;
+	}
+	synth_save(s);
+	return s;
+}
+
+static void diff_pairs_across_a_rebuild(void **state)
+{
+	struct synth *old = build((struct timed[]){
+		{ "faster", 1000 }, { "clone.isra.0", 100 }, { "inlined", 50 }, { "idle", 40 },
+		{ "unselected", 30 }, { "split", 20 }, {}
+	}, 1);
+	struct synth *new = build((struct timed[]){
+		{ "split.part.0", 5 }, { "split", 20 }, { "unselected" }, { "idle" },
+		{ "clone.constprop.0", 300 }, { "faster", 400 }, {}
+	}, 2);
+	const char *out;
+
+	assert_string_equal(shell("ksled diff %s %s --format json | jq -r '.[] | %s'", old->path,
+				  new->path,
+				  "\"\\(.function) \\(.old_total_ns) \\(.new_total_ns) \\(.change) \\(.note)\"")->out,
+			    "faster 1000 400 -600 \n"
+			    "clone.constprop.0 100 300 200 was clone.isra.0\n"
+			    "inlined 50 null null not in new\n"
+			    "idle 40 0 -40 \n"
+			    "unselected 30 null null not traced in new\n"
+			    "split.part.0 null 5 null not in old\n"
+			    "split 20 20 0 \n");
+	out = shell("ksled diff %s %s -n 1", old->path, new->path)->out;
+	assert_contains(out, "-600 ns  -60%");
+	assert_null(strstr(out, "clone"));
+
+	out = shell("ksled diff -f inlined -f idle -s calls --format csv %s %s", old->path,
+		    new->path)->out;
+	assert_string_equal(csv_field(out, "idle", "change"), "-1");
+	assert_string_equal(csv_field(out, "inlined", "new_calls"), "");
+
+	synth_gap(old, 100000, 3);
+	assert_contains(shell("ksled diff %s %s", synth_save(old), new->path)->err, "3 lost");
+	synth_free(old);
+	synth_free(new);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(time_is_told_apart),
+		cmocka_unit_test(filters_choose_whole_calls),
+		cmocka_unit_test(rows_split),
+		cmocka_unit_test(bad_options_get_one_line),
+		cmocka_unit_test(recursion_counts_once),
+		cmocka_unit_test(percentiles_are_within_one_percent),
+		cmocka_unit_test(tracer_share_is_subtracted),
+		cmocka_unit_test(diff_pairs_across_a_rebuild),
+	};
+
+	return cmocka_run_group_tests_name("report", tests, setup, teardown);
+}
