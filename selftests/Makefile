@@ -25,6 +25,7 @@ TEST_PROGS := $(sort $(wildcard *_test.sh))
 TEST_FILES := $(wildcard support)
 
 SUPPORT := $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard support/*.c))
+SWEEP := $(OUTPUT)/soak/sweep
 LIBKSLED := $(O)/lib/libksled.a
 LIBRARIES := libzstd libbpf libelf libkmod libcap
 
@@ -35,6 +36,8 @@ LDLIBS += -pthread -lm -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
 
+all: $(SWEEP)
+
 $(OUTPUT)/%.o: %.c Makefile
 	$(call msg,CC,,$@)
 	@mkdir -p $(@D)
@@ -42,7 +45,8 @@ $(OUTPUT)/%.o: %.c Makefile
 
 $(UTILS:%=$(OUTPUT)/%): $(OUTPUT)/%: $(OUTPUT)/utils/%.o
 $(TEST_GEN_PROGS): %: %.o
-$(TEST_GEN_PROGS) $(UTILS:%=$(OUTPUT)/%): $(SUPPORT) $(LIBKSLED)
+$(SWEEP): $(SWEEP).o $(OUTPUT)/soak/ko.o
+$(TEST_GEN_PROGS) $(UTILS:%=$(OUTPUT)/%) $(SWEEP): $(SUPPORT) $(LIBKSLED)
 	$(call msg,LINK,,$@)
 	$(Q)$(CC) $(LDFLAGS) $(filter %.o,$^) $(LIBKSLED) $(LDLIBS) -o $@
 
