@@ -17,11 +17,15 @@
 #define NEST_EVENTS	10
 #define COND_EVENTS	4
 
+struct loads {
+	struct load nest, cond;
+};
+
 FIXTURE(stress) {
 	struct rig rig;
 	struct rig_module *fix;
 	struct text text;
-	struct load nest, cond;
+	struct loads loads;
 };
 
 FIXTURE_VARIANT(stress) {
@@ -49,20 +53,20 @@ FIXTURE_TEARDOWN(stress)
 }
 
 /* Calls and returns, and a conditional tail call. Each thread checks its results. */
-static void loads_start(FIXTURE_DATA(stress) *self)
+static void loads_start(struct loads *loads)
 {
-	self->nest = (struct load) { "fix_nest", 0, 4, .burst = 300, .pause_us = 5000 };
-	self->cond = (struct load) { "fix_cond", 1, 2, .burst = 300, .pause_us = 5000 };
-	load_start(&self->nest);
-	load_start(&self->cond);
+	loads->nest = (struct load) { "fix_nest", 0, 4, .burst = 300, .pause_us = 5000 };
+	loads->cond = (struct load) { "fix_cond", 1, 2, .burst = 300, .pause_us = 5000 };
+	load_start(&loads->nest);
+	load_start(&loads->cond);
 }
 
 /* Returns the events that they made, if all was patched. */
-static __u64 loads_stop(FIXTURE_DATA(stress) *self)
+static __u64 loads_stop(struct loads *loads)
 {
-	load_stop(&self->nest);
-	load_stop(&self->cond);
-	return self->nest.calls * NEST_EVENTS + self->cond.calls * COND_EVENTS;
+	load_stop(&loads->nest);
+	load_stop(&loads->cond);
+	return loads->nest.calls * NEST_EVENTS + loads->cond.calls * COND_EVENTS;
 }
 
 static void let_run(struct load *load)
@@ -85,16 +89,17 @@ TEST_F_TIMEOUT(stress, patch_cycles, NO_TIMEOUT)
 	const char *wanted = getenv("KSLED_CYCLES");
 	int total = wanted ? atoi(wanted) : DEFAULT_CYCLES;
 	int cycles = (total + variant->index) / NR_VARIANTS;
+	struct loads *loads = &self->loads;
 	struct rig *rig = &self->rig;
 	__u64 before, made;
 
 	ASSERT_LE(NR_VARIANTS, total);
 	fixture_sources(FIX_SOURCE_SOFTIRQ | FIX_SOURCE_HARDIRQ | FIX_SOURCE_NMI, 5000);
-	loads_start(self);
+	loads_start(loads);
 	for (int cycle = 0; cycle < cycles; cycle++) {
 		ASSERT_EQ(0, rig_patch(rig, self->fix, NULL));
 		ASSERT_TRUE(rig_sled(self->fix, "fix_leaf", 0)->flags & KSLED_SLED_PATCHED);
-		let_run(&self->nest);
+		let_run(&loads->nest);
 		/* Taking a few out of a batch is the longer way. */
 		if (cycle % 2)
 			ASSERT_EQ(0, rig_unpatch(rig, self->fix, "fix_pair fix_cond fix_empty"));
@@ -105,21 +110,21 @@ TEST_F_TIMEOUT(stress, patch_cycles, NO_TIMEOUT)
 
 	/* After all that, what is patched under load still counts exactly. */
 	ASSERT_EQ(0, rig_patch(rig, self->fix, NULL));
-	loads_stop(self);
+	loads_stop(loads);
 	fixture_sources(0, 0);
 	before = accounted(rig);
-	EXPECT_LE((__u64)cycles * self->nest.burst * NEST_EVENTS, before);
+	EXPECT_LE((__u64)cycles * loads->nest.burst * NEST_EVENTS, before);
 	TH_LOG("%d cycles, %llu events", cycles, before);
 
 	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_START, NULL));
-	loads_start(self);
-	let_run(&self->nest);
-	made = loads_stop(self);
+	loads_start(loads);
+	let_run(&loads->nest);
+	made = loads_stop(loads);
 	EXPECT_EQ(made, accounted(rig) - before);
 
-	loads_start(self);
+	loads_start(loads);
 	rig_close(rig);
-	loads_stop(self);
+	loads_stop(loads);
 	EXPECT_TRUE(text_is_unchanged(&self->text));
 }
 

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each ioctl refuses what it does not understand, and takes structures of other sizes. */
+#include <sys/ioctl.h>
+#include <sys/sysinfo.h>
+
+#include "kselftest_harness.h"
+
+#include "support/machine.h"
+#include "support/rig.h"
+
+#define RING_BYTES	(1 << 16)
+#define TOP_BIT		(1U << 31)
+#define BAD_ADDRESS	8UL
+#define KERNEL_ADDRESS	0xffffffff81000000UL
+
+#define RESIZED(cmd, size)	(((cmd) & ~IOCSIZE_MASK) | (size) << IOCSIZE_SHIFT)
+
+/* EXPECT_IOCTL(errno, NAME, structure, fields...) */
+#define EXPECT_IOCTL(error, name, type, ...) \
+	EXPECT_EQ(-(error), rig_ioctl(&self->rig, KSLED_IOC_##name, &(struct type) { __VA_ARGS__ }))
+
+static const struct {
+	unsigned long cmd;
+	bool needs_recording;
+} commands[] = {
+	{ KSLED_IOC_GET_INFO, false }, { KSLED_IOC_ATTACH, false }, { KSLED_IOC_RESUME, false },
+	{ KSLED_IOC_GET_MODULE, false }, { KSLED_IOC_GET_TABLE, false },
+	{ KSLED_IOC_CONFIGURE, false }, { KSLED_IOC_GET_STRANDED, false },
+	{ KSLED_IOC_PATCH, true }, { KSLED_IOC_UNPATCH, true }, { KSLED_IOC_START, true },
+	{ KSLED_IOC_STOP, true }, { KSLED_IOC_GET_STATS, true }, { KSLED_IOC_ADD_TASK, true },
+	{ KSLED_IOC_ADD_TRIGGER, true }, { KSLED_IOC_CALIBRATE, true },
+};
+
+FIXTURE(ioctls) {
+	struct rig rig;
+	struct rig_module *fix;
+	__u32 leaf;
+};
+
+FIXTURE_SETUP(ioctls)
+{
+	rig_open(&self->rig);
+	self->fix = rig_attach(&self->rig, "ksled_fix", 0);
+	self->leaf = rig_function(self->fix, "fix_leaf")->id;
+}
+
+FIXTURE_TEARDOWN(ioctls)
+{
+	rig_close(&self->rig);
+}
+
+TEST_F_TIMEOUT(ioctls, numbers_and_pointers, SLOW_TEST_SECONDS)
+{
+	struct rig *rig = &self->rig;
+	char buffer[1024] = { };
+
+	EXPECT_EQ(-ENOTTY, rig_ioctl(rig, _IO(KSLED_IOC_TYPE, 0x3f), NULL));
+	EXPECT_EQ(-ENOTTY, rig_ioctl(rig, _IO(KSLED_IOC_TYPE, 0xff), NULL));
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		unsigned long cmd = commands[i].cmd;
+		size_t size = _IOC_SIZE(cmd);
+
+		EXPECT_EQ(-ENOTTY, rig_ioctl(rig, cmd ^ 1 << _IOC_TYPESHIFT, buffer));
+		EXPECT_EQ(-ENOTTY, rig_ioctl(rig, cmd ^ IOC_OUT, buffer));
+		EXPECT_EQ(-EINVAL, rig_ioctl(rig, RESIZED(cmd, size ? 0 : 8), buffer));
+		if (!size)
+			EXPECT_EQ(-EINVAL, rig_ioctl(rig, cmd, buffer));
+		if (commands[i].needs_recording)
+			EXPECT_EQ(-ENXIO, rig_ioctl(rig, cmd, size ? buffer : NULL));
+		if (!(cmd & IOC_IN))
+			continue;
+
+		EXPECT_EQ(-EFAULT, rig_ioctl(rig, cmd, (void *)BAD_ADDRESS));
+		EXPECT_EQ(-EFAULT, rig_ioctl(rig, cmd, (void *)KERNEL_ADDRESS));
+		buffer[size + 7] = 1;
+		EXPECT_EQ(-E2BIG, rig_ioctl(rig, RESIZED(cmd, size + 8), buffer));
+		buffer[size + 7] = 0;
+	}
+	EXPECT_EQ(-EFAULT, rig_ioctl(rig, KSLED_IOC_GET_INFO, (void *)KERNEL_ADDRESS));
+}
+
+TEST_F_TIMEOUT(ioctls, shorter_and_longer, SLOW_TEST_SECONDS)
+{
+	struct rig *rig = &self->rig;
+	struct {
+		struct ksled_info info;
+		__u64 more[2];
+	} out;
+	struct {
+		struct ksled_attach attach;
+		__u64 more;
+	} in = { .attach.name = "ksled_fix" };
+
+	memset(&out, 0xff, sizeof(out));
+	ASSERT_EQ(0, rig_ioctl(rig, RESIZED(KSLED_IOC_GET_INFO, 4), &out));
+	EXPECT_EQ(KSLED_ABI_VERSION, out.info.version);
+	EXPECT_EQ(~0U, out.info.features);
+
+	ASSERT_EQ(0, rig_ioctl(rig, RESIZED(KSLED_IOC_GET_INFO, sizeof(out.info) + 8), &out));
+	EXPECT_EQ(0, memcmp(&rig->info, &out.info, sizeof(out.info)));
+	EXPECT_EQ(0, out.more[0]);
+	EXPECT_EQ(~0ULL, out.more[1]);
+
+	ASSERT_EQ(0, rig_ioctl(rig, RESIZED(KSLED_IOC_ATTACH, sizeof(in)), &in));
+	EXPECT_EQ(1, in.attach.module);
+
+	/* What lies beyond the caller's size is neither read nor written. */
+	in.attach.flags = ~0U;
+	in.attach.module = 77;
+	EXPECT_EQ(0, rig_ioctl(rig, RESIZED(KSLED_IOC_ATTACH, sizeof(in.attach.name)), &in));
+	EXPECT_EQ(77, in.attach.module);
+}
+
+TEST_F_TIMEOUT(ioctls, modules, SLOW_TEST_SECONDS)
+{
+	struct ksled_attach endless = { };
+
+	memset(endless.name, 'x', sizeof(endless.name));
+	EXPECT_EQ(-EINVAL, rig_ioctl(&self->rig, KSLED_IOC_ATTACH, &endless));
+	EXPECT_IOCTL(EINVAL, ATTACH, ksled_attach, .name = "");
+	EXPECT_IOCTL(EINVAL, ATTACH, ksled_attach, .name = "ksled");
+	EXPECT_IOCTL(EINVAL, ATTACH, ksled_attach, .name = "ksled_fix", .flags = TOP_BIT);
+	EXPECT_IOCTL(ENOENT, ATTACH, ksled_attach, .name = "ksled_absent");
+
+	EXPECT_IOCTL(0, GET_MODULE, ksled_module, .id = 1, .flags = ~0U);
+	EXPECT_IOCTL(EINVAL, GET_MODULE, ksled_module, .id = 1, .padding = 1);
+	EXPECT_IOCTL(ENOENT, GET_MODULE, ksled_module, .id = 0);
+	EXPECT_IOCTL(ENOENT, GET_MODULE, ksled_module, .id = 2);
+
+	EXPECT_IOCTL(0, RESUME, ksled_resume, 1, 0);
+	EXPECT_IOCTL(EINVAL, RESUME, ksled_resume, 1, TOP_BIT);
+	EXPECT_IOCTL(ENOENT, RESUME, ksled_resume, 2, 0);
+
+	EXPECT_IOCTL(ENOENT, GET_STRANDED, ksled_stranded, .index = self->rig.info.nr_stranded);
+	EXPECT_IOCTL(ENOENT, GET_STRANDED, ksled_stranded, .index = ~0U);
+}
+
+TEST_F_TIMEOUT(ioctls, tables, SLOW_TEST_SECONDS)
+{
+	const __u32 kind = KSLED_TABLE_FUNCTIONS, size = sizeof(struct ksled_function);
+	const __u32 count = self->fix->info.nr_functions;
+	__u32 *words = calloc(count + 1, size + 4);
+	__u64 to = (unsigned long)words;
+
+	ASSERT_NE(NULL, words);
+	EXPECT_IOCTL(ENOENT, GET_TABLE, ksled_table, 2, kind, size, count, to);
+	EXPECT_IOCTL(EINVAL, GET_TABLE, ksled_table, 1, 0, size, count, to);
+	EXPECT_IOCTL(EINVAL, GET_TABLE, ksled_table, 1, TOP_BIT, size, count, to);
+	EXPECT_IOCTL(EINVAL, GET_TABLE, ksled_table, 1, kind, 0, count, to);
+	EXPECT_IOCTL(EINVAL, GET_TABLE, ksled_table, 1, kind, TOP_BIT, count, to);
+	EXPECT_IOCTL(EINVAL, GET_TABLE, ksled_table, 1, KSLED_TABLE_STRINGS, 2, ~0U, to);
+	EXPECT_IOCTL(ENOSPC, GET_TABLE, ksled_table, 1, kind, size, count - 1, to);
+	EXPECT_IOCTL(EFAULT, GET_TABLE, ksled_table, 1, kind, size, count, KERNEL_ADDRESS);
+	EXPECT_IOCTL(EFAULT, GET_TABLE, ksled_table, 1, kind, 4, count, BAD_ADDRESS);
+	EXPECT_EQ(0, words[0]);
+
+	/* Elements are cut, or extended with zeros, and spare room is left alone. */
+	EXPECT_IOCTL(0, GET_TABLE, ksled_table, 1, kind, 4, ~0U, to);
+	for (__u32 i = 0; i <= count; i++)
+		ASSERT_EQ(i < count ? i + 1 : 0, words[i]);
+	EXPECT_IOCTL(0, GET_TABLE, ksled_table, 1, kind, size + 4, count, to);
+	for (__u32 i = 0, stride = size / 4 + 1; i < count; i++) {
+		ASSERT_EQ(0, memcmp(&self->fix->functions[i], words + i * stride, size));
+		ASSERT_EQ(0, words[(i + 1) * stride - 1]);
+	}
+	free(words);
+}
+
+TEST_F_TIMEOUT(ioctls, configure, SLOW_TEST_SECONDS)
+{
+	const struct ksled_info *info = &self->rig.info;
+	struct ksled_config config = { };
+	__u64 memory = (__u64)get_phys_pages() * getpagesize();
+	struct rig second;
+
+	EXPECT_EQ(64 << 10, info->min_ring_bytes);
+	EXPECT_EQ(1 << 30, info->max_ring_bytes);
+	for (__u32 flag = 1; flag; flag <<= 1)
+		if (!(info->features & flag))
+			EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, flag, RING_BYTES);
+	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, 0, info->min_ring_bytes / 2);
+	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, 0, info->min_ring_bytes * 3);
+	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, 0, info->max_ring_bytes * 2);
+
+	/* The smallest size at which the rings would take over half of memory. */
+	config.ring_bytes = info->min_ring_bytes;
+	while ((__u64)config.ring_bytes * info->nr_cpus <= memory / 2)
+		config.ring_bytes *= 2;
+	ASSERT_GE(info->max_ring_bytes, config.ring_bytes);
+	EXPECT_EQ(-ENOMEM, rig_ioctl(&self->rig, KSLED_IOC_CONFIGURE, &config));
+
+	config.ring_bytes = 0;
+	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_CONFIGURE, &config));
+	EXPECT_LE(info->min_ring_bytes, config.ring_bytes);
+	EXPECT_GE(memory / 32, (__u64)config.ring_bytes * info->nr_cpus);
+	EXPECT_IOCTL(EBUSY, CONFIGURE, ksled_config, 0, RING_BYTES);
+
+	/* These need flags that this recording lacks. */
+	EXPECT_IOCTL(EINVAL, ADD_TASK, ksled_task_filter, getpid(), 0);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, self->leaf, KSLED_TRIGGER_ERROR32, 0);
+
+	rig_open(&second);
+	EXPECT_EQ(getpid(), second.info.recorder_pid);
+	EXPECT_STREQ("ioctl_test", second.info.recorder_comm);
+	EXPECT_EQ(-EBUSY, rig_configure(&second, 0, RING_BYTES));
+	EXPECT_EQ(-ENXIO, rig_ioctl(&second, KSLED_IOC_STOP, NULL));
+	rig_close(&self->rig);
+	EXPECT_EQ(0, rig_configure(&second, 0, RING_BYTES));
+	rig_close(&second);
+}
+
+TEST_F_TIMEOUT(ioctls, selections, SLOW_TEST_SECONDS)
+{
+	const unsigned long cmds[] = { KSLED_IOC_PATCH, KSLED_IOC_UNPATCH };
+	__u32 ids[] = { 0, self->leaf, self->fix->info.nr_functions + 1 };
+	const __u64 good = (unsigned long)&ids[1];
+	const struct {
+		int error;
+		struct ksled_selection selection;
+	} cases[] = {
+		{ EINVAL, { 1, TOP_BIT, 1, 0, good } },
+		{ EINVAL, { 1, 0, 1, 1, good } },
+		{ EINVAL, { 1, 0, 0, 0, good } },
+		{ EINVAL, { 1, 0, 1, 0, 0 } },
+		{ EINVAL, { 1, 0, 2, 0, (unsigned long)ids } },
+		{ EINVAL, { 1, 0, 2, 0, good } },
+		{ E2BIG, { 1, 0, 1U << 30, 0, good } },
+		{ EFAULT, { 1, 0, 1, 0, KERNEL_ADDRESS } },
+		{ ENOENT, { 0, 0, 1, 0, good } },
+		{ ENOENT, { 2, 0, 1, 0, good } },
+	};
+
+	ASSERT_EQ(0, rig_configure(&self->rig, 0, RING_BYTES));
+	for (size_t c = 0; c < ARRAY_SIZE(cmds); c++) {
+		for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+			EXPECT_EQ(-cases[i].error,
+				  rig_ioctl(&self->rig, cmds[c], (void *)&cases[i].selection))
+				TH_LOG("case %zu of command %zu", i, c);
+		}
+
+		/* A refusal changes nothing, even for the ids that were good. */
+		rig_module(&self->rig, 1);
+		EXPECT_EQ(c, !!(rig_function(self->fix, "fix_leaf")->flags & KSLED_FUNC_PATCHED));
+		EXPECT_EQ(0, rig_ioctl(&self->rig, cmds[c],
+				       &(struct ksled_selection) { 1, 0, 1, 0, good }));
+	}
+}
+
+TEST_F_TIMEOUT(ioctls, recording, SLOW_TEST_SECONDS)
+{
+	const __u32 untraced = rig_function(self->fix, "fix_untraced")->id, leaf = self->leaf;
+	const __u32 beyond = self->fix->info.nr_functions + 1;
+	const __u32 slow = KSLED_TRIGGER_SLOW, error = KSLED_TRIGGER_ERROR32;
+
+	ASSERT_EQ(0, rig_configure(&self->rig, KSLED_RECORD_FILTER | KSLED_RECORD_OVERWRITE,
+				   RING_BYTES));
+
+	EXPECT_IOCTL(0, GET_STATS, ksled_stats, .cpu = self->rig.info.nr_cpus - 1);
+	EXPECT_IOCTL(EINVAL, GET_STATS, ksled_stats, .cpu = self->rig.info.nr_cpus);
+	EXPECT_IOCTL(EINVAL, GET_STATS, ksled_stats, .cpu = ~0U);
+
+	EXPECT_IOCTL(0, ADD_TASK, ksled_task_filter, getpid(), 0);
+	EXPECT_IOCTL(EINVAL, ADD_TASK, ksled_task_filter, getpid(), TOP_BIT);
+	EXPECT_IOCTL(ESRCH, ADD_TASK, ksled_task_filter, 0, 0);
+	EXPECT_IOCTL(ESRCH, ADD_TASK, ksled_task_filter, ~0U, 0);
+
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, 0, 0);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, error | TOP_BIT, 0);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, slow, 0);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, error, 1);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, untraced, error, 0);
+	EXPECT_IOCTL(ENOENT, ADD_TRIGGER, ksled_trigger, 0, error, 0);
+	EXPECT_IOCTL(ENOENT, ADD_TRIGGER, ksled_trigger, beyond, error, 0);
+	for (int i = 0; i < 64; i++)
+		EXPECT_IOCTL(0, ADD_TRIGGER, ksled_trigger, leaf, slow, 1000);
+	EXPECT_IOCTL(ENOSPC, ADD_TRIGGER, ksled_trigger, leaf, error, 0);
+	ASSERT_EQ(0, rig_patch(&self->rig, self->fix, "fix_other"));
+	EXPECT_IOCTL(EBUSY, ADD_TRIGGER, ksled_trigger, leaf, error, 0);
+
+	EXPECT_IOCTL(0, CALIBRATE, ksled_cost, 0, 0);
+	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_START, NULL));
+	EXPECT_IOCTL(EBUSY, CALIBRATE, ksled_cost, 0, 0);
+}
+
+TEST_HARNESS_MAIN

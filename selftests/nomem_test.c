@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Make each allocation of each operation fail in turn. The operation must do all
+ * of its work, or fail with ENOMEM and do none. leaks_test looks for what is left.
+ */
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "kselftest_harness.h"
+
+#include "support/child.h"
+#include "support/fixture.h"
+#include "support/machine.h"
+#include "support/rig.h"
+
+#define RING_BYTES	(1 << 16)
+/* A mapping here needs page tables of its own. */
+#define FAR_AWAY	((void *)(1UL << 44))
+
+#define PAIR		"+fix_pair -fix_pair"
+#define PAIR_AND_LEAVES	"+fix_pair +fix_leaf -fix_leaf +fix_leaf -fix_leaf -fix_pair"
+
+FIXTURE(nomem) {
+	struct rig rig;
+	struct text text;
+	int control;
+	int nth, refusals;
+	bool injected;
+};
+
+static void spare_waiters(const char *spare)
+{
+	knob_set(spare, "/sys/kernel/debug/failslab/ignore-gfp-wait");
+	knob_set(spare, "/sys/kernel/debug/fail_page_alloc/ignore-gfp-wait");
+}
+
+FIXTURE_SETUP(nomem)
+{
+	spare_waiters("N");
+	knob_set("0", "/sys/kernel/debug/failslab/verbose");
+	knob_set("0", "/sys/kernel/debug/fail_page_alloc/verbose");
+	knob_set("0", "/sys/kernel/debug/fail_page_alloc/min-order");
+	self->control = open("/proc/thread-self/fail-nth", O_RDWR);
+	ASSERT_LE(0, self->control);
+	rig_open(&self->rig);
+	text_read(&self->text, "ksled_fix");
+	self->injected = true;
+}
+
+FIXTURE_TEARDOWN(nomem)
+{
+	rig_close(&self->rig);
+	EXPECT_TRUE(text_is_unchanged(&self->text));
+	/* The last round is the one in which nothing failed. */
+	EXPECT_LT(1, self->nth);
+	TH_LOG("%d allocations failed, %d refusals", self->nth - 1, self->refusals);
+	text_free(&self->text);
+	spare_waiters("Y");
+}
+
+static void arm(int control, int nth)
+{
+	char text[16];
+
+	if (pwrite(control, text, sprintf(text, "%d", nth), 0) < 0)
+		abort();
+}
+
+/* Returns true if an allocation has failed. */
+static bool disarm(int control)
+{
+	char left = 0;
+
+	if (pread(control, &left, 1, 0) != 1)
+		abort();
+	arm(control, 0);
+	return left == '0';
+}
+
+/* Evaluate @operation, to 0 or -ENOMEM, with the next allocation in turn failing. */
+#define STARVED(operation) ({				\
+	int result_;					\
+							\
+	arm(self->control, ++self->nth);		\
+	result_ = (operation);				\
+	self->injected = disarm(self->control);		\
+	if (result_ != -ENOMEM || !self->injected)	\
+		ASSERT_EQ(0, result_);			\
+	self->refusals += !!result_;			\
+	result_;					\
+})
+
+static void reopen(struct rig *rig)
+{
+	rig_close(rig);
+	rig_open(rig);
+}
+
+static const char *call_pair(struct rig *rig)
+{
+	fixture_call("fix_pair", 0);
+	return rig_sequence(rig, gettid());
+}
+
+static int open_and_close(void)
+{
+	int fd = open(KSLED_DEVICE, O_RDWR);
+
+	return fd < 0 ? -errno : close(fd);
+}
+
+TEST_F_TIMEOUT(nomem, open, SLOW_TEST_SECONDS)
+{
+	while (self->injected)
+		STARVED(open_and_close());
+}
+
+/* A table is whole, or is not there. */
+TEST_F_TIMEOUT(nomem, attach, SLOW_TEST_SECONDS)
+{
+	struct rig *rig = &self->rig;
+	struct rig_module *fix = rig_attach(rig, "ksled_fix", 0);
+	struct ksled_module whole = fix->info;
+	size_t bytes = whole.nr_functions * sizeof(*fix->functions);
+	void *functions = memcpy(alloca(bytes), fix->functions, bytes);
+
+	while (self->injected) {
+		struct ksled_attach attach = { "ksled_fix", KSLED_ATTACH_AWAIT, 0 };
+		int result;
+
+		reopen(rig);
+		result = STARVED(rig_ioctl(rig, KSLED_IOC_ATTACH, &attach));
+		fix = rig_module(rig, 1);
+		if (result && !fix)
+			continue;
+		ASSERT_NE(NULL, fix);
+		ASSERT_EQ(0, memcmp(&whole, &fix->info, sizeof(whole)));
+		ASSERT_EQ(0, memcmp(functions, fix->functions, bytes));
+	}
+}
+
+TEST_F_TIMEOUT(nomem, table, SLOW_TEST_SECONDS)
+{
+	struct rig_module *fix = rig_attach(&self->rig, "ksled_fix", 0);
+	struct ksled_table table = {
+		1, KSLED_TABLE_STRINGS, 1, fix->info.strings_bytes, (unsigned long)fix->strings
+	};
+
+	while (self->injected)
+		STARVED(rig_ioctl(&self->rig, KSLED_IOC_GET_TABLE, &table));
+}
+
+/* After a refusal the recording is free, or the next round would get EBUSY. */
+TEST_F_TIMEOUT(nomem, configure, SLOW_TEST_SECONDS)
+{
+	struct ksled_config config = { KSLED_RECORD_FILTER, RING_BYTES };
+
+	while (self->injected)
+		if (!STARVED(rig_ioctl(&self->rig, KSLED_IOC_CONFIGURE, &config)))
+			reopen(&self->rig);
+}
+
+static int map_rings(int fd)
+{
+	void *map = mmap(FAR_AWAY, RING_BYTES, PROT_READ, MAP_SHARED, fd, KSLED_MMAP_RINGS);
+
+	return map == FAR_AWAY ? 0 : -errno;
+}
+
+TEST_F_TIMEOUT(nomem, map, SLOW_TEST_SECONDS)
+{
+	ASSERT_EQ(0, rig_configure(&self->rig, 0, RING_BYTES));
+	while (self->injected) {
+		STARVED(map_rings(self->rig.fd));
+		ASSERT_EQ(0, munmap(FAR_AWAY, RING_BYTES));
+	}
+
+	/* A mapping's file that was not let go would hold the module. */
+	rig_close(&self->rig);
+	EXPECT_EQ(0, module_unload("ksled"));
+}
+
+TEST_F_TIMEOUT(nomem, trigger, SLOW_TEST_SECONDS)
+{
+	struct rig *rig = &self->rig;
+	struct ksled_trigger trigger = {
+		.function = rig_function(rig_attach(rig, "ksled_fix", 0), "fix_leaf")->id,
+		.flags = KSLED_TRIGGER_ERROR32,
+	};
+
+	ASSERT_EQ(0, rig_configure(rig, KSLED_RECORD_OVERWRITE, RING_BYTES));
+	while (self->injected)
+		STARVED(rig_ioctl(rig, KSLED_IOC_ADD_TRIGGER, &trigger));
+}
+
+static struct rig_module *record(struct rig *rig)
+{
+	rig_close(rig);
+	return rig_record(rig, "ksled_fix", 0, RING_BYTES);
+}
+
+/* rig_patch() would also read the tables. */
+static int change(struct rig *rig, unsigned long cmd, const char *name)
+{
+	__u32 id = rig_function(rig->modules[0], name)->id;
+
+	return rig_ioctl(rig, cmd, &(struct ksled_selection) { 1, 0, 1, 0, (unsigned long)&id });
+}
+
+TEST_F_TIMEOUT(nomem, patch, SLOW_TEST_SECONDS)
+{
+	struct rig *rig = &self->rig;
+	struct rig_module *fix;
+
+	/* The first patch after a load allocates the most. */
+	rig_close(rig);
+	ASSERT_EQ(0, module_unload("ksled"));
+	fix = record(rig);
+
+	while (self->injected) {
+		int result = STARVED(change(rig, KSLED_IOC_PATCH, "fix_pair"));
+
+		ASSERT_STREQ(result ? "" : PAIR, call_pair(rig));
+		if (!result)
+			ASSERT_EQ(0, rig_unpatch(rig, fix, NULL));
+		ASSERT_TRUE(text_is_unchanged(&self->text));
+	}
+}
+
+/* The batch must be registered again, without the function. */
+TEST_F_TIMEOUT(nomem, unpatch_one, SLOW_TEST_SECONDS)
+{
+	struct rig *rig = &self->rig;
+	struct rig_module *fix = record(rig);
+	int result = 0;
+
+	while (self->injected) {
+		if (!result) {
+			ASSERT_EQ(0, rig_unpatch(rig, fix, NULL));
+			ASSERT_TRUE(text_is_unchanged(&self->text));
+			ASSERT_EQ(0, rig_patch(rig, fix, "fix_pair fix_leaf"));
+		}
+		result = STARVED(change(rig, KSLED_IOC_UNPATCH, "fix_leaf"));
+		ASSERT_STREQ(result ? PAIR_AND_LEAVES : PAIR, call_pair(rig));
+	}
+}
+
+TEST_F_TIMEOUT(nomem, close, SLOW_TEST_SECONDS)
+{
+	struct rig *rig = &self->rig;
+
+	while (self->injected) {
+		ASSERT_EQ(0, rig_patch(rig, record(rig), "fix_pair"));
+		STARVED(close(rig->fd));
+		rig->fd = -1;
+		ASSERT_TRUE(text_is_unchanged(&self->text));
+	}
+	rig_close(rig);
+	EXPECT_EQ(0, module_unload("ksled"));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Random ioctls, from two files at once, while the fixture runs and another
+ * module comes and goes. The kernel's checkers do most of the judging.
+ * $KSLED_SEED chooses the requests, though not how the threads interleave.
+ */
+#include <sys/ioctl.h>
+
+#include "kselftest_harness.h"
+
+#include "support/fixture.h"
+#include "support/machine.h"
+#include "support/rig.h"
+
+#define THREADS		2
+#define SESSIONS	3
+#define REQUESTS	400
+#define RING_BYTES	(1 << 16)
+#define TABLE_BYTES	(1 << 20)
+
+static const unsigned long commands[] = {
+	KSLED_IOC_GET_INFO, KSLED_IOC_ATTACH, KSLED_IOC_GET_MODULE, KSLED_IOC_GET_TABLE,
+	KSLED_IOC_CONFIGURE, KSLED_IOC_PATCH, KSLED_IOC_UNPATCH, KSLED_IOC_RESUME,
+	KSLED_IOC_START, KSLED_IOC_STOP, KSLED_IOC_GET_STATS, KSLED_IOC_GET_STRANDED,
+	KSLED_IOC_ADD_TASK, KSLED_IOC_ADD_TRIGGER, KSLED_IOC_CALIBRATE,
+};
+
+union request {
+	struct ksled_attach attach;
+	struct ksled_table table;
+	struct ksled_config config;
+	struct ksled_selection selection;
+	struct ksled_trigger trigger;
+	__u32 words[1 << _IOC_SIZEBITS >> 2];
+};
+
+struct caller {
+	pthread_t thread;
+	int fds[2];
+	unsigned short state[3];
+	union request request;
+	__u32 ids[4];
+	char table[TABLE_BYTES];
+	unsigned int accepted[ARRAY_SIZE(commands)], refused;
+	int strange_errno;
+};
+
+static __u32 below(struct caller *caller, __u32 limit)
+{
+	return nrand48(caller->state) % limit;
+}
+
+/* Mostly what ids and flags look like. */
+static __u32 any_word(struct caller *caller)
+{
+	switch (below(caller, 8)) {
+	case 0:
+		return jrand48(caller->state);
+	case 1:
+		return (1U << below(caller, 32)) - below(caller, 2);
+	case 2:
+		return -below(caller, 3);
+	default:
+		return below(caller, 4);
+	}
+}
+
+/* A request that has a fair chance. Pointers lead only to the caller's own buffers. */
+static void make_plausible(struct caller *caller, unsigned long cmd)
+{
+	static const char *const names[] = { "ksled_fix", "ksled_life", "ksled_absent" };
+	union request *request = &caller->request;
+	__u32 module = 1 + !below(caller, 4), count = 1 + below(caller, ARRAY_SIZE(caller->ids));
+
+	memset(request, 0, sizeof(*request));
+	for (size_t i = 0; i < ARRAY_SIZE(caller->ids); i++)
+		caller->ids[i] = 1 + below(caller, 50);
+
+	switch (cmd) {
+	case KSLED_IOC_ATTACH:
+		strcpy(request->attach.name, names[below(caller, ARRAY_SIZE(names))]);
+		request->attach.flags = below(caller, 2);
+		break;
+	case KSLED_IOC_GET_TABLE:
+		request->table = (struct ksled_table) {
+			module, 1 + below(caller, 3), 1 << below(caller, 6), 1 << 14,
+			(unsigned long)caller->table,
+		};
+		break;
+	case KSLED_IOC_PATCH:
+	case KSLED_IOC_UNPATCH:
+		request->selection = (struct ksled_selection) {
+			module, 0, count, 0, (unsigned long)caller->ids
+		};
+		break;
+	case KSLED_IOC_ADD_TRIGGER:
+		request->trigger = (struct ksled_trigger) { caller->ids[0], 1 + 2 * count % 8, 1 };
+		break;
+	case KSLED_IOC_ADD_TASK:
+		request->words[0] = getpid();
+		break;
+	case KSLED_IOC_CONFIGURE:
+		request->config = (struct ksled_config) { below(caller, 128), RING_BYTES };
+		break;
+	default:
+		request->words[0] = module;
+	}
+}
+
+static bool is_documented(int error)
+{
+	return error == EINVAL || error == ENOENT || error == ENXIO || error == ENOTTY ||
+	       error == E2BIG || error == EFAULT || error == EBUSY || error == ENOSPC ||
+	       error == ESRCH || error == ESTALE;
+}
+
+static void call(struct caller *caller)
+{
+	__u32 index = below(caller, ARRAY_SIZE(commands));
+	unsigned long cmd = commands[index];
+	__u32 words = _IOC_SIZE(cmd) / 4;
+	void *arg = words ? &caller->request : NULL;
+
+	make_plausible(caller, cmd);
+	/* The pointer in a structure is its last two words: make it null, or wild. */
+	if (cmd == KSLED_IOC_GET_TABLE || cmd == KSLED_IOC_PATCH || cmd == KSLED_IOC_UNPATCH) {
+		words -= 2;
+		if (!below(caller, 8))
+			memset(&caller->request.words[words], below(caller, 2) ? 0 : 0xff, 8);
+	}
+	while (words && below(caller, 2))
+		caller->request.words[below(caller, words)] = any_word(caller);
+	if (!below(caller, 8))
+		cmd ^= 1UL << below(caller, 32) & ~(_IOC_TYPEMASK << _IOC_TYPESHIFT | _IOC_NRMASK);
+
+	if (!ioctl(caller->fds[!below(caller, 4)], cmd, arg))
+		caller->accepted[index]++;
+	else if (is_documented(errno))
+		caller->refused++;
+	else
+		caller->strange_errno = errno;
+}
+
+static void *call_many(void *caller)
+{
+	for (int i = 0; i < REQUESTS / THREADS; i++)
+		call(caller);
+	return NULL;
+}
+
+static void *reload(void *stop)
+{
+	while (!__atomic_load_n((bool *)stop, __ATOMIC_RELAXED)) {
+		module_load("ksled_life", NULL);
+		usleep(200000);
+		module_unload("ksled_life");
+	}
+	return NULL;
+}
+
+FIXTURE(random) {
+	struct rig rigs[2];
+	struct text text;
+};
+
+FIXTURE_SETUP(random)
+{
+	module_need("ksled_fix");
+	text_read(&self->text, "ksled_fix");
+}
+
+FIXTURE_TEARDOWN(random)
+{
+	text_free(&self->text);
+}
+
+TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
+{
+	static struct caller callers[THREADS];
+	struct load load = { "fix_nest", 0, 4, .burst = 20, .pause_us = 50000 };
+	int seed = atoi(getenv("KSLED_SEED") ?: "1");
+	struct rig *rigs = self->rigs;
+	pthread_t reloader;
+
+	TH_LOG("seed %d", seed);
+	for (int i = 0; i < THREADS; i++)
+		memcpy(callers[i].state, (unsigned short[]) { i, seed, seed >> 16 }, 6);
+	load_start(&load);
+
+	for (int session = 0; session < SESSIONS; session++) {
+		/* Some ioctls need these flags. Later sessions leave the recording to chance. */
+		const __u32 flags = KSLED_RECORD_FILTER | KSLED_RECORD_OVERWRITE;
+		bool stop = false;
+
+		rig_open(&rigs[0]);
+		rig_open(&rigs[1]);
+		rig_attach(&rigs[0], "ksled_fix", 0);
+		if (!session)
+			ASSERT_EQ(0, rig_configure(&rigs[0], flags, RING_BYTES));
+
+		ASSERT_EQ(0, pthread_create(&reloader, NULL, reload, &stop));
+		for (int i = 0; i < THREADS; i++) {
+			callers[i].fds[0] = rigs[0].fd;
+			callers[i].fds[1] = rigs[1].fd;
+			ASSERT_EQ(0, pthread_create(&callers[i].thread, NULL, call_many, &callers[i]));
+		}
+		for (int i = 0; i < THREADS; i++) {
+			pthread_join(callers[i].thread, NULL);
+			EXPECT_EQ(0, callers[i].strange_errno);
+		}
+
+		__atomic_store_n(&stop, true, __ATOMIC_RELAXED);
+		rig_close(&rigs[session % 2]);
+		rig_close(&rigs[!(session % 2)]);
+		pthread_join(reloader, NULL);
+		ASSERT_TRUE(text_is_unchanged(&self->text));
+	}
+	load_stop(&load);
+
+	/* The requests got past the guards often enough to mean something. */
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		unsigned int accepted = callers[0].accepted[i] + callers[1].accepted[i];
+
+		TH_LOG("ioctl %#lx was accepted %u times", _IOC_NR(commands[i]), accepted);
+		if (commands[i] == KSLED_IOC_PATCH || commands[i] == KSLED_IOC_UNPATCH)
+			EXPECT_LT(0, accepted);
+	}
+	EXPECT_LT(0, callers[0].refused);
+	EXPECT_EQ(0, module_unload("ksled"));
+}
+
+TEST_HARNESS_MAIN
