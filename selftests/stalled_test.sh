@@ -1,38 +1,31 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# A recorder that is stopped holds up a load that it awaits for 30 s at most,
+# A recorder that is stopped holds up a load that it awaits for 30 s, no longer,
 # and says afterwards that it missed it.
 
-# shellcheck source=/dev/null
-. ../kselftest/ktap_helpers.sh
+# shellcheck source=selftests/support/check.sh
+. support/check.sh
 
-ktap_print_header
-ktap_set_plan 2
+test_the_load_goes_on()
+{
+	local recorder
 
-mkfifo stalled.ready
-ksled record -m ksled_life -o stalled.data -- sh -c 'echo >stalled.ready; read -r _ <stalled.ready' \
-	2>stalled.log &
-recorder=$!
-read -r _ <stalled.ready
-kill -STOP $recorder
+	mkfifo gate
+	ksled record -m ksled_life -- sh -c 'echo >gate; read -r _ <gate' 2>log &
+	recorder=$!
+	read -r _ <gate
+	kill -STOP $recorder
 
-SECONDS=0
-if modprobe ksled_life && ((SECONDS >= 29)); then
-	ktap_test_pass "the load waits, and then goes on"
-else
-	ktap_test_fail "the load waits, and then goes on"
-fi
+	SECONDS=0
+	modprobe ksled_life
+	kill -CONT $recorder
+	echo >gate
+	wait $recorder
+	rmmod ksled_life
 
-kill -CONT $recorder
-echo >stalled.ready
-if wait $recorder && grep -q "1 load went on without waiting" stalled.log; then
-	ktap_test_pass "the recorder tells of it"
-else
-	sed 's/^/# /' stalled.log
-	ktap_test_fail "the recorder tells of it"
-fi
+	holds "$SECONDS >= 29"
+	grep "1 load went on without waiting" log
+}
 
-rmmod ksled_life
-rm -f stalled.{ready,data,log}
-ktap_finished
+run_tests

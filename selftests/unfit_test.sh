@@ -4,31 +4,38 @@
 # A machine that ksled cannot serve is refused, with the cause. This runs once on
 # a CPU without rdtscp. Elsewhere ksled_unfit feigns what the kernel lacks.
 
-# shellcheck source=/dev/null
-. ../kselftest/ktap_helpers.sh
+# shellcheck source=selftests/support/check.sh
+. support/check.sh
 
-# refuses CAUSE COMMAND...: COMMAND fails, and it or the kernel's log says CAUSE.
+# refuses CAUSE [PARAMETER]
 refuses()
 {
-	local output
-
 	dmesg --clear
-	if ! output=$("${@:2}" 2>&1) && [[ $output$(dmesg) == *"$1"* ]]; then
-		ktap_test_pass "$1"
-	else
-		ktap_print_msg "$output"
-		ktap_test_fail "$1"
-	fi
+	! modprobe ksled_unfit "${@:2}" || fail "it was loaded"
+	dmesg | grep "$1"
 }
 
-ktap_print_header
 if grep -qw rdtscp /proc/cpuinfo; then
-	ktap_set_plan 3
-	refuses "without return thunks" modprobe ksled_unfit no_thunks=1
-	refuses "built with kCFI" modprobe ksled_unfit kcfi=1
-	refuses "has no symbol unfit_absent_function" modprobe ksled_unfit
+	test_no_return_thunks()
+	{
+		refuses "without return thunks" no_thunks=1
+	}
+
+	test_kcfi()
+	{
+		refuses "built with kCFI" kcfi=1
+	}
+
+	test_missing_symbol()
+	{
+		refuses "has no symbol unfit_absent_function"
+	}
 else
-	ktap_set_plan 1
-	refuses "cannot load ksled.ko: the CPU has no rdtscp" ksled record -m ksled_fix -- true
+	test_no_rdtscp()
+	{
+		! ksled record -m ksled_fix -- true 2>log || fail "it recorded"
+		grep "cannot load ksled.ko: the CPU has no rdtscp" log
+	}
 fi
-ktap_finished
+
+run_tests
