@@ -5,6 +5,8 @@
 
 #include "breakdown.h"
 
+#define CACHE_WAYS	16
+
 static uint64_t part_of(const struct breakdown *breakdown, const struct ksled_call *call)
 {
 	switch (breakdown->split) {
@@ -56,8 +58,9 @@ static __attribute__((noinline)) struct row *get_row(struct breakdown *breakdown
 static int add_call(void *ctx, struct ksled_call *call)
 {
 	struct breakdown *breakdown = ctx;
-	struct row **row = &breakdown->latest[call->func->group];
 	uint64_t part = breakdown->split ? part_of(breakdown, call) : 0;
+	struct row **row = &breakdown->latest[part % CACHE_WAYS * breakdown->nr_groups +
+					      call->func->group];
 
 	if (!scope_lasts(&breakdown->view->scope, call)) {
 		call->flags |= KSLED_CALL_IGNORED;
@@ -74,7 +77,8 @@ void breakdown_read(struct breakdown *breakdown)
 	static const struct ksled_pair_ops ops = { .end = add_call };
 	struct view *view = breakdown->view;
 
-	breakdown->latest = zalloc(ksled_trace_nr_groups(view->trace), sizeof(struct row *));
+	breakdown->nr_groups = ksled_trace_nr_groups(view->trace);
+	breakdown->latest = zalloc(CACHE_WAYS * breakdown->nr_groups, sizeof(struct row *));
 	breakdown->rows = zalloc(1, sizeof(struct row *));
 	view_pair(view, &ops, breakdown);
 	for (size_t i = 0; i < breakdown->count; i++)

@@ -37,7 +37,8 @@ struct breakdown {
 	uint64_t interval_ns;	/* for SPLIT_TIME */
 	struct row **rows;
 	size_t count;
-	struct row **latest;	/* by function group */
+	size_t nr_groups;
+	struct row **latest;	/* a cache, by part and function group */
 	void *index;		/* for tsearch() */
 };
 

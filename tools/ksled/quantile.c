@@ -14,6 +14,7 @@ static void cover(struct quantiles *q, uint32_t low, uint32_t high)
 	uint64_t *cells = zalloc(count, sizeof(*cells));
 
 	if (q->nr_buckets) {
+		q->cells[q->pending]++;
 		memcpy(cells + (q->first - first), q->cells, q->nr_buckets * sizeof(*cells));
 	} else {
 		for (size_t i = 0; i < q->count; i++)
@@ -29,7 +30,7 @@ void quantiles_add_slowly(struct quantiles *q, uint64_t value)
 {
 	if (q->count >= MAX_EXACT) {
 		cover(q, quantile_bucket(MIN(value, q->min)), quantile_bucket(MAX(value, q->max)));
-		q->cells[quantile_bucket(value) - q->first]++;
+		q->pending = quantile_bucket(value) - q->first;
 		return;
 	}
 
@@ -62,8 +63,8 @@ uint64_t quantiles_get(struct quantiles *q, unsigned int percent)
 		return q->cells[rank - 1];
 	}
 
-	for (; q->cells[i] < rank; i++)
-		rank -= q->cells[i];
+	for (uint64_t seen = 0; (seen += q->cells[i] + (i == q->pending)) < rank;)
+		i++;
 	middle = bucket_middle(q->first + i);
 	return MIN(MAX(middle, q->min), q->max);
 }

@@ -17,6 +17,8 @@
  * @cells: The values while @nr_buckets is 0, and then each bucket's count.
  * @first: The bucket that @cells starts with.
  * @nr_buckets: The length of @cells.
+ * @pending: The index in @cells of the latest value, which is counted when the
+ *	next comes. By then it has been fetched, so no cache miss is waited for.
  * @count: The number of values.
  * @min: The least.
  * @max: The greatest.
@@ -25,6 +27,7 @@ struct quantiles {
 	uint64_t *cells;
 	uint32_t first;
 	uint32_t nr_buckets;
+	uint32_t pending;
 	uint64_t count;
 	uint64_t min;
 	uint64_t max;
@@ -43,10 +46,13 @@ static inline void quantiles_add(struct quantiles *q, uint64_t value)
 {
 	uint32_t index = quantile_bucket(value) - q->first;
 
-	if (index < q->nr_buckets)
-		q->cells[index]++;
-	else
+	if (index < q->nr_buckets) {
+		q->cells[q->pending]++;
+		q->pending = index;
+		__builtin_prefetch(&q->cells[index], 1);
+	} else {
 		quantiles_add_slowly(q, value);
+	}
 	q->min = value < q->min ? value : q->min;
 	q->max = value > q->max ? value : q->max;
 	q->count++;

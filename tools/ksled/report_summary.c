@@ -56,12 +56,15 @@ void report_summary(const struct breakdown *breakdown)
 {
 	const struct view *view = breakdown->view;
 	const struct ksled_trace_info *info = view->info;
-	uint64_t calls = 0, on_cpu = 0, tracer = 0;
+	uint64_t calls = 0, on_cpu = 0, tracer = 0, untimed = 0;
+	uint32_t flags = 0;
 
 	for (size_t i = 0; i < breakdown->count; i++) {
 		const struct stats *stats = &breakdown->rows[i]->stats;
 
 		calls += stats->calls;
+		untimed += stats->untimed;
+		flags |= stats->flags;
 		on_cpu += stats->self_cpu;
 		tracer += cost_in_self(info, stats->calls - stats->untimed, stats->children,
 				       stats->hidden, stats->self_cpu);
@@ -72,6 +75,13 @@ void report_summary(const struct breakdown *breakdown)
 		     calls < view->summary->calls ? " of " : "",
 		     text_count(view->summary->calls).s, plural(view->summary->calls),
 		     text_ns(view_time(view, view->summary->last_tsc)).s);
+	if (untimed)
+		print_remark("%s of them had no end in the trace, and so no time.",
+			     text_count(untimed).s);
+	if (flags & KSLED_CALL_LEFT)
+		print_remark("'>' is a lower bound: calls left the module by a jump.");
+	if (flags & KSLED_CALL_INFERRED)
+		print_remark("'~' is a bound: exits were inferred.");
 	if (!info->call_millicycles || !on_cpu)
 		return;
 	print_remark("Their own time on a CPU is %s. The tracer's share is %s (%s)%s.",

@@ -2,8 +2,11 @@
 /* ksled tree --merge: one line for all calls that were reached by the same path. */
 #include "tree.h"
 
+#define HASH_BITS	18
+
 struct path {
 	const struct ksled_func *func;
+	struct path *from, *same_hash;
 	struct path *first, *next;	/* the paths that go on from it */
 	uint32_t depth;
 	struct stats stats;
@@ -13,25 +16,25 @@ struct merge {
 	struct view *view;
 	struct table *table;
 	uint32_t max_depth;
+	struct path **buckets;
 	struct path roots[KSLED_CTX_NMI + 1];
 };
 
-/* The one that is found moves to the front, where the next search starts. */
-static struct path *path_to(struct path *from, const struct ksled_func *func)
+static struct path *path_to(struct merge *merge, struct path *from, const struct ksled_func *func)
 {
-	struct path **link = &from->first, *path;
+	uint64_t hash = ((uintptr_t)from + func->group) * 0x9e3779b97f4a7c15ULL;
+	struct path **bucket = &merge->buckets[hash >> (64 - HASH_BITS)], *path;
 
-	while ((path = *link) && path->func->group != func->group)
-		link = &path->next;
-	if (path) {
-		*link = path->next;
-	} else {
-		path = zalloc(1, sizeof(*path));
-		path->func = func;
-		path->depth = from->func ? from->depth + 1 : 0;
+	for (path = *bucket; path; path = path->same_hash) {
+		if (path->from == from && path->func->group == func->group)
+			return path;
 	}
-	path->next = from->first;
+
+	path = zalloc(1, sizeof(*path));
+	*path = (struct path){ func, from, *bucket, NULL, from->first };
+	path->depth = from->func ? from->depth + 1 : 0;
 	from->first = path;
+	*bucket = path;
 	return path;
 }
 
@@ -42,7 +45,7 @@ static int begin(void *ctx, struct ksled_call *call)
 	struct path *from = parent ? parent->data : &merge->roots[call->context];
 
 	if (!parent || (from && from->depth + 1 != merge->max_depth))
-		call->data = path_to(from, call->func);
+		call->data = path_to(merge, from, call->func);
 	return 0;
 }
 
@@ -114,7 +117,9 @@ void tree_merge(struct view *view, uint32_t max_depth)
 	struct merge merge = { .view = view, .max_depth = max_depth };
 	struct columns columns = { { { "context" }, { "depth" }, { "module" }, { "function" } }, 4 };
 
+	merge.buckets = zalloc(1 << HASH_BITS, sizeof(struct path *));
 	view_pair(view, &ops, &merge);
+	free(merge.buckets);
 
 	stats_add_columns(&columns, METRIC_TOTAL);
 	/* Indentation needs the room, and would leave nothing of a name that was cut. */
