@@ -13,7 +13,7 @@
 	X(gate) X(open_gate) X(recurse) X(abi) X(stack) X(key) X(set_key) X(static)	\
 	X(static_tail) X(set_static) X(helpers) X(clone) X(echo) X(echo_int)		\
 	X(returns) X(cold) X(tail) X(short) X(cond) X(indirect) X(leave) X(leave_kernel)	\
-	X(self) X(canaries) X(padded) X(loop) X(back) X(echo_tail) X(rcu_barrier)
+	X(self) X(canaries) X(padded) X(loop) X(back) X(echo_tail) X(repeat) X(rcu_barrier)
 
 #define FIX_DECLARE(name) long fix_##name(long arg);
 FIX_FUNCTIONS(FIX_DECLARE)
