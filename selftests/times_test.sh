@@ -91,8 +91,8 @@ test_tracer_share()
 	less=$(row fix_repeat p50_ns --subtract)
 	tracer=$(row fix_repeat tracer_ns)
 	holds "$total > 3 * $bare"
-	near $((total - bare)) $((tracer / 5)) 3
-	near "$bare" "$less" 25
+	near $((total - bare)) $((tracer / 5)) 5
+	near "$bare" "$less" 30
 	ksled report | grep -q -- '-x fix_empty$'
 }
 

@@ -255,16 +255,16 @@ static void diff_pairs_across_a_rebuild(void **state)
 	}, 2);
 	const char *out;
 
-	assert_string_equal(shell("ksled diff %s %s --format json | jq -r '.[] | %s'", old->path,
-				  new->path,
-				  "\"\\(.function) \\(.old_total_ns) \\(.new_total_ns) \\(.change) \\(.note)\"")->out,
-			    "faster 1000 400 -600 \n"
-			    "clone.constprop.0 100 300 200 was clone.isra.0\n"
-			    "inlined 50 null null not in new\n"
-			    "idle 40 0 -40 \n"
-			    "unselected 30 null null not traced in new\n"
-			    "split.part.0 null 5 null not in old\n"
-			    "split 20 20 0 \n");
+	assert_string_equal(shell("ksled diff %s %s --format json | jq -r '.[] | [%s] | join(\",\")'",
+				  old->path, new->path,
+				  ".function, .old_total_ns, .new_total_ns, .change, .note")->out,
+			    "faster,1000,400,-600,\n"
+			    "clone.constprop.0,100,300,200,was clone.isra.0\n"
+			    "inlined,50,,,not in new\n"
+			    "idle,40,0,-40,\n"
+			    "unselected,30,,,not traced in new\n"
+			    "split.part.0,,5,,not in old\n"
+			    "split,20,20,0,\n");
 	out = shell("ksled diff %s %s -n 1", old->path, new->path)->out;
 	assert_contains(out, "-600 ns  -60%");
 	assert_null(strstr(out, "clone"));

@@ -3,7 +3,7 @@
 #include "command.h"
 
 /* What people see, less the heading and blank lines, with the indentation as dots. */
-static const char *tree(const struct synth *s, const char *options)
+static const char *shown(const struct synth *s, const char *options)
 {
 	return shell("ksled tree -i %s %s | sed -E '1d; /^$/d; s/^ *([0-9])(.{20})  /\\1\\2|/; %s'",
 		     s->path, options, ":a; s/\\|(\\.*)  /|\\1./; ta; s/ +/ /g; s/ ?\\|/ /")->out;
@@ -51,12 +51,12 @@ static int teardown(void **state)
 
 static void repeats_fold(void **state)
 {
-	assert_string_equal(tree(*state, "--until 5us"),
+	assert_string_equal(shown(*state, "--until 5us"),
 			    "task (7) at 0.000000 s\n"
 			    "0 900 ns 700 ns sync [2 calls, max 500 ns]\n"
 			    "0 200 ns 160 ns .step [4 calls, max 50 ns]\n"
 			    "0 40 ns 40 ns ..leaf [4 calls, max 10 ns]\n");
-	assert_string_equal(tree(*state, "--until 1us --no-fold --depth 2"),
+	assert_string_equal(shown(*state, "--until 1us --no-fold --depth 2"),
 			    "task (7) at 0.000000 s\n"
 			    "0 400 ns 300 ns sync\n"
 			    "0 50 ns 40 ns .step\n"
@@ -65,18 +65,18 @@ static void repeats_fold(void **state)
 
 static void slowest_shows_its_pauses(void **state)
 {
-	assert_string_equal(tree(*state, "--slowest sync --min-time 11ns"),
+	assert_string_equal(shown(*state, "--slowest sync --min-time 11ns"),
 			    "task (7) at 0.000010 s\n"
 			    "0 5.00 us 1.59 us sync\n"
 			    "0 3.40 us 200 ns .step\n"
 			    "0 3.20 us 3.20 us ..leaf\n"
 			    "0 3.00 us ...[asleep, moves to CPU 1]\n");
-	assert_string_equal(tree(*state, "--slowest step --depth 1"),
+	assert_string_equal(shown(*state, "--slowest step --depth 1"),
 			    "task (7) at 0.000010 s\n"
 			    "# in sync\n"
 			    "0 3.40 us 200 ns step\n"
 			    "0 3.00 us .[asleep in leaf, moves to CPU 1]\n");
-	assert_string_equal(tree(*state, "--min-time 4us"),
+	assert_string_equal(shown(*state, "--min-time 4us"),
 			    "task (7) at 0.000010 s\n"
 			    "0 5.00 us 1.59 us sync\n"
 			    "0 3.00 us .[asleep in leaf, moves to CPU 1]\n");
@@ -125,7 +125,7 @@ static void interrupts_and_results_do_not_fold(void **state)
 		synth_return(s, 200 * i + 10, f, 0, i / 3);
 	}
 	synth_save(s);
-	assert_string_equal(tree(s, ""),
+	assert_string_equal(shown(s, ""),
 			    "hardirq on task (0) at 0.000000 s\n0 5 ns 5 ns f\n"
 			    "hardirq on task (0) at 0.000000 s\n1 5 ns 5 ns f\n"
 			    "task (0) at 0.000000 s\n0 20 ns 20 ns f = 0x0 [2 calls, max 10 ns]\n"
@@ -153,7 +153,7 @@ static void slowest_can_be_huge(void **state)
 	synth_gap(s, 6000000, 9);
 	synth_save(s);
 
-	assert_string_equal(tree(s, "--slowest f"),
+	assert_string_equal(shown(s, "--slowest f"),
 			    "task (1) at 0.000000 s\n"
 			    "0 4.00 ms 3.20 ms f\n"
 			    "0 800 us 800 us .g [200,000 calls, max 4 ns]\n"

@@ -41,6 +41,7 @@ static const char * const side_names[] = { "old", "new" };
 
 static const struct ksled_func *pair_func(const struct pair *pair)
 {
+	assert(pair->rows[NEW] || pair->rows[OLD]);
 	return (pair->rows[NEW] ?: pair->rows[OLD])->func;
 }
 

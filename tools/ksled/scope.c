@@ -107,7 +107,7 @@ static void mark_all(struct scope *scope, const struct ksled_trace *trace,
 static uint64_t to_cycles(const struct ksled_trace *trace, uint64_t ns)
 {
 	uint64_t khz = ksled_trace_info(trace)->tsc_khz;
-	unsigned __int128 cycles = ((unsigned __int128)ns * khz - khz / 2 + 999999) / 1000000;
+	__uint128_t cycles = ((__uint128_t)ns * khz - khz / 2 + 999999) / 1000000;
 
 	if (!ns)
 		return 0;

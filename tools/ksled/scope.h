@@ -48,7 +48,7 @@ struct scope {
 void opt_ranges(const struct opt *opt, const char *text);	/* struct ranges, from "1,4-7" */
 void opt_context(const struct opt *opt, const char *text);	/* uint32_t, a bit for each */
 
-#define SCOPE_OPTIONS(scope) \
+#define SCOPE_OPTIONS(scope) OPT_GROUP( \
 	{ 'f', "function", "GLOB", "only these functions", opt_strings, &(scope)->include }, \
 	{ 'x', "exclude", "GLOB", "not these functions", opt_strings, &(scope)->exclude }, \
 	{ 0, "under", "GLOB", "only these functions and what they call", opt_strings, \
@@ -64,7 +64,7 @@ void opt_context(const struct opt *opt, const char *text);	/* uint32_t, a bit fo
 	{ 0, "until", "TIME", "only calls that begin before TIME", opt_period, \
 	  &(scope)->until_ns }, \
 	{ 0, "min-time", "TIME", "only calls that last TIME or longer", opt_time, \
-	  &(scope)->min_ns }
+	  &(scope)->min_ns })
 
 /* Bits of &ksled_call.flags that scope_pair() sets. */
 #define CALL_IN_SCOPE	(1U << 31)
