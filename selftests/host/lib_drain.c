@@ -116,15 +116,6 @@ static void keeps_step_with_a_writer_until_the_lap_wraps(void **state)
 	finish(f, (struct ksled_stats){ .head = f->total }, 0);
 }
 
-static void an_overwritten_ring_starts_at_a_whole_block(void **state)
-{
-	struct ksled_stats stats = { .head = 2 * SLOTS + 10 };
-	struct fixture *f = *state;
-
-	fill(f, 0, stats.head);
-	assert_int_equal(finish(f, stats, SLOTS + KSLED_BLOCK_SLOTS).flags, FILE_CPU_WRAPPED);
-}
-
 static void trailing_losses_are_kept(void **state)
 {
 	struct ksled_stats stats = { .flags = KSLED_STATS_GAP, .head = SLOTS, .lost = 9 };
@@ -144,7 +135,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		ring_test(an_unfinished_slot_ends_the_pass),
 		ring_test(keeps_step_with_a_writer_until_the_lap_wraps),
-		ring_test(an_overwritten_ring_starts_at_a_whole_block),
 		ring_test(trailing_losses_are_kept),
 	};
 

@@ -41,7 +41,9 @@ void line_set_call(struct line *line, const struct view *view, const struct ksle
 
 	if (view->format != FORMAT_TABLE && call->args)
 		line->values = must(strdup(args_text(call->func, call->args).s));
-	else if (view->format == FORMAT_TABLE && (call->args || call->flags & KSLED_CALL_RETVAL))
+	else if (view->format == FORMAT_TABLE &&
+		 (call->args ||
+		  call->flags & (KSLED_CALL_RETVAL | KSLED_CALL_TRIGGER | KSLED_CALL_PARTIAL)))
 		line->values = must(strdup(call_values(call).s));
 }
 

@@ -83,6 +83,8 @@ static void tell_of_holes(const struct view *view, void (*tell)(const char *form
 	else if (sum->gaps && !view->info->truncated)
 		tell("warning: %s has %s gap%s; no call is timed across one",
 		     view->input, text_count(sum->gaps).s, plural(sum->gaps));
+	if (sum->partial)
+		tell("warning: the trigger's call is the exception: its total is exact, its parts are not");
 	if (sum->anomalies)
 		tell("warning: the CPUs' clocks disagree in %s (anomalies: %s)",
 		     view->input, text_count(sum->anomalies).s);
@@ -91,7 +93,7 @@ static void tell_of_holes(const struct view *view, void (*tell)(const char *form
 void view_tell_of_holes(struct view *view)
 {
 	const struct ksled_summary *sum = furthest(view);
-	uint64_t holes = view->info->truncated + sum->gaps + sum->anomalies;
+	uint64_t holes = view->info->truncated + sum->gaps + sum->anomalies + sum->partial;
 
 	if (holes > view->holes_told)
 		tell_of_holes(view, pager_is_running() && view->format == FORMAT_TABLE ?

@@ -113,17 +113,10 @@ ssize_t ksled__ring_drain(struct rings *rings, u32 cpu, struct writer *writer)
 int ksled__ring_finish(struct rings *rings, const struct ksled_stats *stats, struct writer *writer,
 		       struct file_cpu *end)
 {
-	u64 blocks = (stats->head + KSLED_BLOCK_SLOTS - 1) / KSLED_BLOCK_SLOTS;
 	struct ksled_cursor *cursor = &rings->cursors[stats->cpu];
 	ssize_t ret;
 
 	*end = (struct file_cpu){ .lost = stats->lost };
-	/* An overwriting ring starts with the block after the one that holds its head. */
-	if (stats->head > cursor->tail + rings->nr_slots) {
-		cursor->tail = blocks * KSLED_BLOCK_SLOTS - rings->nr_slots;
-		end->flags |= FILE_CPU_WRAPPED;
-	}
-
 	ret = drain_until(rings, stats->cpu, stats->head, writer);
 	if (stats->flags & KSLED_STATS_GAP || cursor->tail != stats->head)
 		end->flags |= FILE_CPU_GAP;

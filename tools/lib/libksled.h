@@ -182,6 +182,7 @@ enum ksled_event_type {
 	KSLED_EVENT_IRQ_EXIT	= 21,
 	KSLED_EVENT_UNPATCH	= 22,
 	KSLED_EVENT_TRIGGER	= 23,
+	KSLED_EVENT_CULPRIT	= 128,	/* in files only: a call that fires a trigger begins */
 	KSLED_EVENT_GAP		= 256,	/* this CPU's records are missing from here */
 	KSLED_EVENT_GAP_END	= 257,	/* to here; a last gap has no end */
 };
@@ -218,14 +219,14 @@ struct ksled_thread {
  * @pid: The current thread, which for SWITCH is the one that leaves; or
  *	%KSLED_PID_UNKNOWN.
  * @thread: That thread. Never NULL if @type is HIDDEN or below.
- * @func: For those types, UNPATCH and TRIGGER: the function. Otherwise NULL.
+ * @func: For those types, UNPATCH, TRIGGER and CULPRIT: the function. Otherwise NULL.
  * @target: LEAVE: the symbol that it jumps to, or "".
  * @id: The record's id. For SWITCH, the pid that runs next.
  * @sp: The low bits of the stack pointer.
  * @nr_values: The length of @values.
  * @values: The record's payload. ENTRY: the arguments. EXIT: rax. TRIGGER: when
  *	the call began, rax and the cause. GAP: the function events lost, and the
- *	time of the GAP_END, or UINT64_MAX.
+ *	time of the GAP_END, or UINT64_MAX. CULPRIT: the time of its TRIGGER.
  * @next: SWITCH: the thread that runs next, or NULL if it has run no traced code.
  * @reason: SWITCH: an &enum ksled_pause_reason.
  */
@@ -262,6 +263,7 @@ struct ksled_event {
  * @cut: The same for %KSLED_CALL_CUT.
  * @open: The same for %KSLED_CALL_OPEN.
  * @unmatched: Ways out of calls whose entry is not in the trace.
+ * @partial: Calls that are %KSLED_CALL_PARTIAL.
  */
 struct ksled_summary {
 	uint64_t first_tsc;
@@ -277,6 +279,7 @@ struct ksled_summary {
 	uint64_t cut;
 	uint64_t open;
 	uint64_t unmatched;
+	uint64_t partial;
 };
 
 /* A reader makes one pass over a trace, with all CPUs merged in time order. */
@@ -300,6 +303,8 @@ const struct ksled_summary *ksled_reader_summary(const struct ksled_reader *read
 #define KSLED_CALL_OPEN		(1U << 5)	/* still running when the trace ends */
 #define KSLED_CALL_RETVAL	(1U << 6)	/* @retval is known */
 #define KSLED_CALL_SELF_BOUND	(1U << 7)	/* a child is inferred, so @self is a bound */
+#define KSLED_CALL_TRIGGER	(1U << 9)	/* it fired a trigger, so no gap cuts it */
+#define KSLED_CALL_PARTIAL	(1U << 10)	/* it spans a gap: only its total is exact */
 /* Set by a callback, to have the call's @unique stay in that of the call around it. */
 #define KSLED_CALL_IGNORED	(1U << 8)
 /* These are free for the callbacks' use. */
@@ -469,11 +474,13 @@ struct ksled_recording_config {
  * struct ksled_totals - what a recording has done so far
  * @functions: Selected and patched, over all loads.
  * @late_loads: Loads that gave up waiting, so that their init ran untraced.
- * @lost: Function events that the kernel dropped. Known once stopped.
+ * @lost: Function events that the kernel dropped since any snapshot. Known once stopped.
  * @calls: Known once saved.
  * @file_bytes: Known once saved.
  * @tsc_khz: The rate of the clock.
  * @ring_bytes: The size of each CPU's ring.
+ * @missed_loads: Awaited loads that could not be attached. Known once stopped.
+ * @untracked: Calls that the triggers could not follow. Known once stopped.
  */
 struct ksled_totals {
 	uint64_t functions;
@@ -483,6 +490,30 @@ struct ksled_totals {
 	uint64_t file_bytes;
 	uint32_t tsc_khz;
 	uint32_t ring_bytes;
+	uint64_t missed_loads;
+	uint64_t untracked;
+};
+
+#define KSLED_CAUSE_SLOW	(1U << 0)	/* the call took too long */
+#define KSLED_CAUSE_ERROR32	(1U << 1)	/* eax is -4095 to -1 */
+#define KSLED_CAUSE_ERROR64	(1U << 2)	/* rax is -4095 to -1 */
+
+/**
+ * struct ksled_snapshot - a saved snapshot, valid until the next
+ * @calls: The calls that begin in it.
+ * @file_bytes: The size of its file.
+ * @func: The device's function that fired a trigger, or NULL.
+ * @cause: With @func: a KSLED_CAUSE_* bit.
+ * @cycles: With @func: how long the call took.
+ * @retval: With an error as @cause: rax.
+ */
+struct ksled_snapshot {
+	uint64_t calls;
+	uint64_t file_bytes;
+	const struct ksled_func *func;
+	uint32_t cause;
+	uint64_t cycles;
+	uint64_t retval;
 };
 
 #define KSLED_WOKE_FD		(1U << 0)	/* the caller's descriptor is readable */
@@ -507,11 +538,25 @@ int ksled_recording_unpatch(struct ksled_recording *recording, const struct ksle
 /* Once for each load, from @after_patch on. The bytes come back in &ksled_mod.types. */
 int ksled_recording_add_types(struct ksled_recording *recording, const struct ksled_mod *mod,
 			      const void *types, size_t bytes);
+/* With KSLED_OPT_TASKS: record @pid's process, and with @children those it starts from now on. */
+int ksled_recording_add_task(struct ksled_recording *recording, pid_t pid, bool children);
+/*
+ * With KSLED_OPT_OVERWRITE, from @before_patch: select @func, and freeze the rings
+ * when a call of it meets one of @causes. @min_cycles is for KSLED_CAUSE_SLOW, else 0.
+ */
+int ksled_recording_add_trigger(struct ksled_recording *recording, const struct ksled_func *func,
+				uint32_t causes, uint64_t min_cycles);
+/*
+ * With KSLED_OPT_OVERWRITE: save what the rings have gained since the last snapshot
+ * as the trace @path, and record on. KSLED_WOKE_TRIGGER repeats until this is called.
+ */
+int ksled_recording_snapshot(struct ksled_recording *recording, const char *path,
+			     const struct ksled_snapshot **snapshot);
 /* Stop and drain. The functions below do not need the device. */
 int ksled_recording_stop(struct ksled_recording *recording);
 /* Compress the trace, and put it in its place. */
 int ksled_recording_save(struct ksled_recording *recording);
-/* Give the saved file to a user. */
+/* Give the file that was saved last, which may be a snapshot, to a user. */
 int ksled_recording_chown(struct ksled_recording *recording, uid_t uid, gid_t gid);
 
 #ifdef __cplusplus

@@ -400,6 +400,9 @@ static void on_other(struct pairing *p, const struct ksled_event *event)
 	case KSLED_EVENT_GAP:
 		on_gap(p, event);
 		return;
+	case KSLED_EVENT_CULPRIT:
+		on_function(p, event);
+		return;
 	case KSLED_EVENT_GAP_END:
 		p->gaps_ended++;
 		break;

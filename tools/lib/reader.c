@@ -180,6 +180,16 @@ static int take_switch(struct ksled_reader *reader, struct stream *stream)
 	return 1;
 }
 
+/* These belong to a call, and so to the task of the function events. */
+static int take_firing(struct ksled_reader *reader, struct stream *stream)
+{
+	if (!stream->thread || !stream->nr_values)
+		return fail_damaged(&reader->file, "a trigger's record is incomplete");
+	reader->event.thread = &stream->thread->pub;
+	reader->event.pid = stream->thread->pub.pid;
+	return name_function(reader);
+}
+
 /* Returns 1 if the record makes an event, and 0 if it is only for us. */
 static int take_other(struct ksled_reader *reader, struct stream *stream)
 {
@@ -193,6 +203,9 @@ static int take_other(struct ksled_reader *reader, struct stream *stream)
 		return take_task(reader, stream);
 	case KSLED_EV_SWITCH:
 		return take_switch(reader, stream);
+	case KSLED_EV_TRIGGER:
+	case KSLED_EVENT_CULPRIT:
+		return take_firing(reader, stream);
 	case KSLED_EVENT_GAP:
 		reader->summary.gaps++;
 		reader->summary.lost += stream->values[0];
@@ -204,7 +217,7 @@ static int take_other(struct ksled_reader *reader, struct stream *stream)
 
 	event->pid = stream->running;
 	event->thread = find_thread(reader, stream->running);
-	if (stream->kind == KSLED_EV_UNPATCH || stream->kind == KSLED_EV_TRIGGER)
+	if (stream->kind == KSLED_EV_UNPATCH)
 		return name_function(reader);
 	return 1;
 }

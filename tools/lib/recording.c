@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "device.h"
-#include "drain.h"
+#include "flight.h"
 
 #define STALL_SLEEP_US	500
 
@@ -20,12 +20,19 @@ ASSERT_SAME(KSLED_OPT_OVERWRITE, KSLED_RECORD_OVERWRITE);
 ASSERT_SAME(KSLED_OPT_PANIC_DUMP, KSLED_RECORD_PANIC_DUMP);
 ASSERT_SAME(KSLED_OPT_TASKS, KSLED_RECORD_FILTER);
 ASSERT_SAME(KSLED_OPT_RDTSC, KSLED_RECORD_RDTSC);
+static_assert((KSLED_CAUSE_SLOW ^ KSLED_TRIGGER_SLOW) + (KSLED_CAUSE_ERROR32 ^ KSLED_TRIGGER_ERROR32) +
+	      (KSLED_CAUSE_ERROR64 ^ KSLED_TRIGGER_ERROR64) == 0, "and so are causes");
 
 struct ksled_recording {
 	struct ksled_device *device;	/* NULL once stopped */
 	struct ksled_recording_config config;
 	struct ksled_totals totals;
 	struct writer *writer;
+	struct writer *saved;		/* of the last snapshot, until the trace is saved */
+	struct ksled_snapshot snapshot;
+	struct ksled_stats *stats;	/* each ring's, when it last stopped */
+	u32 *watched;			/* the functions that have triggers */
+	size_t nr_watched;
 	struct rings rings;
 	bool started;
 };
@@ -68,6 +75,8 @@ int ksled_recording_new(struct ksled_device *device, const struct ksled_recordin
 	rings = (struct ksled_config){ rec->config.options, rec->config.ring_bytes };
 
 	err = rec->config.path ? 0 : fail(EINVAL, "a recording needs a path");
+	rec->stats = calloc(device->info.nr_cpus, sizeof(*rec->stats));
+	err = err ?: rec->stats ? 0 : fail_nomem();
 	err = err ?: ksled__device_configure(device, &rings);
 	rec->totals.tsc_khz = device->info.tsc_khz;
 	rec->totals.ring_bytes = rings.ring_bytes;
@@ -88,6 +97,9 @@ void ksled_recording_free(struct ksled_recording *rec)
 		return;
 	ksled__rings_unmap(&rec->rings);
 	ksled__writer_free(rec->writer);
+	ksled__writer_free(rec->saved);
+	free(rec->stats);
+	free(rec->watched);
 	free(rec);
 }
 
@@ -104,6 +116,15 @@ static int call_hook(struct ksled_recording *rec, int (*hook)(void *, const stru
 	return ret < 0 ? ret : 0;
 }
 
+static bool is_watched(const struct ksled_recording *rec, const struct ksled_func *func)
+{
+	for (size_t i = 0; i < rec->nr_watched; i++) {
+		if (rec->watched[i] == func->id)
+			return true;
+	}
+	return false;
+}
+
 static int patch_selection(struct ksled_recording *rec, const struct ksled_mod *mod)
 {
 	const struct ksled_filter *filter = rec->config.filter;
@@ -116,7 +137,8 @@ static int patch_selection(struct ksled_recording *rec, const struct ksled_mod *
 	for (u32 i = 0; i < mod->nr_funcs; i++) {
 		const struct ksled_func *func = ksled_mod_func(mod, i);
 
-		if (func->traceable && (!filter || ksled_filter_match(filter, func)))
+		if (func->traceable &&
+		    (!filter || ksled_filter_match(filter, func) || is_watched(rec, func)))
 			ids[count++] = func->id;
 	}
 	if (count)
@@ -292,35 +314,136 @@ int ksled_recording_add_types(struct ksled_recording *rec, const struct ksled_mo
 	return ksled__writer_add(rec->writer, CHUNK_TYPES, mod->id, types, bytes);
 }
 
-static int finish_rings(struct ksled_recording *rec, struct file_cpu *ends)
+int ksled_recording_add_task(struct ksled_recording *rec, pid_t pid, bool children)
 {
-	for (u32 cpu = 0; cpu < rec->rings.nr_cpus; cpu++) {
-		struct ksled_stats stats;
-		int err;
+	struct ksled_task_filter task = { pid, children ? KSLED_TASK_CHILDREN : 0 };
 
-		err = get_stats(rec, cpu, &stats);
-		err = err ?: ksled__ring_finish(&rec->rings, &stats, rec->writer, &ends[cpu]);
-		if (err)
-			return err;
-		rec->totals.lost += stats.lost;
+	if (ioctl(rec->device->fd, KSLED_IOC_ADD_TASK, &task))
+		return fail_errno("cannot record process %d", pid);
+	return 0;
+}
+
+int ksled_recording_add_trigger(struct ksled_recording *rec, const struct ksled_func *func,
+				uint32_t causes, uint64_t min_cycles)
+{
+	u32 *watched = ksled__grow(rec->watched, rec->nr_watched, sizeof(*watched));
+	struct ksled_trigger trigger = { func->id, causes, min_cycles };
+
+	if (!watched)
+		return fail_nomem();
+	rec->watched = watched;
+	watched[rec->nr_watched++] = func->id;
+
+	/* A load that is gone already has no calls to miss. */
+	if (!ioctl(rec->device->fd, KSLED_IOC_ADD_TRIGGER, &trigger) || errno == ESTALE)
+		return 0;
+	if (errno == ENOSPC)
+		return fail(ENOSPC, "no room for a trigger on %s: too many functions have one",
+			    func->name);
+	return fail_errno("cannot put a trigger on %s", func->name);
+}
+
+static int write_rings(struct ksled_recording *rec, const struct ksled_stats *stats,
+		       struct writer *writer, struct firing *firing)
+{
+	struct file_cpu *ends = calloc(rec->rings.nr_cpus, sizeof(*ends));
+	int err = 0;
+
+	if (!ends)
+		return fail_nomem();
+	if (rec->config.options & KSLED_OPT_OVERWRITE) {
+		err = ksled__flight_write(&rec->rings, rec->stats, stats, writer, ends, firing);
+	} else {
+		for (u32 cpu = 0; !err && cpu < rec->rings.nr_cpus; cpu++)
+			err = ksled__ring_finish(&rec->rings, &stats[cpu], writer, &ends[cpu]);
 	}
-	return ksled__writer_add(rec->writer, CHUNK_END, 0, ends,
-				 rec->rings.nr_cpus * sizeof(*ends));
+	err = err ?: ksled__writer_add(writer, CHUNK_END, 0, ends,
+				       rec->rings.nr_cpus * sizeof(*ends));
+	free(ends);
+	return err;
+}
+
+/* The rings must have stopped. */
+static int finish_rings(struct ksled_recording *rec, struct writer *writer, struct firing *firing)
+{
+	struct ksled_stats *stats = calloc(rec->rings.nr_cpus, sizeof(*stats));
+	int err = stats ? 0 : fail_nomem();
+
+	for (u32 cpu = 0; !err && cpu < rec->rings.nr_cpus; cpu++)
+		err = get_stats(rec, cpu, &stats[cpu]);
+	err = err ?: write_rings(rec, stats, writer, firing);
+
+	if (!err) {
+		rec->totals.lost = 0;
+		rec->totals.untracked = 0;
+	}
+	for (u32 cpu = 0; !err && cpu < rec->rings.nr_cpus; cpu++) {
+		rec->totals.lost += stats[cpu].lost - rec->stats[cpu].lost;
+		rec->totals.untracked += stats[cpu].untracked;
+		rec->stats[cpu] = stats[cpu];
+	}
+	free(stats);
+	return err;
+}
+
+static int stop_rings(struct ksled_recording *rec)
+{
+	if (ioctl(rec->device->fd, KSLED_IOC_STOP, 0))
+		return fail_errno("cannot stop recording");
+	return serve_loads(rec);
+}
+
+static const struct ksled_func *find_func(const struct ksled_device *device, u32 id)
+{
+	const struct ksled_func *func = NULL;
+
+	for (size_t i = 0; !func && i < device->nr_loads; i++)
+		func = ksled_mod_func(&device->loads[i].mod->pub, id - device->loads[i].mod->first_func);
+	return func;
+}
+
+int ksled_recording_snapshot(struct ksled_recording *rec, const char *path,
+			     const struct ksled_snapshot **snapshot)
+{
+	struct firing firing = {};
+	int err;
+
+	if (!(rec->config.options & KSLED_OPT_OVERWRITE))
+		return fail(EINVAL, "only overwriting rings have snapshots");
+	ksled__writer_free(rec->saved);
+	rec->saved = NULL;
+
+	/* Nothing is recorded meanwhile, so compression waits. */
+	err = stop_rings(rec);
+	err = err ?: ksled__writer_copy(rec->writer, path, &rec->saved);
+	err = err ?: finish_rings(rec, rec->saved, &firing);
+	if (ioctl(rec->device->fd, KSLED_IOC_START, 0) && !err)
+		err = fail_errno("cannot go on recording");
+	if (err)
+		return err;
+
+	rec->snapshot = (struct ksled_snapshot) {
+		.func = find_func(rec->device, firing.func),
+		.cause = firing.fired.cause,
+		.cycles = firing.tsc - firing.fired.entry_tsc,
+		.retval = firing.fired.value,
+	};
+	*snapshot = &rec->snapshot;
+	return ksled__writer_pack(rec->saved, &rec->snapshot.calls) ?:
+	       ksled__writer_commit(rec->saved, &rec->snapshot.file_bytes);
 }
 
 int ksled_recording_stop(struct ksled_recording *rec)
 {
-	struct file_cpu *ends;
+	struct ksled_info info = {};
+	struct firing firing;
 	int err;
 
-	if (ioctl(rec->device->fd, KSLED_IOC_STOP, 0))
-		return fail_errno("cannot stop recording");
-	ends = calloc(rec->rings.nr_cpus, sizeof(*ends));
-	if (!ends)
-		return fail_nomem();
+	err = stop_rings(rec) ?: finish_rings(rec, rec->writer, &firing);
+	if (!err && ioctl(rec->device->fd, KSLED_IOC_GET_INFO, &info))
+		err = fail_errno("cannot query " KSLED_DEVICE);
+	rec->totals.missed_loads = info.missed_loads;
 
-	err = serve_loads(rec) ?: finish_rings(rec, ends);
-	free(ends);
 	/* A mapping would keep the device open. */
 	ksled__rings_unmap(&rec->rings);
 	rec->device = NULL;
@@ -329,11 +452,13 @@ int ksled_recording_stop(struct ksled_recording *rec)
 
 int ksled_recording_save(struct ksled_recording *rec)
 {
+	ksled__writer_free(rec->saved);
+	rec->saved = NULL;
 	return ksled__writer_pack(rec->writer, &rec->totals.calls) ?:
 	       ksled__writer_commit(rec->writer, &rec->totals.file_bytes);
 }
 
 int ksled_recording_chown(struct ksled_recording *rec, uid_t uid, gid_t gid)
 {
-	return ksled__writer_chown(rec->writer, uid, gid);
+	return ksled__writer_chown(rec->saved ?: rec->writer, uid, gid);
 }

@@ -165,6 +165,24 @@ static void count_ending(struct ksled_summary *summary, u32 how)
 	summary->open += !!(how & KSLED_CALL_OPEN);
 }
 
+/* A call that is known to be open outlives a cut, and so do its callers. */
+static bool survives(struct matcher *matcher, struct stack *stack, const struct ksled_event *event,
+		     u32 how)
+{
+	if (likely(stack->top != stack->culprit) || how != KSLED_CALL_CUT ||
+	    event->tsc > stack->fires_at)
+		return false;
+
+	/* Its tail calls may be among what is missing. */
+	stack->top->jumped = true;
+	stack->top->call.flags |= KSLED_CALL_SELF_BOUND;
+	for (struct frame *frame = stack->top; frame; frame = frame->up) {
+		matcher->summary->partial += !frame->hidden && !(frame->call.flags & KSLED_CALL_PARTIAL);
+		frame->call.flags |= KSLED_CALL_PARTIAL;
+	}
+	return true;
+}
+
 /* End the top call, and those that reached it by jumps. */
 static inline void end_chain(struct matcher *matcher, struct stack *stack,
 			     const struct ksled_event *event, u32 how)
@@ -198,17 +216,19 @@ static inline void end_chain(struct matcher *matcher, struct stack *stack,
 		if (unlikely(frame->same))
 			account_recursion(frame);
 
+		if (unlikely(frame == stack->culprit))
+			stack->culprit = NULL;
 		stack->top = frame->up;
 		stack->height--;
 		frame->up = matcher->free;
 		matcher->free = frame;
-	} while (call->flags & KSLED_CALL_TAIL && stack->top);
+	} while (call->flags & KSLED_CALL_TAIL && stack->top && !survives(matcher, stack, event, how));
 }
 
 void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 height,
 			 const struct ksled_event *event, u32 how)
 {
-	while (stack->top && stack->height > height)
+	while (stack->top && stack->height > height && !survives(matcher, stack, event, how))
 		end_chain(matcher, stack, event, how);
 }
 
@@ -327,10 +347,28 @@ static inline bool find_call(struct matcher *matcher, struct stack *stack,
 	if (likely(top && top->call.func == event->func &&
 		   (top->sp == event->sp || event->func->flags & KSLED_FN_SHARED)))
 		return true;
+	/* This is the way out of a tail target whose entry is missing. */
+	if (top && top == stack->culprit && top->sp == event->sp)
+		return true;
 
 	end_below(matcher, stack, event, 0);
 	matcher->summary->unmatched++;
 	return false;
+}
+
+/* If the entry has been overwritten, @event stands in for it. */
+static void mark_culprit(struct matcher *matcher, struct stack *stack,
+			 const struct ksled_event *event)
+{
+	struct frame *top = stack->top;
+
+	if (!top || top->call.func != event->func || top->call.start != event->tsc)
+		enter(matcher, stack, event);
+	if (matcher->ret)
+		return;
+	stack->culprit = stack->top;
+	stack->culprit->call.flags |= KSLED_CALL_TRIGGER;
+	stack->fires_at = event->values[0];
 }
 
 void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
@@ -338,6 +376,10 @@ void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
 {
 	if (event->type == KSLED_EV_ENTRY || event->type == KSLED_EV_HIDDEN) {
 		enter(matcher, stack, event);
+		return;
+	}
+	if (unlikely(event->type == KSLED_EVENT_CULPRIT)) {
+		mark_culprit(matcher, stack, event);
 		return;
 	}
 	if (!find_call(matcher, stack, event))

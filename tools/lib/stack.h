@@ -13,12 +13,16 @@ struct frame;
  * @height: Their number.
  * @migrations: Moves between CPUs.
  * @clock: Each member counts up, but for total, which is unused.
+ * @culprit: The call that is going to fire a trigger, or NULL.
+ * @fires_at: When it does. Until then it is known to be open, whatever is missing.
  */
 struct stack {
 	struct frame *top;
 	u32 height;
 	u32 migrations;
 	struct ksled_span clock;
+	struct frame *culprit;
+	u64 fires_at;
 };
 
 /* What all stacks of a pairing share. */

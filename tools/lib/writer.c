@@ -7,6 +7,7 @@
  */
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -73,6 +74,29 @@ static int write_start(struct writer *writer, struct file_info info, const char 
 	return err ?: append(writer, &chunk, iov, ARRAY_SIZE(iov));
 }
 
+static int create(const char *path, size_t max_slots, struct writer **result)
+{
+	struct writer *writer = calloc(1, sizeof(*writer));
+
+	*result = writer;
+	if (!writer)
+		return fail_nomem();
+	writer->file.fd = -1;
+	writer->max_slots = max_slots;
+	writer->path = strdup(path);
+	writer->file.path = writer->path;
+	return writer->path ? create_file(writer) : fail_nomem();
+}
+
+static int hand_over(struct writer *writer, int err, struct writer **result)
+{
+	if (err)
+		ksled__writer_free(writer);
+	else
+		*result = writer;
+	return err;
+}
+
 int ksled__writer_new(const char *path, const struct file_info *info, const char *command,
 		      struct writer **result)
 {
@@ -82,23 +106,25 @@ int ksled__writer_new(const char *path, const struct file_info *info, const char
 	if (!info->nr_cpus || info->nr_cpus > FILE_MAX_CPUS)
 		return fail(EINVAL, "a trace cannot hold %u CPUs", info->nr_cpus);
 
-	writer = calloc(1, sizeof(*writer));
-	if (!writer)
-		return fail_nomem();
-	writer->file.fd = -1;
-	writer->max_slots = events_max_slots(info->nr_cpus);
-	writer->path = strdup(path);
-	writer->file.path = writer->path;
-
-	err = writer->path ? create_file(writer) : fail_nomem();
+	err = create(path, events_max_slots(info->nr_cpus), &writer);
 	if (!err)
 		err = write_start(writer, *info, command);
-	if (err) {
-		ksled__writer_free(writer);
-		return err;
+	return hand_over(writer, err, result);
+}
+
+int ksled__writer_copy(const struct writer *from, const char *path, struct writer **result)
+{
+	struct writer *writer;
+	int err = create(path, from->max_slots, &writer);
+	off_t done = 0;
+
+	while (!err && (u64)done < from->size) {
+		if (sendfile(writer->file.fd, from->file.fd, &done, from->size - done) <= 0)
+			err = fail_errno("cannot write %s", path);
 	}
-	*result = writer;
-	return 0;
+	if (!err)
+		writer->size = from->size;
+	return hand_over(writer, err, result);
 }
 
 void ksled__writer_free(struct writer *writer)

@@ -9,6 +9,8 @@ struct writer;
 /* Start a temporary file, of mode 0600, beside @path. */
 int ksled__writer_new(const char *path, const struct file_info *info, const char *command,
 		      struct writer **writer);
+/* The same, for a file that starts with all that @from holds so far. */
+int ksled__writer_copy(const struct writer *from, const char *path, struct writer **writer);
 /* Removes the temporary file, unless it was committed. */
 void ksled__writer_free(struct writer *writer);
 
