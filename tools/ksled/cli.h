@@ -34,6 +34,7 @@ struct command {
 extern const struct command cmd_diff;
 extern const struct command cmd_dump;
 extern const struct command cmd_export;
+extern const struct command cmd_errors;
 extern const struct command cmd_info;
 extern const struct command cmd_list;
 extern const struct command cmd_record;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled dump: a trace's events, one on each line. */
+#include "values.h"
 #include "view.h"
 
 static const struct column columns[] = {
@@ -44,6 +45,7 @@ static const char *event_name(uint32_t type)
 		[KSLED_EVENT_IRQ_EXIT] = "irq_exit",
 		[KSLED_EVENT_UNPATCH] = "unpatch",
 		[KSLED_EVENT_TRIGGER] = "trigger",
+		[KSLED_EVENT_CULPRIT] = "culprit",
 		[KSLED_EVENT_GAP] = "gap",
 		[KSLED_EVENT_GAP_END] = "gap_end",
 	};
@@ -73,23 +75,27 @@ static bool is_wanted(struct dump *dump, const struct ksled_event *event)
 	return dump->all || event->type == KSLED_EVENT_GAP;
 }
 
-static void describe(const struct ksled_event *event, char *text, size_t size)
+static struct label describe(const struct view *view, const struct ksled_event *event)
 {
 	static const char * const reasons[] = { "sleeps", "preempted", "exits" };
 	const uint64_t *v = event->values;
+	struct label text;
 
-	*text = '\0';
 	if (event->type == KSLED_EVENT_ENTRY && event->nr_values >= KSLED_NR_ARGS)
-		snprintf(text, size, "0x%lx 0x%lx 0x%lx 0x%lx 0x%lx 0x%lx",
-			 v[0], v[1], v[2], v[3], v[4], v[5]);
-	else if (event->type == KSLED_EVENT_EXIT && event->nr_values)
-		snprintf(text, size, "0x%lx", v[0]);
-	else if (event->type == KSLED_EVENT_LEAVE)
-		snprintf(text, size, "%s", event->target);
+		return args_text(event->func, v);
+	if (event->type == KSLED_EVENT_EXIT && event->nr_values)
+		return retval_text(event->func, v[0]);
+
+	*text.s = '\0';
+	if (event->type == KSLED_EVENT_LEAVE)
+		snprintf(text.s, sizeof(text.s), "%s", event->target);
 	else if (event->type == KSLED_EVENT_SWITCH)
-		snprintf(text, size, "%s; next is %u", reasons[event->reason], event->id);
+		snprintf(text.s, sizeof(text.s), "%s; next is %u", reasons[event->reason], event->id);
 	else if (event->type == KSLED_EVENT_GAP && v[0])
-		snprintf(text, size, "%lu lost", v[0]);
+		snprintf(text.s, sizeof(text.s), "%lu lost", v[0]);
+	else if (event->type == KSLED_EVENT_TRIGGER && event->nr_values > 2 && v[0] <= event->tsc)
+		return firing_text((uint32_t)v[2], view_ns(view, event->tsc - v[0]), v[1]);
+	return text;
 }
 
 static void print_event(struct dump *dump, const struct ksled_event *event)
@@ -99,7 +105,6 @@ static void print_event(struct dump *dump, const struct ksled_event *event)
 	const struct view *view = &dump->view;
 	bool human = view->format == FORMAT_TABLE;
 	struct table *table = dump->table;
-	char text[600];
 
 	table_number(table, event->tsc);
 	table_text(table, human ? text_seconds(view_time(view, event->tsc), 9).s : "");
@@ -119,8 +124,7 @@ static void print_event(struct dump *dump, const struct ksled_event *event)
 	else
 		table_none(table);
 	table_text(table, comm);
-	describe(event, text, sizeof(text));
-	table_text(table, text);
+	table_text(table, describe(view, event).s);
 }
 
 static int run(int argc, char **argv)

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "json.h"
+#include "values.h"
 #include "view.h"
 
 enum fact_type {
@@ -51,8 +52,9 @@ static void print_table(const struct view *view, const struct fact *fact)
 	for (; fact->key; fact++)
 		printf("%-22s %s\n", fact->title, fact->text ?: fact_text(fact).s);
 	for (size_t i = 0; (mod = ksled_trace_mod(view->trace, i)); i++) {
-		printf("%-22s %s: %s of %s functions%s%s\n", "Module", mod->name,
+		printf("%-22s %s: %s of %s functions%s%s%s%s\n", "Module", mod->name,
 		       text_count(count_selected(mod)).s, text_count(mod->nr_funcs).s,
+		       *types_source(mod) ? ", types from " : "", types_source(mod),
 		       *mod->build_id ? ", build id " : "", mod->build_id);
 	}
 }
@@ -77,6 +79,8 @@ static void print_json_module(yajl_gen json, const struct ksled_mod *mod)
 	json_string(json, mod->name);
 	json_string(json, "build_id");
 	json_string(json, mod->build_id);
+	json_string(json, "types");
+	json_string(json, types_source(mod));
 	json_string(json, "functions");
 	json_u64(json, mod->nr_funcs);
 	json_string(json, "selected");
@@ -136,6 +140,8 @@ static void print_facts(const struct view *view)
 		{ "ring_bytes", "Ring for each CPU", info->ring_bytes, FACT_BYTES },
 		{ "retval", "Return values", !!(info->options & KSLED_OPT_RETVAL), FACT_BOOL },
 		{ "args", "Arguments", !!(info->options & KSLED_OPT_ARGS), FACT_BOOL },
+		{ "flight", "Flight recording", FACT_BOOL, !!(info->options & KSLED_OPT_OVERWRITE) },
+		{ "some_tasks", "Only some processes", FACT_BOOL, !!(info->options & KSLED_OPT_TASKS) },
 		{ "call_cost_ns", "Cost of a call",
 		  (view_ns(view, info->call_millicycles) + 500) / 1000, FACT_NS,
 		  .unknown = !info->call_millicycles },

@@ -97,6 +97,18 @@ void module_require(const char *name, bool anything)
 	kmod_unref(kmod);
 }
 
+char *module_path(const char *name)
+{
+	struct kmod_ctx *kmod = open_kmod();
+	struct kmod_module *module = find_module(kmod, name);
+	const char *path = kmod_module_get_path(module);
+	char *copy = path ? must(strdup(path)) : NULL;
+
+	kmod_module_unref(module);
+	kmod_unref(kmod);
+	return copy;
+}
+
 /* ksled.ko says in the kernel's log why it will not load. */
 static _Noreturn void refuse_load(int log, int error)
 {

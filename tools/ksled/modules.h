@@ -11,6 +11,9 @@ void opt_modules(const struct opt *opt, const char *text);
 /* Exit unless @name is loaded or installed. With @anything, only if it is built in. */
 void module_require(const char *name, bool anything);
 
+/* The installed file of the module @name, which the caller frees; or NULL. */
+char *module_path(const char *name);
+
 /* Open the device, after loading ksled.ko if need be. */
 struct ksled_device *device_open(void);
 

@@ -8,12 +8,17 @@
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "output.h"
+#include "processes.h"
 #include "selection.h"
+#include "trigger.h"
+#include "types/types.h"
 #include "units.h"
 #include "workload.h"
 
@@ -21,13 +26,20 @@
 
 struct record {
 	struct selection selection;
-	const char *output;
+	struct output output;
+	struct type_search search;
+	struct processes processes;
+	struct triggers triggers;
 	const char *user;
 	uint64_t duration_ns;
 	uint64_t ring_bytes;
+	uint32_t max_snapshots;
 	bool retval;
 	bool args;
 	bool wait;
+	bool flight;
+	bool panic_dump;
+	bool only_command;
 
 	struct ksled_filter *filter;
 	struct ksled_device *device;
@@ -35,6 +47,10 @@ struct record {
 	struct workload workload;
 	sigset_t old_mask;
 	int signals;
+	int events;		/* epoll: @signals, and the end of @processes */
+	void *types;		/* of the load that is being patched */
+	size_t types_bytes;
+	bool snapshot_wanted;
 	bool interrupted;
 	bool checked;		/* the selection has been held against every module */
 };
@@ -76,6 +92,7 @@ static void attach(struct record *r)
 
 static void catch_signals(struct record *r)
 {
+	struct epoll_event event = { EPOLLIN };
 	sigset_t set;
 
 	sigemptyset(&set);
@@ -83,8 +100,13 @@ static void catch_signals(struct record *r)
 	sigaddset(&set, SIGTERM);
 	sigaddset(&set, SIGHUP);
 	sigaddset(&set, SIGCHLD);
+	if (r->flight) {
+		sigaddset(&set, SIGUSR1);
+		sigaddset(&set, SIGUSR2);
+	}
 	r->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (r->signals < 0)
+	r->events = epoll_create1(EPOLL_CLOEXEC);
+	if (r->signals < 0 || r->events < 0 || epoll_ctl(r->events, EPOLL_CTL_ADD, r->signals, &event))
 		err(EXIT_FAILURE, "cannot catch signals");
 	sigprocmask(SIG_BLOCK, &set, &r->old_mask);
 
@@ -102,7 +124,10 @@ static bool handle_signals(struct record *r)
 	struct signalfd_siginfo info;
 
 	while (read(r->signals, &info, sizeof(info)) == sizeof(info)) {
-		if (info.ssi_signo == SIGCHLD)
+		bool snapshot = info.ssi_signo == SIGUSR1 || info.ssi_signo == SIGUSR2;
+
+		r->snapshot_wanted |= snapshot;
+		if (snapshot || info.ssi_signo == SIGCHLD)
 			continue;
 		if (!r->workload.pid || r->interrupted)
 			return true;
@@ -122,24 +147,51 @@ static uint64_t now_ns(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
+/* With a command, or children to follow, the end of the named processes is not the end. */
+static bool should_stop(struct record *r)
+{
+	bool ended = processes_ended(&r->processes, r->events);
+
+	return handle_signals(r) || (ended && !r->workload.argv && !r->processes.children);
+}
+
 static int drain_until_done(struct record *r)
 {
-	uint64_t deadline = r->duration_ns ? now_ns() + r->duration_ns : UINT64_MAX, now;
-
+	uint64_t deadline = r->duration_ns ? now_ns() + r->duration_ns : UINT64_MAX;
 	/* The command may have died before we caught SIGCHLD. */
-	if (handle_signals(r))
-		return 0;
+	bool stop = should_stop(r), last;
+	int ret;
 
-	while ((now = now_ns()) < deadline) {
-		int timeout_ms = MIN((deadline - now) / NS_PER_MS + 1, INT_MAX);
-		int ret = ksled_recording_poll(r->recording, r->signals, timeout_ms);
+	/* The last round does not wait. It catches a trigger that fired at the very end. */
+	do {
+		uint64_t now = now_ns();
 
+		last = stop || now >= deadline;
+		ret = ksled_recording_poll(r->recording, r->events,
+					   last || r->snapshot_wanted ?
+					   0 : MIN((deadline - now) / NS_PER_MS + 1, INT_MAX));
 		if (ret < 0)
 			return ret;
-		if (ret & KSLED_WOKE_FD && handle_signals(r))
-			break;
-	}
+		if (!last && ret & KSLED_WOKE_FD)
+			stop = should_stop(r);
+		if (!(ret & KSLED_WOKE_TRIGGER) && !r->snapshot_wanted)
+			continue;
+
+		r->snapshot_wanted = false;
+		ret = output_snapshot(&r->output, r->recording);
+		if (ret || r->output.snapshots == r->max_snapshots)
+			return ret;
+	} while (!last);
 	return 0;
+}
+
+static int start(struct record *r)
+{
+	int ret = processes_add(&r->processes, r->recording);
+
+	if (!ret && r->only_command)
+		ret = ksled_recording_add_task(r->recording, r->workload.pid, true);
+	return ret ?: ksled_recording_start(r->recording);
 }
 
 /*
@@ -152,13 +204,12 @@ static int capture(struct record *r)
 	int policy = sched_getscheduler(0), ret;
 
 	sched_getparam(0, &usual);
-	ret = ksled_recording_start(r->recording);
-	if (ret)
-		return ret;
-	if (!usual.sched_priority)
+	if (!usual.sched_priority && !r->flight)
 		sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &urgent);
 
-	if (!r->workload.argv && !r->duration_ns)
+	if (r->flight)
+		warnx("recording; 'kill -USR2 %d' saves a snapshot", getpid());
+	else if (!r->workload.argv && !r->duration_ns)
 		warnx("recording; press Ctrl-C to stop");
 	workload_release(&r->workload);
 	ret = drain_until_done(r);
@@ -178,44 +229,35 @@ static bool check_late(const struct record *r)
 	if (totals->late_loads)
 		warnx("warning: %" PRIu64 " load%s went on without waiting to be patched",
 		      totals->late_loads, plural(totals->late_loads));
+	if (totals->missed_loads)
+		warnx("warning: %" PRIu64 " load%s could not be attached, and ran untraced",
+		      totals->missed_loads, plural(totals->missed_loads));
+	if (totals->untracked)
+		warnx("warning: the triggers could not follow %s call%s",
+		      text_count(totals->untracked).s, plural(totals->untracked));
 	if (unseen)
 		warnx("warning: %s was never loaded", unseen);
 	if (unseen || r->checked)
 		return true;
 
+	/* The trace is worth keeping even so. */
+	triggers_check(&r->triggers, r->device);
 	if (!selection_check_globs(&r->selection, r->device))
 		return totals->functions;
 	return selection_check_traceable(r->filter, r->device);
 }
 
-static void give_to_sudo_user(const struct record *r)
-{
-	const char *uid = getenv("SUDO_UID"), *gid = getenv("SUDO_GID");
-
-	if (uid && gid && !geteuid() &&
-	    ksled_recording_chown(r->recording, strtoul(uid, NULL, 10), strtoul(gid, NULL, 10)))
-		warnx("warning: %s", ksled_error());
-}
-
 static bool record(struct record *r)
 {
-	const struct ksled_totals *totals = ksled_recording_totals(r->recording);
-
+	if (failed(start(r)) || (r->checked && !triggers_check(&r->triggers, r->device)))
+		return false;
 	if (failed(capture(r)) || workload_failed_to_start(&r->workload) || !check_late(r))
 		return false;
 
 	/* Restore the text before the time that compression takes. */
 	ksled_device_close(r->device);
 	r->device = NULL;
-	if (failed(ksled_recording_save(r->recording)))
-		return false;
-	give_to_sudo_user(r);
-
-	warnx("%s call%s, %s event%s lost%s, %s in %s", text_count(totals->calls).s,
-	      plural(totals->calls), text_count(totals->lost).s, plural(totals->lost),
-	      totals->lost ? " (try a larger --ring-size)" : "", text_bytes(totals->file_bytes).s,
-	      r->output);
-	return true;
+	return !failed(output_save(&r->output, r->recording, r->flight));
 }
 
 /* A command that outlives the recording is ended, which is no failure of its own. */
@@ -229,6 +271,8 @@ static int finish_workload(struct record *r)
 	/* A signal may end the wait, but not one that came to stop the recording. */
 	while (read(r->signals, &info, sizeof(info)) > 0)
 		;
+	signal(SIGUSR1, SIG_IGN);
+	signal(SIGUSR2, SIG_IGN);
 	sigprocmask(SIG_SETMASK, &r->old_mask, NULL);
 	kill(r->workload.pid, SIGTERM);
 	workload_reap(&r->workload, true);
@@ -239,9 +283,27 @@ static char **parse(struct record *r, int argc, char **argv)
 {
 	const struct opt opts[] = {
 		SELECTION_OPTIONS(&r->selection),
-		{ 'o', "output", "FILE", "write FILE, not " DEFAULT_TRACE, opt_string, &r->output },
+		{ 'o', "output", "FILE", "write FILE, not " DEFAULT_TRACE, opt_string,
+		  &r->output.path },
 		{ 0, "retval", NULL, "also record return values", opt_flag, &r->retval },
 		{ 0, "args", NULL, "also record arguments in registers", opt_flag, &r->args },
+		{ 0, "types", "SOURCE", "auto (the default), btf, dwarf or none", opt_type_sources,
+		  &r->search.without },
+		{ 0, "debuginfo", "FILE", "a module's file with DWARF; may be repeated",
+		  opt_debuginfo, &r->search.files },
+		{ 'p', "pid", "LIST", "only these processes, with all their threads", opt_pids,
+		  &r->processes },
+		{ 0, "children", NULL, "with --pid: also the processes that they start", opt_flag,
+		  &r->processes.children },
+		{ 0, "only-command", NULL, "only COMMAND and its children", opt_flag,
+		  &r->only_command },
+		{ 0, "flight", NULL, "keep only the latest events; SIGUSR2 saves them", opt_flag,
+		  &r->flight },
+		{ 0, "trigger", "GLOB:WHEN", "save them after a slow call or an error", opt_trigger,
+		  &r->triggers },
+		{ 0, "snapshots", "N", "stop after N snapshots", opt_number, &r->max_snapshots },
+		{ 0, "panic-dump", NULL, "print the last events if the kernel panics", opt_flag,
+		  &r->panic_dump },
 		{ 'd', "duration", "TIME", "stop after TIME, such as 10s", opt_time,
 		  &r->duration_ns },
 		{ 'u', "user", "USER", "run COMMAND as USER", opt_string, &r->user },
@@ -254,19 +316,52 @@ static char **parse(struct record *r, int argc, char **argv)
 
 	if (r->user && !*command)
 		errx(EXIT_USAGE, "--user needs a command to run");
+	if (r->only_command && !*command)
+		errx(EXIT_USAGE, "--only-command needs a command to run");
+	if (r->processes.children && !r->processes.count)
+		errx(EXIT_USAGE, "--children needs --pid");
+
+	r->flight |= r->triggers.count != 0;
+	r->retval |= r->triggers.on_errors;
+	if (r->max_snapshots && !r->flight)
+		errx(EXIT_USAGE, "--snapshots needs --flight or --trigger");
+	if (r->search.files.count && !r->retval && !r->args)
+		errx(EXIT_USAGE, "--debuginfo needs --retval or --args");
+	r->search.command = command;
 	return command;
+}
+
+static int before_patch(void *ctx, const struct ksled_mod *mod)
+{
+	struct record *r = ctx;
+
+	free(r->types);
+	r->types = r->retval || r->args ? types_find(&r->search, mod, &r->types_bytes) : NULL;
+	return triggers_arm(&r->triggers, r->recording, mod, r->types, r->types_bytes);
+}
+
+static int after_patch(void *ctx, const struct ksled_mod *mod)
+{
+	struct record *r = ctx;
+
+	return r->types ? ksled_recording_add_types(r->recording, mod, r->types, r->types_bytes) : 0;
 }
 
 static void create_recording(struct record *r, const char *command)
 {
 	struct ksled_recording_config config = {
 		.size = sizeof(config),
-		.path = r->output,
+		.path = r->output.path,
 		.command = command,
 		.filter = r->filter,
 		.options = KSLED_OPT_IRQS | (r->retval ? KSLED_OPT_RETVAL : 0) |
-			   (r->args ? KSLED_OPT_ARGS : 0),
+			   (r->args ? KSLED_OPT_ARGS : 0) | (r->flight ? KSLED_OPT_OVERWRITE : 0) |
+			   (r->panic_dump ? KSLED_OPT_PANIC_DUMP : 0) |
+			   (r->processes.count || r->only_command ? KSLED_OPT_TASKS : 0),
 		.ring_bytes = MIN(r->ring_bytes, UINT32_MAX),
+		.before_patch = before_patch,
+		.after_patch = after_patch,
+		.ctx = r,
 	};
 
 	check(ksled_recording_new(r->device, &config, &r->recording));
@@ -274,7 +369,7 @@ static void create_recording(struct record *r, const char *command)
 
 static int run(int argc, char **argv)
 {
-	struct record r = { .output = DEFAULT_TRACE };
+	struct record r = { .output.path = DEFAULT_TRACE };
 	char **command = parse(&r, argc, argv), *line = command_line(argc, argv);
 	bool saved;
 	int status;
@@ -286,6 +381,7 @@ static int run(int argc, char **argv)
 		workload_prepare(&r.workload, command, r.user);
 	attach(&r);
 	catch_signals(&r);
+	processes_watch(&r.processes, r.events);
 	create_recording(&r, line);
 
 	saved = record(&r);
@@ -293,6 +389,10 @@ static int run(int argc, char **argv)
 	ksled_recording_free(r.recording);
 	ksled_device_close(r.device);
 	ksled_filter_free(r.filter);
+	type_search_uninit(&r.search);
+	triggers_uninit(&r.triggers);
+	free(r.processes.pids);
+	free(r.types);
 	free(line);
 	status = finish_workload(&r);
 	return saved || status ? status : EXIT_FAILURE;
@@ -305,9 +405,13 @@ const struct command cmd_record = {
 	.help = SELECTION_HELP
 		"A module that is not loaded is awaited, and traced from the start of its init.\n"
 		"The exit status is COMMAND's. If the recording ends first, COMMAND gets SIGTERM.\n\n"
+		"WHEN is a time such as 10ms, or 'error'. --trigger implies --flight. Snapshots\n"
+		"go to FILE.1, FILE.2 and so on, and what the rings hold at the end to FILE.\n\n"
 		"Examples:\n"
 		"  sudo ksled record -m xfs -- ./workload\n"
 		"  sudo ksled record -m xfs -f 'xfs_file_*' --retval --duration 10s\n"
+		"  sudo ksled record -m xfs --only-command -- cp big /mnt\n"
+		"  sudo ksled record -m xfs --trigger xfs_file_fsync:50ms --snapshots 1\n"
 		"  sudo ksled record -m mydrv --wait -- insmod ./mydrv.ko\n",
 	.run = run,
 };

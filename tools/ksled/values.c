@@ -11,7 +11,6 @@
 #include "types/format.h"
 #include "values.h"
 
-#define MAX_ERRNO		4095
 #define FIRST_KERNEL_ERRNO	512
 
 /* One function's part of its module's types. */
@@ -255,7 +254,8 @@ struct label retval_text(const struct ksled_func *func, uint64_t rax)
 	*out.s = '\0';
 	if (typed && proto.result->kind == VALUE_VOID)
 		return out;
-	if (!typed || proto.signature.flags & SIGNATURE_DOUBTFUL) {
+	if (!typed || proto.result->kind == VALUE_UNKNOWN ||
+	    proto.signature.flags & SIGNATURE_DOUBTFUL) {
 		put(&out, "0x%" PRIx64, rax);
 		return out;
 	}
@@ -265,6 +265,18 @@ struct label retval_text(const struct ksled_func *func, uint64_t rax)
 		put(&out, "-%s", errno_text(result_errno(type, rax)).s);
 	else
 		put_value(&out, &proto, proto.result, rax);
+	return out;
+}
+
+struct label firing_text(uint32_t cause, uint64_t ns, uint64_t rax)
+{
+	struct label out;
+
+	*out.s = '\0';
+	if (cause == KSLED_CAUSE_SLOW)
+		put(&out, "took %s", text_ns(ns).s);
+	else
+		put(&out, "returned -%s", errno_text((int)(-rax & MAX_ERRNO)).s);
 	return out;
 }
 
@@ -280,5 +292,9 @@ struct label call_values(const struct ksled_call *call)
 
 		put(&out, "%s%s", *result.s ? " = " : "", result.s);
 	}
+	if (call->flags & KSLED_CALL_TRIGGER)
+		put(&out, " [trigger]");
+	if (call->flags & KSLED_CALL_PARTIAL)
+		put(&out, " [partial]");
 	return out;
 }

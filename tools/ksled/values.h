@@ -5,15 +5,20 @@
 
 #include "units.h"
 
+#define MAX_ERRNO	4095
+
 /*
  * What follows a call's name: "(len=4, wait=true) = -ENOSPC", or as much of that
- * as was recorded, which may be nothing. The call must have ended.
+ * as was recorded, which may be nothing; and whether it fired a trigger. The call
+ * must have ended.
  */
 struct label call_values(const struct ksled_call *call);
 /* "len=4, wait=true", or the six registers in hex if there are no types. */
 struct label args_text(const struct ksled_func *func, const uint64_t *regs);
 /* "-ENOSPC", "" for void, or the register in hex if its meaning is not certain. */
 struct label retval_text(const struct ksled_func *func, uint64_t rax);
+/* Why a trigger fired: "took 12.0 ms" or "returned -ENOSPC". @cause is a KSLED_CAUSE_* bit. */
+struct label firing_text(uint32_t cause, uint64_t ns, uint64_t rax);
 
 enum fallibility {
 	FALLIBLE_UNTYPED,

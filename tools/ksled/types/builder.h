@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Collecting a module's signatures from BTF and DWARF, in the form that a trace stores. */
+#ifndef KSLED_TYPES_BUILDER_H
+#define KSLED_TYPES_BUILDER_H
+
+#include "cli.h"
+#include "format.h"
+
+/* No type of a kernel's is nested more deeply. */
+#define MAX_TYPE_DEPTH	16
+
+struct section {
+	FILE *stream;
+	char *data;
+	size_t bytes;
+};
+
+struct builder {
+	const struct ksled_mod *mod;
+	struct types_header header;
+	struct signature *signatures;
+	struct section enumerators;
+	struct section values;
+	struct section strings;
+	void *enums;			/* for tsearch() */
+	struct signature *current;
+	unsigned int next_reg;		/* VALUE_NO_REGISTER once it is uncertain */
+};
+
+/**
+ * struct type - as much of a C type as passing and printing it need
+ * @kind: Its class.
+ * @bytes: Its size.
+ * @irregular: An aggregate that is not known to hold only aligned integers.
+ * @first_enumerator: See builder_enum().
+ * @nr_enumerators: The same.
+ */
+struct type {
+	enum value_kind kind;
+	uint64_t bytes;
+	bool irregular;
+	uint32_t first_enumerator;
+	uint32_t nr_enumerators;
+};
+
+/* What the compiler may have done to a function, going by its symbol. */
+enum clone {
+	CLONE_NONE,
+	CLONE_SAME_RESULT,	/* arguments may be gone */
+	CLONE_ANY,		/* the result too */
+};
+
+enum clone clone_of(const char *symbol);
+/* The length of the name that a symbol has in the source. */
+static inline size_t source_name_len(const char *symbol)
+{
+	return strcspn(symbol, ".");
+}
+
+/* For a signed integer: @base names its base type, and @offset is true of a loff_t. */
+enum value_kind signed_kind(const char *base, bool offset);
+
+void builder_init(struct builder *builder, const struct ksled_mod *mod);
+/* Returns the types, which the caller frees, or NULL if no function has any. */
+void *builder_finish(struct builder *builder, size_t *bytes);
+/* Whether a better source could add to what is known of the function. */
+bool builder_lacks(const struct builder *builder, uint32_t index);
+
+/*
+ * Give @type the enumerators of the enum that @key stands for. Returns true if
+ * it is new, and the caller must then pass each to builder_enumerator().
+ */
+bool builder_enum(struct builder *builder, const void *key, struct type *type);
+void builder_enumerator(struct builder *builder, const void *key, struct type *type,
+			const char *name, uint64_t number);
+/* The keys so far are about to lose their meaning. */
+void builder_forget_enums(struct builder *builder);
+
+/* Start a signature, in place of any earlier one. @flags are SIGNATURE_* bits. */
+void builder_function(struct builder *builder, uint32_t index, const struct type *result,
+		      unsigned int flags);
+/* The next argument, passed as the ABI says. */
+void builder_arg(struct builder *builder, const char *name, const struct type *type);
+/* The next argument, passed in @reg or VALUE_NO_REGISTER. */
+void builder_arg_in(struct builder *builder, const char *name, const struct type *type,
+		    unsigned int reg);
+
+/* The sources. Each does what it can, and says nothing if there is no such data. */
+struct btf;
+void types_from_btf(struct builder *builder, struct btf **vmlinux);
+/* Returns false if @path is not a file of this very module, with DWARF. */
+bool types_from_dwarf(struct builder *builder, const char *path);
+
+#endif /* KSLED_TYPES_BUILDER_H */

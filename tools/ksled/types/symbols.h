@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding a loaded module's functions in its file. */
+#ifndef KSLED_TYPES_SYMBOLS_H
+#define KSLED_TYPES_SYMBOLS_H
+
+#include <elfutils/libdwfl.h>
+
+#include "cli.h"
+
+struct symbol {
+	const char *name;
+	uint64_t bytes;
+	bool init;
+	uint64_t address;	/* in the file, as libdwfl has laid it out */
+	uint32_t section;
+	uint32_t index;		/* in the loaded module */
+};
+
+struct symbols {
+	struct symbol *list;	/* by address; the caller frees it */
+	size_t count;
+};
+
+/* Returns false if @file is not the one that @mod was loaded from. */
+bool symbols_match(struct symbols *symbols, Dwfl_Module *file, const struct ksled_mod *mod);
+const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address);
+
+#endif /* KSLED_TYPES_SYMBOLS_H */

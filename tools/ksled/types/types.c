@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finding a module's types: its BTF first, and DWARF for what that leaves out. */
+#include <bpf/btf.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include "builder.h"
+#include "modules.h"
+#include "types.h"
+
+#define ALL_SOURCES	(TYPES_FROM_BTF | TYPES_FROM_DWARF)
+
+void opt_type_sources(const struct opt *opt, const char *text)
+{
+	static const char * const names[] = {
+		[0] = "auto",
+		[TYPES_FROM_DWARF] = "btf",
+		[TYPES_FROM_BTF] = "dwarf",
+		[ALL_SOURCES] = "none",
+	};
+	unsigned int without = 0;
+
+	while (strcmp(names[without], text) != 0) {
+		if (++without == ARRAY_SIZE(names))
+			opt_refuse(opt, text, "auto, btf, dwarf or none");
+	}
+	*(unsigned int *)opt->value = without;
+}
+
+void opt_debuginfo(const struct opt *opt, const char *text)
+{
+	if (access(text, R_OK))
+		err(EXIT_FAILURE, "cannot read %s", text);
+	opt_strings(opt, text);
+}
+
+static bool lacks_any(const struct builder *builder)
+{
+	for (uint32_t i = 0; i < builder->mod->nr_funcs; i++) {
+		if (builder_lacks(builder, i))
+			return true;
+	}
+	return false;
+}
+
+static void search_dwarf(const struct type_search *search, struct builder *builder)
+{
+	char *installed;
+
+	for (size_t i = 0; i < search->files.count; i++) {
+		if (types_from_dwarf(builder, search->files.list[i]))
+			return;
+	}
+	if (search->files.count)
+		warnx("warning: no --debuginfo file has the DWARF of the loaded build of %s",
+		      builder->mod->name);
+
+	for (char **word = search->command; word && *word; word++) {
+		if (!fnmatch("*.ko", *word, 0) && types_from_dwarf(builder, *word))
+			return;
+	}
+	installed = module_path(builder->mod->name);
+	if (installed)
+		types_from_dwarf(builder, installed);
+	free(installed);
+}
+
+void *types_find(struct type_search *search, const struct ksled_mod *mod, size_t *bytes)
+{
+	struct builder builder;
+	void *types;
+
+	builder_init(&builder, mod);
+	if (!(search->without & TYPES_FROM_BTF))
+		types_from_btf(&builder, &search->vmlinux);
+	if (!(search->without & TYPES_FROM_DWARF) && lacks_any(&builder))
+		search_dwarf(search, &builder);
+
+	types = builder_finish(&builder, bytes);
+	if (!types && search->without != ALL_SOURCES)
+		warnx("warning: found no types for %s, so its values are in hex; see --debuginfo",
+		      mod->name);
+	return types;
+}
+
+void type_search_uninit(struct type_search *search)
+{
+	btf__free(search->vmlinux);
+	free(search->files.list);
+}
