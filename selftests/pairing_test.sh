@@ -6,11 +6,6 @@
 # shellcheck source=selftests/support/check.sh
 . support/check.sh
 
-calls()
-{
-	ksled report --format csv | columns function calls | sort | xargs
-}
-
 test_500_sleepers()
 {
 	ksled record -m ksled_fix -- sh -c 'fixcall fix_gate 0 1 500 & fixcall fix_open_gate 500; wait'

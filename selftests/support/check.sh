@@ -41,6 +41,12 @@ reported()
 	ksled report --format csv | columns function "$2" | awk -v f="$1" '$1 == f { print $2 }'
 }
 
+# calls: each function of ksled.data with its number of calls, on one line.
+calls()
+{
+	ksled report --format csv | columns function calls | sort | xargs
+}
+
 # fact KEY...: from the information on ksled.data.
 fact()
 {

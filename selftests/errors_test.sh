@@ -1,0 +1,134 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Typed arguments and results, and "ksled errors", on the fixture ksled_err.
+
+# shellcheck source=selftests/support/check.sh
+. support/check.sh
+
+RUN='echo >/sys/module/ksled_err/parameters/run'
+
+# What BTF and DWARF both know.
+VALUES='val_void()
+val_int(number=-28) -ENOSPC
+val_int(number=-517) -EPROBE_DEFER
+val_int(number=-5000) -5000
+val_int(number=7) 7
+val_long(number=-5) -EIO
+val_long(number=4294967291) 4294967291
+val_unsigned(number=0xffffffe4) 0xffffffe4
+val_s64(number=-5) -5
+val_cmp(number=-1) -1
+val_pointer(pointer=ERR_PTR(-ENOMEM)) ERR_PTR(-ENOMEM)
+val_pointer(pointer=NULL) NULL
+val_pointer(pointer=0x1000) 0x1000
+val_bool(flag=true) true
+val_bool(flag=false) false
+val_enum(colour=COLOUR_GREEN) COLOUR_GREEN
+val_enum(colour=COLOUR_NONE) COLOUR_NONE
+val_enum(colour=9) 9
+val_small(small={0xffffffe4}, after=1) {0xffffffe4}
+val_pair(pair={...}, after=3) {...}
+val_big(before=4, big={...}, after=5) {...}
+val_crooked(before=6, crooked={...}, after=?)
+val_spill(a=1, b=2, c=3, d=4, e=5, pair={...}, f=6, g=?)
+val_varargs(count=1, ...)'
+
+PATHS='EAGAIN 1 handled err_handle: err_source
+EBUSY 1 handled err_ignore: err_source
+EDQUOT 1 escaped: err_source < err_retry
+EDQUOT 1 handled err_retry: err_source
+EINVAL 1 escaped: err_outside
+EIO 1 escaped: err_translate
+EIO 1 escaped: val_long
+ENOENT 1 handled err_translate EIO: err_source
+ENOMEM 1 escaped: val_pointer
+ENOSPC 1 escaped: val_int
+ENOSPC 2 escaped: err_source < err_to_pointer < err_from_pointer
+EPIPE 1 escaped: err_source < err_tail
+EPROBE_DEFER 1 escaped: val_int
+ERANGE 1 escaped kstrtoint: err_above_jump
+EROFS 1 escaped: err_isra.isra.0 < err_above_clone
+EXDEV 1 escaped: twin
+EFAULT 1 escaped: val_constprop.constprop.0'
+
+record()
+{
+	ksled record -m ksled_err "$@" -- sh -c "$RUN"
+}
+
+# One line for each call that has no child: name(arguments) result.
+leaves()
+{
+	ksled dump --format json | jq -r '. as $all | range(1; length) | $all[. - 1:. + 1] |
+		select(.[0].event == "entry" and .[1].event == "exit") |
+		"\(.[0].function)(\(.[0].detail)) \(.[1].detail)" | rtrimstr(" ")'
+}
+
+paths()
+{
+	ksled errors --paths --format json | jq -r '.[] |
+		([.errno, .count, .fate, .handled_by, .became, .perhaps_from] - [""] | join(" ")) +
+		": " + (.path | sub("#.$"; ""))' | sort
+}
+
+test_dwarf()
+{
+	record --retval --args --types dwarf
+	leaves >calls
+	same "$VALUES" "$(head -n 24 calls)"
+	same 'twin(flag=true) 0xffffffe4
+val_constprop.constprop.0(constant=?, number=7) -EFAULT
+val_isra.isra.0(number=8) 0xffffffffffffffe4
+twin(error=-18) -EXDEV' "$(grep -E '^(twin|val_constprop|val_isra)' calls)"
+
+	same "$(sort <<<"$PATHS")" "$(paths 2>log)"
+	grep -q '^ksled: 0 of the .* could not be typed' log
+	grep -q 'left out 3 doubtful values' log
+	same "ksled_err err_source EDQUOT 2 1 1" \
+	     "$(ksled errors -e EDQUOT --format csv | columns module function errno count escaped handled)"
+
+	ksled tree >calls
+	grep -Fq 'val_int(number=-28) = -ENOSPC' calls
+	grep -q 'val_void()$' calls
+}
+
+# BTF, where there is any, leaves namesakes and clones to DWARF.
+test_default_sources()
+{
+	local source=DWARF
+
+	[[ ! -e /sys/kernel/btf/ksled_err ]] || source="BTF and DWARF"
+	record --retval --args
+	same "$source" "$(ksled info --format json | jq -r '.modules[0].types')"
+	same "$VALUES" "$(leaves | head -n 24)"
+	same "$(sort <<<"$PATHS")" "$(paths)"
+}
+
+test_hex_without_types()
+{
+	record --retval --types none
+	leaves >calls
+	grep -qx 'val_void() 0xffffffffffffffe4' calls
+	grep -qx 'val_bool() 0x.*1' calls
+	same "" "$(paths 2>log)"
+	grep -Eq 'no errors found; ([0-9]+) of the \1 functions called could not be typed' log
+}
+
+test_a_load_is_typed_before_its_init()
+{
+	rmmod ksled_err
+	ksled record -m ksled_err --retval -- modprobe ksled_err run=1
+	same "$(sort <<<"$PATHS")" "$(paths)"
+}
+
+test_the_file_of_another_module_is_not_believed()
+{
+	record --retval --types dwarf --debuginfo "$(modinfo -n ksled_life)" 2>log
+	grep -q 'no --debuginfo file has the DWARF of the loaded build of ksled_err' log
+	leaves | grep -qx 'val_int() -ENOSPC'
+}
+
+modprobe ksled_err
+trap 'rmmod ksled_err' EXIT
+run_tests

@@ -1,0 +1,134 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Flight recording: snapshots on a signal and on a trigger.
+
+# shellcheck disable=SC2016 # the recorded shell expands them
+
+# shellcheck source=selftests/support/check.sh
+. support/check.sh
+
+# Enough calls to wrap the smallest ring of each CPU.
+FLOOD='taskset 1 fixcall fix_leaf 0 3000; taskset 2 fixcall fix_leaf 0 3000'
+
+# record SCRIPT OPTION...: in SCRIPT, "saved N" waits for a snapshot.
+record()
+{
+	local script='saved() { until [ -e ksled.data.$1 ]; do sleep 0.05; done; }; '$1
+
+	ksled record -m ksled_fix --ring-size 64K "${@:2}" -- timeout 120 sh -c "$script" \
+		>/dev/null 2>log || { cat log; false; }
+}
+
+# Make snapshot N the trace that is looked at.
+look_at()
+{
+	cp "ksled.data.$1" ksled.data
+}
+
+test_signals()
+{
+	local snap='kill -USR2 $(cut -d " " -f 4 /proc/$PPID/stat)'
+
+	echo precious >ksled.data.2
+	record "fixcall fix_other 0 5; $FLOOD; fixcall fix_empty 0 7; $snap; saved 1
+		fixcall fix_sleep 20; $snap; saved 3; fixcall fix_other 0 2" --flight
+	same "fix_other 2" "$(calls)"
+	same precious "$(cat ksled.data.2)"
+
+	look_at 1
+	same "7 " "$(reported fix_empty calls) $(reported fix_other calls)"
+	holds "$(reported fix_leaf calls) < 2 * 2048 && $(fact gaps) == 2"
+
+	look_at 3
+	same "fix_sleep 1" "$(calls)"
+	same "0 0 0 0" "$(fact lost gaps cut unmatched)"
+}
+
+test_a_slow_call_whose_entry_is_overwritten()
+{
+	record "fixcall fix_gate 0 & fixcall fix_open_gate -1; $FLOOD; sleep 0.2
+		fixcall fix_open_gate 1; saved 1" --trigger fix_gate:200ms
+	grep 'snapshot after fix_gate took .* in ksled.data.1' log
+
+	look_at 1
+	same "culprit exit trigger" \
+	     "$(ksled dump --format csv | columns function event | sed -n 's/^fix_gate //p' | xargs)"
+	same 1 "$(reported fix_gate calls)"
+	holds "$(reported fix_gate max_ns) >= 198000000"
+	ksled tree | grep -F 'fix_gate [trigger] [partial]'
+}
+
+test_a_slow_call_while_another_cpu_wraps()
+{
+	record "taskset 1 fixcall fix_gate 0 & fixcall fix_open_gate -1
+		taskset 2 fixcall fix_leaf 0 3000; sleep 0.2; fixcall fix_open_gate 1; saved 1" \
+		--trigger fix_gate:200ms
+	look_at 1
+	same 1 "$(reported fix_gate calls)"
+	holds "$(reported fix_gate max_ns) >= 198000000"
+}
+
+test_errors_fire_each_time()
+{
+	record "$FLOOD; fixcall fix_echo 28; fixcall fix_echo -5000; fixcall fix_echo_int -5
+		fixcall fix_echo -28; saved 1; fixcall fix_echo -12; saved 2" --trigger fix_echo:error
+	same "fix_echo returned -ENOSPC fix_echo returned -ENOMEM" \
+	     "$(grep -o 'fix_echo returned -[A-Z]*' log | xargs)"
+	look_at 1
+	same 3 "$(reported fix_echo calls)"
+	ksled tree | grep -F 'fix_echo = -ENOSPC [trigger]'
+	look_at 2
+	same "fix_echo 1" "$(calls)"
+}
+
+# Neither the function nor its tail target is among those selected.
+test_an_error_through_a_tail_call()
+{
+	record "fixcall fix_echo -5; $FLOOD; fixcall fix_echo_tail -28; exec sleep 100" \
+		-f fix_leaf --trigger fix_echo_tail:error64 --snapshots 1
+	look_at 1
+	same "1 " "$(reported fix_echo_tail calls) $(reported fix_echo calls)"
+	grep 'fix_echo_tail returned -ENOSPC' log
+	ksled tree | grep 'fix_echo_tail.* \[trigger\]'
+}
+
+test_an_int_error_just_before_the_end()
+{
+	modprobe ksled_err
+	trap 'rmmod ksled_err' EXIT
+	ksled record -m ksled_err --trigger err_tail:error -- \
+		sh -c 'echo >/sys/module/ksled_err/parameters/run'
+	ksled tree -i ksled.data.1 | grep -F 'err_tail = -EPIPE [trigger]'
+}
+
+test_a_call_in_each_kind_of_interrupt()
+{
+	local source=1 context
+
+	trap 'fixcall sources 0' EXIT
+	for context in softirq hardirq nmi; do
+		record "fixcall sources $source; exec sleep 100" --trigger fix_irq:1ns --snapshots 1
+		fixcall sources 0
+		mv ksled.data.1 ksled.data
+		ksled tree --context $context | grep -F 'fix_irq [trigger]'
+		source=$((source * 2))
+	done
+}
+
+refused()
+{
+	ksled record -m ksled_fix "${@:2}" -- touch ran 2>log && return 1
+	grep -F -- "$1" log
+	same "log 1" "$(echo *) $(wc -l <log)"
+}
+
+test_bad_triggers()
+{
+	refused "needs FUNCTION:TIME" --trigger fix_echo
+	refused "no function matches 'fix_ecko'" --trigger fix_ecko:1ms
+	refused "try :error32 or :error64" --trigger fix_echo_tail:error
+}
+
+modprobe ksled_fix
+run_tests

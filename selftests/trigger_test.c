@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Hold the kernel's pairing to the library's.
+ *
+ * Every function of the fixture has a trigger, and each round makes random calls
+ * and takes a snapshot. The call that the kernel fired on must be the first that
+ * the library finds to deserve it, with the same start, end and result.
+ */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "kselftest_harness.h"
+#include "libksled.h"
+#include "support/fixture.h"
+#include "support/machine.h"
+
+#define ROUNDS		60
+#define CALLS_IN_ROUND	5
+#define MAX_ERRNO	4095
+#define SNAPSHOT	"trigger.data.1"
+
+static const struct {
+	const char *name;
+	long arg;
+} shapes[] = {
+	{ "fix_nest", 1 }, { "fix_nest", -9 }, { "fix_recurse", 12 }, { "fix_sleep", 1 },
+	{ "fix_tail", 1 }, { "fix_tail", 1500 }, { "fix_short", 1 }, { "fix_short", -9 },
+	{ "fix_cond", 0 }, { "fix_cond", -9 }, { "fix_indirect", 1 }, { "fix_indirect", -9 },
+	{ "fix_leave", -9 }, { "fix_self", 5 }, { "fix_echo_tail", 3 }, { "fix_echo_tail", -28 },
+	{ "fix_echo_int", -5 }, { "fix_echo", -4096 }, { "fix_static_tail", 1 }, { "fix_abi", 0 },
+};
+
+struct round {
+	uint64_t limit;
+	struct ksled_call fired;	/* as the library paired it */
+	bool missed;			/* a call deserved a trigger before that one */
+	bool agreed;
+	uint64_t last_end;		/* in the test's own context */
+};
+
+/* Some functions do not mind errors, so that a tail call can fire in its caller alone. */
+static uint32_t causes_of(const struct ksled_func *func)
+{
+	if (!strcmp(func->name, "fix_echo_int"))
+		return KSLED_CAUSE_SLOW | KSLED_CAUSE_ERROR32;
+	if (!strcmp(func->name, "fix_echo") || !strcmp(func->name, "fix_short_target"))
+		return KSLED_CAUSE_SLOW;
+	return KSLED_CAUSE_SLOW | KSLED_CAUSE_ERROR64;
+}
+
+static uint32_t deserved(const struct round *round, const struct ksled_call *call)
+{
+	uint32_t causes = 0;
+
+	if (call->flags & (KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED))
+		return 0;
+	if (call->time.total >= round->limit)
+		causes |= KSLED_CAUSE_SLOW;
+	if (call->flags & KSLED_CALL_RETVAL && (uint32_t)call->retval >= (uint32_t)-MAX_ERRNO)
+		causes |= KSLED_CAUSE_ERROR32;
+	if (call->flags & KSLED_CALL_RETVAL && call->retval >= (uint64_t)-MAX_ERRNO)
+		causes |= KSLED_CAUSE_ERROR64;
+	return causes & causes_of(call->func);
+}
+
+static int on_end(void *ctx, struct ksled_call *call)
+{
+	struct round *round = ctx;
+
+	round->last_end = call->end;
+	if (call->flags & KSLED_CALL_TRIGGER)
+		round->fired = *call;
+	else if (!round->fired.func && deserved(round, call))
+		round->missed = true;
+	return 0;
+}
+
+static int on_other(void *ctx, const struct ksled_event *event)
+{
+	struct round *round = ctx;
+	const struct ksled_call *call = &round->fired;
+
+	if (event->type == KSLED_EVENT_TRIGGER)
+		round->agreed = call->func == event->func && call->start == event->values[0] &&
+				call->retval == event->values[1] && call->end == round->last_end &&
+				deserved(round, call) & event->values[2];
+	return 0;
+}
+
+FIXTURE(flight) {
+	struct ksled_device *device;
+	struct ksled_recording *recording;
+	uint64_t limit;
+};
+
+static int arm(void *ctx, const struct ksled_mod *mod)
+{
+	FIXTURE_DATA(flight) * self = ctx;
+	int ret = 0;
+
+	for (uint32_t i = 0; !ret && i < mod->nr_funcs; i++) {
+		const struct ksled_func *func = ksled_mod_func(mod, i);
+
+		if (func->traceable)
+			ret = ksled_recording_add_trigger(self->recording, func, causes_of(func),
+							  self->limit);
+	}
+	return ret;
+}
+
+FIXTURE_SETUP(flight)
+{
+	struct ksled_recording_config config = {
+		.size = sizeof(config),
+		.path = "trigger.data",
+		.options = KSLED_OPT_OVERWRITE | KSLED_OPT_RETVAL | KSLED_OPT_TASKS,
+		.before_patch = arm,
+		.ctx = self,
+	};
+
+	module_need("ksled");
+	module_need("ksled_fix");
+	ASSERT_EQ(0, ksled_device_open(&self->device));
+	ASSERT_EQ(0, ksled_device_attach(self->device, "ksled_fix", false));
+	ASSERT_EQ(0, ksled_recording_new(self->device, &config, &self->recording));
+	/* A millisecond, which fix_recurse() reaches half way up. */
+	self->limit = ksled_recording_totals(self->recording)->tsc_khz;
+	ASSERT_EQ(0, ksled_recording_add_task(self->recording, getpid(), false));
+	ASSERT_EQ(0, ksled_recording_start(self->recording))
+		TH_LOG("%s", ksled_error());
+}
+
+FIXTURE_TEARDOWN(flight)
+{
+	ksled_recording_free(self->recording);
+	ksled_device_close(self->device);
+	unlink(SNAPSHOT);
+}
+
+TEST_F_TIMEOUT(flight, the_kernel_pairs_as_the_library_does, SLOW_TEST_SECONDS)
+{
+	static const struct ksled_pair_ops ops = { .end = on_end, .other = on_other };
+	const size_t nr_shapes = sizeof(shapes) / sizeof(*shapes);
+	uint32_t causes = 0;
+	int nr_fired = 0;
+
+	srand(1);
+	for (size_t n = 0; n < ROUNDS; n++) {
+		struct round round = { .limit = self->limit };
+		const struct ksled_snapshot *snapshot;
+		struct ksled_reader *reader;
+		struct ksled_trace *trace;
+
+		/* Each shape comes first in some round. */
+		for (size_t i = 0, shape = n % nr_shapes; i < CALLS_IN_ROUND; i++) {
+			fixture_call(shapes[shape].name, shapes[shape].arg);
+			shape = rand() % nr_shapes;
+		}
+		ASSERT_EQ(0, ksled_recording_snapshot(self->recording, SNAPSHOT, &snapshot));
+		ASSERT_EQ(0, ksled_trace_open(SNAPSHOT, &trace));
+		ASSERT_EQ(0, ksled_reader_new(trace, &reader));
+		ASSERT_EQ(0, ksled_reader_pair(reader, &ops, &round));
+
+		EXPECT_FALSE(round.missed)
+			TH_LOG("round %zu: the kernel missed a call", n);
+		EXPECT_EQ(!!snapshot->func, round.agreed)
+			TH_LOG("round %zu: the library disagrees on %s", n, snapshot->func->name);
+		EXPECT_EQ(0, ksled_reader_summary(reader)->unmatched);
+		causes |= snapshot->cause;
+		nr_fired += !!snapshot->func;
+		ksled_reader_free(reader);
+		ksled_trace_close(trace);
+	}
+	TH_LOG("%d of %d rounds fired", nr_fired, ROUNDS);
+	EXPECT_GE(nr_fired, ROUNDS / 2);
+	EXPECT_TRUE(causes & KSLED_CAUSE_SLOW && causes & KSLED_CAUSE_ERROR64);
+}
+
+TEST_HARNESS_MAIN
