@@ -34,6 +34,7 @@ DEFINE_STATIC_CALL_NULL(ksled_poke_finish, KSLED_POKE_FINISH);
 static struct mutex *kernel_module_mutex __ro_after_init;
 static struct mutex *kernel_text_mutex __ro_after_init;
 static struct mutex *kernel_kprobe_mutex __ro_after_init;
+static struct mutex *kernel_direct_mutex __ro_after_init;
 
 /* No kernel has all of these. They only make the loop flag exact. */
 static const char *const noreturn_names[] = {
@@ -115,6 +116,7 @@ int __init ksled_kernel_init(void)
 	kernel_module_mutex = kernel_resolve("module_mutex", &err);
 	kernel_text_mutex = kernel_resolve("text_mutex", &err);
 	kernel_kprobe_mutex = kernel_resolve("kprobe_mutex", &err);
+	kernel_direct_mutex = kernel_resolve("direct_mutex", &err);
 
 	for (i = 0; i < ARRAY_SIZE(noreturn_names); i++)
 		noreturn_addrs[i] = static_call(ksled_lookup)(noreturn_names[i]);
@@ -170,10 +172,10 @@ unsigned long ksled_direct_caller(unsigned long entry)
 {
 	unsigned long addr;
 
-	/* ftrace frees its table after a Tasks RCU grace period. */
-	preempt_disable();
+	/* When a caller detaches, ftrace frees its table entry with no grace period. */
+	mutex_lock(kernel_direct_mutex);
 	addr = static_call(ksled_find_direct)(entry);
-	preempt_enable();
+	mutex_unlock(kernel_direct_mutex);
 	return addr;
 }
 
@@ -197,14 +199,18 @@ bool ksled_kprobe_at(unsigned long addr)
 	return probe && !kprobe_gone(probe);
 }
 
-/* Undo, in a @copy of the @len bytes at @addr, what a kprobe there has written. */
+/*
+ * Undo, in a @copy of the @len bytes at @addr, what a kprobe there has written.
+ * Only that is taken: the rest is read from live text, and could be half patched.
+ */
 void ksled_kprobe_hide(u8 *copy, unsigned long addr, size_t len)
 {
+	size_t written = copy[0] == INT3_INSN_OPCODE ? INT3_INSN_SIZE : JMP32_INSN_SIZE;
 	kprobe_opcode_t buf[MAX_INSN_SIZE];
 
 	if (ksled_kprobe_at(addr) &&
 	    static_call(ksled_recover_insn)(buf, addr) == (unsigned long)buf)
-		memcpy(copy, buf, min_t(size_t, len, JMP32_INSN_SIZE));
+		memcpy(copy, buf, min(len, written));
 }
 
 /* Copy text without catching another patcher halfway. */
