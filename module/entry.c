@@ -14,6 +14,7 @@
  *	add the survivors to the slow route
  *	unregister the batch
  *	register the survivors as a new batch
+ *	wait for each CPU that is walking ftrace's list of ops
  *	take them off the slow route
  *
  * While both routes serve an entry, the call must be recorded once. ftrace runs
@@ -72,11 +73,11 @@ static int slow_start(void)
 	if (err)
 		return err;
 	err = register_ftrace_function(&slow_ops);
-	if (err) {
-		pr_err("ftrace refuses (error %d); is kernel.ftrace_enabled set?\n", err);
+	if (err)
 		ftrace_free_filter(&slow_ops);
-	}
-	return err;
+
+	/* EBUSY is kernel.ftrace_enabled=0. Report it as ftrace does when it has shut down. */
+	return err == -EBUSY ? -ENODEV : err;
 }
 
 static void slow_stop(void)
@@ -314,6 +315,8 @@ int ksled_entries_restore(struct ksled_view *view)
 	}
 	if (rebuild) {
 		batches_register(view, is_carried);
+		/* A walk that began before the new batch was listed has only the slow route. */
+		synchronize_rcu_tasks_rude();
 		slow_remove(target, is_on_both_routes);
 	}
 	if (!nr_patched)

@@ -22,6 +22,9 @@
 #include "stub.h"
 #include "variant.h"
 
+/* Early 6.1 releases lack this, and would BUG() on patching a conditional jump. */
+static_assert(sizeof(&int3_emulate_jcc));
+
 static bool site_is_ours(const struct ksled_site *site, const u8 *expected)
 {
 	unsigned long addr;

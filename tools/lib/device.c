@@ -222,6 +222,9 @@ int ksled__device_select(struct ksled_device *device, unsigned long request,
 			    verb, mod->name, device->info.max_sleds);
 	case ESTALE:
 		return fail(ESTALE, "cannot %s %s: it has been unloaded", verb, mod->name);
+	case ENODEV:
+		return fail(ENODEV, "cannot %s %s: ftrace is off; is kernel.ftrace_enabled set to 1?",
+			    verb, mod->name);
 	case EBUSY:
 		return fail(EBUSY, "cannot %s %s: another user of ksled holds one of its functions",
 			    verb, mod->name);
