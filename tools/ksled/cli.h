@@ -32,6 +32,7 @@ struct command {
 };
 
 extern const struct command cmd_diff;
+extern const struct command cmd_doctor;
 extern const struct command cmd_dump;
 extern const struct command cmd_export;
 extern const struct command cmd_errors;

@@ -16,6 +16,7 @@ static const struct command * const commands[] = {
 	&cmd_diff,
 	&cmd_dump,
 	&cmd_export,
+	&cmd_doctor,
 };
 
 static void list_commands(FILE *out)

@@ -35,7 +35,7 @@ void opt_modules(const struct opt *opt, const char *text)
 	}
 }
 
-static struct kmod_ctx *open_kmod(void)
+struct kmod_ctx *open_kmod(void)
 {
 	struct kmod_ctx *kmod = must(kmod_new(NULL, NULL));
 
@@ -43,7 +43,7 @@ static struct kmod_ctx *open_kmod(void)
 	return kmod;
 }
 
-static struct kmod_module *find_module(struct kmod_ctx *kmod, const char *name)
+struct kmod_module *find_module(struct kmod_ctx *kmod, const char *name)
 {
 	struct kmod_module *module;
 

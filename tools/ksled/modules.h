@@ -5,6 +5,10 @@
 
 #include "cli.h"
 
+/* The caller drops both references. The module need not exist. */
+struct kmod_ctx *open_kmod(void);
+struct kmod_module *find_module(struct kmod_ctx *kmod, const char *name);
+
 /* Adds to a struct strings. Splits at commas, spells names as the kernel does, drops repeats. */
 void opt_modules(const struct opt *opt, const char *text);
 

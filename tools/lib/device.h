@@ -16,11 +16,19 @@ struct load {
 	bool late;
 };
 
+/* A stranded site, and room for its names once they are escaped. */
+struct stranded {
+	struct ksled_stranded_site pub;
+	char module[4 * KSLED_MODULE_NAME_LEN + 1];
+	char function[4 * sizeof((struct ksled_stranded){}.function) + 1];
+};
+
 struct ksled_device {
 	int fd;
 	struct ksled_info info;
 	struct load *loads;	/* by id, less 1 */
 	size_t nr_loads;
+	struct stranded stranded;
 };
 
 /* Learn of new loads, and the state of the others. */

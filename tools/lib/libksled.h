@@ -439,6 +439,22 @@ int ksled_device_attach(struct ksled_device *device, const char *name, bool awai
 /* Each load attached so far, as it was then; NULL past the last. */
 const struct ksled_mod *ksled_device_mod(const struct ksled_device *device, size_t index);
 
+/**
+ * struct ksled_stranded_site - an exit that stays patched, and inert, under a kprobe
+ * @module: The name of its module.
+ * @function: The name of its function.
+ * @offset_bytes: Where it is, from that symbol.
+ */
+struct ksled_stranded_site {
+	const char *module;
+	const char *function;
+	int32_t offset_bytes;
+};
+
+/* Each such site pins ksled.ko. *@site is valid until the next call; NULL past the last. */
+int ksled_device_stranded(struct ksled_device *device, size_t index,
+			  const struct ksled_stranded_site **site);
+
 /*
  * Recording
  */
