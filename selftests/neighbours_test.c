@@ -350,22 +350,23 @@ TEST_BESIDE(ftrace_is_turned_off)
 	struct text text;
 	struct rig rig;
 	int status;
+	/* Newer kernels cannot turn it off at all. */
+	bool can = knob_try(FTRACE_ENABLED, "0") != -EOPNOTSUPP;
 
 	text_read(&text, "ksled_fix");
-	knob_set(FTRACE_ENABLED, "0");
 	output = shell_output("ksled record -m ksled_fix -o /run/off.data -- true 2>&1", &status);
 	unlink("/run/off.data");
-	EXPECT_NE(0, status);
-	EXPECT_NE(NULL, strstr(output, "kernel.ftrace_enabled"))
+	EXPECT_EQ(can, status != 0);
+	EXPECT_EQ(can, !!strstr(output, "kernel.ftrace_enabled"))
 		TH_LOG("%s", output);
 
 	fix = rig_record(&rig, "ksled_fix", 0, 1 << 18);
-	EXPECT_EQ(-ENODEV, rig_patch(&rig, fix, pair.patched));
-	EXPECT_TRUE(text_is_unchanged(&text));
+	EXPECT_EQ(can ? -ENODEV : 0, rig_patch(&rig, fix, pair.patched));
+	EXPECT_EQ(can, text_is_unchanged(&text));
 
 	knob_set(FTRACE_ENABLED, "1");
 	EXPECT_EQ(0, rig_patch(&rig, fix, pair.patched));
-	EXPECT_EQ(-EBUSY, knob_try(FTRACE_ENABLED, "0"));
+	EXPECT_EQ(can ? -EBUSY : -EOPNOTSUPP, knob_try(FTRACE_ENABLED, "0"));
 	EXPECT_EQ(pair.result, fixture_call(pair.entry, pair.arg));
 	EXPECT_STREQ(pair.events, rig_sequence(&rig, gettid()));
 
