@@ -23,7 +23,7 @@
 #include "variant.h"
 
 /* Early 6.1 releases lack this, and would BUG() on patching a conditional jump. */
-static_assert(sizeof(&int3_emulate_jcc));
+static_assert(sizeof(typeof(int3_emulate_jcc) *));
 
 static bool site_is_ours(const struct ksled_site *site, const u8 *expected)
 {

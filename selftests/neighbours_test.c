@@ -71,7 +71,7 @@ static int tracer_attach(const struct neighbour *neighbour, const struct text *t
 
 static void tracer_detach(const struct neighbour *neighbour)
 {
-	knob_set(TRACEFS "current_tracer", "nop");
+	knob_replace(TRACEFS "current_tracer", "nop");
 }
 
 static long tracer_hits(const struct neighbour *neighbour)
@@ -174,7 +174,7 @@ static int livepatch_attach(const struct neighbour *neighbour, const struct text
 
 static void livepatch_detach(const struct neighbour *neighbour)
 {
-	knob_set(LIVEPATCH "/enabled", "0");
+	knob_replace(LIVEPATCH "/enabled", "0");
 	WAIT_UNTIL(!module_unload("ksled_klp"));
 }
 
@@ -212,9 +212,9 @@ FIXTURE_SETUP(beside)
 FIXTURE_TEARDOWN(beside)
 {
 	kprobe_remove();
-	knob_set(TRACEFS "current_tracer", "nop");
-	knob_set(TRACEFS "set_ftrace_filter", "\n");
-	knob_set(FTRACE_ENABLED, "1");
+	knob_replace(TRACEFS "current_tracer", "nop");
+	knob_replace(TRACEFS "set_ftrace_filter", "\n");
+	knob_replace(FTRACE_ENABLED, "1");
 	if (!self->had_loop)
 		module_unload("loop");
 }
@@ -226,7 +226,7 @@ FIXTURE_TEARDOWN(beside)
 TEST_BESIDE(function_tracers)
 {
 	module_need("ksled");
-	knob_set(TRACEFS "set_ftrace_filter", "*:mod:ksled*\n");
+	knob_replace(TRACEFS "set_ftrace_filter", "*:mod:ksled*\n");
 	EXPECT_ORDERS(TRACER(pair, 2, "function", "fix_leaf <-fix_pair"));
 	EXPECT_ORDERS(TRACER(pair, 2, "function_graph", "fix_leaf"));
 }
@@ -339,7 +339,7 @@ TEST_BESIDE(a_batch_is_rebuilt_under_load)
 	EXPECT_EQ(1, knob_count(TRACEFS "kprobe_profile", hits));
 
 	rig_close(&rig);
-	knob_set(TRACEFS "trace", "\n");
+	knob_replace(TRACEFS "trace", "\n");
 }
 
 /* Whichever comes second is refused: entries never go missing in silence. */
@@ -364,7 +364,7 @@ TEST_BESIDE(ftrace_is_turned_off)
 	EXPECT_EQ(can ? -ENODEV : 0, rig_patch(&rig, fix, pair.patched));
 	EXPECT_EQ(can, text_is_unchanged(&text));
 
-	knob_set(FTRACE_ENABLED, "1");
+	knob_replace(FTRACE_ENABLED, "1");
 	EXPECT_EQ(0, rig_patch(&rig, fix, pair.patched));
 	EXPECT_EQ(can ? -EBUSY : -EOPNOTSUPP, knob_try(FTRACE_ENABLED, "0"));
 	EXPECT_EQ(pair.result, fixture_call(pair.entry, pair.arg));

@@ -103,7 +103,7 @@ TEST_F_TIMEOUT(stranded, until_its_module_goes, SLOW_TEST_SECONDS)
 	/* The next load can have the same address, and tracefs puts its kprobe back. */
 	module_need("ksled_fix");
 	EXPECT_EQ(PADDED_RESULT, fixture_call("fix_padded", 0));
-	knob_set(TRACEFS "trace", "\n");
+	knob_replace(TRACEFS "trace", "\n");
 }
 
 TEST_HARNESS_MAIN

@@ -19,6 +19,7 @@
 FIX_FUNCTIONS(FIX_DECLARE)
 
 long fix_untraced(long arg);
+void direct_trampoline(void);
 
 /* The task is inside the fixture's loop of calls. */
 DECLARE_PER_CPU(struct task_struct *, fix_caller);

@@ -6,9 +6,11 @@
 #include <asm/ibt.h>
 #include <asm/nospec-branch.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+#include "fix.h"
+
+#if LINUX_VERSION_MAJOR == 6 && LINUX_VERSION_PATCHLEVEL < 4
 #define register_ftrace_direct			register_ftrace_direct_multi
-#define unregister_ftrace_direct(ops, addr, free) unregister_ftrace_direct_multi(ops, addr)
+#define unregister_ftrace_direct(ops, addr, ...)	unregister_ftrace_direct_multi(ops, addr)
 #endif
 
 static ulong function;
@@ -18,8 +20,6 @@ MODULE_PARM_DESC(function, "The address of the function");
 static ulong direct_hits;
 module_param_named(hits, direct_hits, ulong, 0444);
 MODULE_PARM_DESC(hits, "How often it has been entered");
-
-void direct_trampoline(void);
 
 asm(".pushsection .text, \"ax\"\n"
 	".globl direct_trampoline\n"

@@ -17,12 +17,13 @@
 
 #define LOOP_CONTROL	"/dev/loop-control"
 #define REPORT_CALLS	25
+#define UNKNOWN_IOCTL	(-38)	/* what loop returns for one */
 
 const struct subject loop_subject = {
 	.module = "loop",
 	.patched = "loop_control_ioctl",
 	.function = "loop_control_ioctl",
-	.result = -ENOSYS,
+	.result = UNKNOWN_IOCTL,
 	.events = "+loop_control_ioctl -loop_control_ioctl",
 };
 

@@ -24,7 +24,7 @@ int knob_try(const char *path, const char *value)
 	return result;
 }
 
-void knob_set(const char *path, const char *value)
+void knob_replace(const char *path, const char *value)
 {
 	errno = -knob_try(path, value);
 	if (errno)
@@ -69,12 +69,12 @@ void kprobe_add(char type, const char *function, int offset)
 
 	snprintf(line, sizeof(line), "%c:ksled/probe ksled_fix:%s+%d %s\n", type, function, offset,
 		 type == 'r' ? "value=$retval:s64" : "");
-	knob_set(TRACEFS "kprobe_events", line);
+	knob_replace(TRACEFS "kprobe_events", line);
 }
 
 void kprobe_enable(void)
 {
-	knob_set(KPROBE_ENABLE, "1");
+	knob_replace(KPROBE_ENABLE, "1");
 }
 
 bool kprobe_is_optimized(void)
@@ -85,5 +85,5 @@ bool kprobe_is_optimized(void)
 void kprobe_remove(void)
 {
 	if (!knob_try(KPROBE_ENABLE, "0"))
-		knob_set(TRACEFS "kprobe_events", "\n");
+		knob_replace(TRACEFS "kprobe_events", "\n");
 }

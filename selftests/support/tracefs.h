@@ -7,9 +7,9 @@
 
 #define TRACEFS	"/sys/kernel/tracing/"
 
-/* Write @value to a control file. Returns 0 or a negative errno. */
+/* Truncate a control file, which clears a list, and write @value. The first returns -errno. */
 int knob_try(const char *path, const char *value);
-void knob_set(const char *path, const char *value);
+void knob_replace(const char *path, const char *value);
 /* How many lines of a file, or of what a pipe has now, contain @text. */
 long knob_count(const char *path, const char *text);
 
