@@ -146,9 +146,10 @@ SYM_START(ksled_empty_\variant, SYM_L_GLOBAL, SYM_F_ALIGN)
 	movq	%rsp, %rbp
 #endif
 	call	ksled_entry_\variant
-	jmp	1f
-	.fill	KSLED_STUB_CALL, 1, 0xcc
-1:	call	ksled_exit_\variant
+	/* A jump to the next instruction. Its zeros are what to record: KSLED_EV_NONE. */
+	.byte	0xe9
+	.long	0
+	call	ksled_exit_\variant
 #ifdef CONFIG_FRAME_POINTER
 	popq	%rbp
 #endif
