@@ -82,5 +82,6 @@ int ksled_area_map(const struct ksled_area *area, struct vm_area_struct *vma, bo
 	if (!err)
 		vma_set_file(vma, file);
 	fput(file);
-	return err;
+	/* That is how vm_insert_pages() says that it got no page table. */
+	return err == -EFAULT ? -ENOMEM : err;
 }

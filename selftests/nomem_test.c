@@ -25,7 +25,7 @@ FIXTURE(nomem) {
 	struct text text;
 	int control;
 	int nth, refusals;
-	bool injected;
+	bool injected, need_not_allocate;
 };
 
 static void spare_waiters(const char *spare)
@@ -52,7 +52,7 @@ FIXTURE_TEARDOWN(nomem)
 	rig_close(&self->rig);
 	EXPECT_TRUE(text_is_unchanged(&self->text));
 	/* The last round is the one in which nothing failed. */
-	EXPECT_LT(1, self->nth);
+	EXPECT_TRUE(self->nth > 1 || self->need_not_allocate);
 	TH_LOG("%d allocations failed, %d refusals", self->nth - 1, self->refusals);
 	text_free(&self->text);
 	spare_waiters("Y");
@@ -187,10 +187,17 @@ TEST_F_TIMEOUT(nomem, trigger, SLOW_TEST_SECONDS)
 		.function = rig_function(rig_attach(rig, "ksled_fix", 0), "fix_leaf")->id,
 		.flags = KSLED_TRIGGER_ERROR32,
 	};
+	int result = 0;
 
-	ASSERT_EQ(0, rig_configure(rig, KSLED_RECORD_OVERWRITE, RING_BYTES));
-	while (self->injected)
-		STARVED(rig_ioctl(rig, KSLED_IOC_ADD_TRIGGER, &trigger));
+	/* Only a recording's first trigger allocates. */
+	while (self->injected) {
+		if (!result) {
+			reopen(rig);
+			rig_attach(rig, "ksled_fix", 0);
+			ASSERT_EQ(0, rig_configure(rig, KSLED_RECORD_OVERWRITE, RING_BYTES));
+		}
+		result = STARVED(rig_ioctl(rig, KSLED_IOC_ADD_TRIGGER, &trigger));
+	}
 }
 
 static struct rig_module *record(struct rig *rig)
@@ -211,8 +218,9 @@ TEST_F_TIMEOUT(nomem, patch, SLOW_TEST_SECONDS)
 {
 	struct rig *rig = &self->rig;
 	struct rig_module *fix;
+	bool first = true;
 
-	/* The first patch after a load allocates the most. */
+	/* The first patch after a load also allocates what later ones share. */
 	rig_close(rig);
 	ASSERT_EQ(0, module_unload("ksled"));
 	fix = record(rig);
@@ -224,6 +232,13 @@ TEST_F_TIMEOUT(nomem, patch, SLOW_TEST_SECONDS)
 		if (!result)
 			ASSERT_EQ(0, rig_unpatch(rig, fix, NULL));
 		ASSERT_TRUE(text_is_unchanged(&self->text));
+
+		/* That has shifted the numbers, so begin again. */
+		if (first && !result) {
+			first = false;
+			self->injected = true;
+			self->nth = 0;
+		}
 	}
 }
 
@@ -249,6 +264,8 @@ TEST_F_TIMEOUT(nomem, close, SLOW_TEST_SECONDS)
 {
 	struct rig *rig = &self->rig;
 
+	/* It does not today. If it comes to, it must still not fail. */
+	self->need_not_allocate = true;
 	while (self->injected) {
 		ASSERT_EQ(0, rig_patch(rig, record(rig), "fix_pair"));
 		STARVED(close(rig->fd));

@@ -96,6 +96,8 @@ static void make_plausible(struct caller *caller, unsigned long cmd)
 	case KSLED_IOC_ADD_TRIGGER:
 		request->trigger = (struct ksled_trigger) { caller->ids[0], 1 + 2 * count % 8, 1 };
 		break;
+	case KSLED_IOC_GET_STATS:
+		break;
 	case KSLED_IOC_ADD_TASK:
 		request->words[0] = getpid();
 		break;
