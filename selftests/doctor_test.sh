@@ -104,7 +104,7 @@ verdict "lacks that only limit it" 0 'tsc,warn,.*taskset' 'btf,warn,.*CONFIG_DEB
 empty "$MODULES/"
 echo 'none [integrity] confidentiality' >/sys/kernel/security/lockdown
 examine
-verdict "no module and no headers, under integrity lockdown" 1 'module,fail,.*make install' \
+verdict "no module and no headers, under integrity lockdown" 1 'module,fail,.*insmod' \
 	'headers,warn,.*linux-headers-' lockdown,ok 'signing,fail,.*sign-file'
 
 mkdir "$MODULES/build"

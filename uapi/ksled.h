@@ -328,14 +328,12 @@ struct ksled_module {
  * @KSLED_REASON_NO_ENTRY: It has no entry sled: notrace, inline or assembly.
  * @KSLED_REASON_UNDECODABLE: Its bytes do not decode to its exact size.
  * @KSLED_REASON_GONE: Its text has been freed.
- * @KSLED_REASON_REFUSED: ftrace would not hand over its entry.
  */
 enum ksled_reason {
 	KSLED_REASON_NONE		= 0,
 	KSLED_REASON_NO_ENTRY		= 1,
 	KSLED_REASON_UNDECODABLE	= 2,
 	KSLED_REASON_GONE		= 3,
-	KSLED_REASON_REFUSED		= 4,
 };
 
 #define KSLED_FUNC_INIT		(1U << 0)	/* in init text */

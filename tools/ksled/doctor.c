@@ -202,7 +202,7 @@ static void check_module(struct doctor *doctor)
 	else if (kmod_module_get_path(doctor->module))
 		say(doctor, OK, "", "ksled.ko is installed, and is loaded when it is needed");
 	else
-		say(doctor, FAIL, "In ksled's source, run: make && sudo make install",
+		say(doctor, FAIL, "In ksled's source, run: make && sudo insmod build/ksled.ko",
 		    "ksled.ko is neither loaded nor installed for this kernel");
 }
 

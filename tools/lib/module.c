@@ -249,8 +249,6 @@ const char *ksled_func_reason(const struct ksled_func *func)
 		return "its code does not decode";
 	case KSLED_REASON_GONE:
 		return "its text has been freed";
-	case KSLED_REASON_REFUSED:
-		return "ftrace refused its entry";
 	default:
 		return "a reason that this version does not know";
 	}
