@@ -22,6 +22,9 @@ test_instructions_of_a_call()
 
 	# A kernel that preempts needs three more an event, and 7.3's preempt_count a fourth.
 	grep -qE '\((none|voluntary)\)' /sys/kernel/debug/sched/preempt || most=68
+	# A return thunk runs in place of each of the recorder's two returns.
+	! grep -qE 'Safe RET|Stuffing|Aligned' /sys/devices/system/cpu/vulnerabilities/* ||
+		most=$((most + 20))
 
 	before=$(instructions)
 	recorded=$(ksled record -m ksled_fix -- bash -c "$(declare -p CALLS; declare -f instructions)
@@ -46,7 +49,8 @@ test_tail_call_has_the_same_time_alone()
 
 	same fix_tail "$(ksled report --format csv | columns function)"
 	holds "$all >= 200000 && $all < 201000"
-	same "$all" "$alone"
+	# The spin ends on a turn of its loop.
+	holds "$all - $alone < 10 && $alone - $all < 10"
 }
 
 modprobe -a ksled ksled_fix

@@ -10,6 +10,7 @@
 /* What a test can call by name. Each is "long fix_NAME(long)". */
 #define FIX_FUNCTIONS(X)								\
 	X(empty) X(leaf) X(other) X(irq) X(pair) X(nest) X(spin) X(sleep) X(migrate)	\
+	X(flip_key) X(stale_breakpoints)						\
 	X(gate) X(open_gate) X(recurse) X(abi) X(stack) X(key) X(set_key) X(static)	\
 	X(static_tail) X(set_static) X(helpers) X(clone) X(echo) X(echo_int)		\
 	X(returns) X(cold) X(tail) X(short) X(cond) X(indirect) X(leave) X(leave_kernel)	\
@@ -25,6 +26,8 @@ void direct_trampoline(void);
 DECLARE_PER_CPU(struct task_struct *, fix_caller);
 extern unsigned long fix_loop_return;
 
+void fix_emulator_init(void);
+void fix_emulator_uninit(void);
 void fix_sources_set(struct fix_sources *sources);
 
 #endif /* _FIX_H */

@@ -87,13 +87,18 @@ static struct miscdevice fix_device = {
 
 static int __init fix_init(void)
 {
-	return misc_register(&fix_device);
+	int err = misc_register(&fix_device);
+
+	if (!err)
+		fix_emulator_init();
+	return err;
 }
 
 static void __exit fix_exit(void)
 {
 	misc_deregister(&fix_device);
 	fix_sources_set(&(struct fix_sources) { });
+	fix_emulator_uninit();
 }
 
 module_init(fix_init);

@@ -85,10 +85,32 @@ unsigned char *text_reread(const struct text *text)
 	errx(1, "/proc/kcore does not have %#lx", text->start);
 }
 
+/*
+ * The module's lines of /proc/kallsyms. The kernel takes seconds to print that
+ * under emulation, so they are kept for as long as the module has this address.
+ */
+static FILE *open_symbols(const char *module)
+{
+	char path[256], addr[32], command[640];
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/sys/module/%s/sections/.text", module);
+	file = fopen(path, "re");
+	if (!file || fscanf(file, "%31s", addr) != 1)
+		err(1, "%s", path);
+	fclose(file);
+
+	snprintf(path, sizeof(path), "/run/kallsyms-%s-%s", module, addr);
+	snprintf(command, sizeof(command), "grep -F '[%s]' /proc/kallsyms >%s", module, path);
+	if (access(path, F_OK) && system(command))
+		errx(1, "%s has no symbols", module);
+	return fopen(path, "re");
+}
+
 /* The range ends with the page in which the last function starts. */
 void text_read(struct text *text, const char *module)
 {
-	FILE *kallsyms = fopen("/proc/kallsyms", "re");
+	FILE *kallsyms = open_symbols(module);
 	char line[1024], suffix[80], *name, *tab;
 	unsigned long addr, last = 0;
 
