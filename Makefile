@@ -50,7 +50,7 @@ checkpatch = linux=$$(tools/vm/source) && echo $(1) | \
 
 # Userspace lacks the kernel's attribute macros, strscpy() and kstrtol().
 KERNEL_ONLY := PREFER_DEFINED_ATTRIBUTE_MACRO,STRCPY,STRNCPY,SSCANF_TO_KSTRTO
-KERNEL_FILES = $(filter module/% selftests/modules/% uapi/%,$(C_FILES))
+KERNEL_FILES = $(filter module/% selftests/modules/% tools/vm/module/% uapi/%,$(C_FILES))
 
 lint-style:
 	@echo "  LINT    checkpatch"

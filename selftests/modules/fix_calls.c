@@ -183,11 +183,6 @@ notrace long fix_set_key(long on)
 	return 0;
 }
 
-notrace long fix_flip_key(long arg)
-{
-	return fix_set_key(!static_key_enabled(&fix_static_key));
-}
-
 DEFINE_STATIC_CALL(fix_static_call, fix_leaf);
 
 traced long fix_static(long arg)

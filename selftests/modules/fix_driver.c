@@ -9,12 +9,21 @@
 
 #include "fix.h"
 
-#define FIX_LIST(name) { "fix_" #name, fix_##name },
+#define CALL(name) { "fix_" #name, fix_##name }
 
 static const struct {
 	const char *name;
 	long (*func)(long arg);
-} functions[] = { FIX_FUNCTIONS(FIX_LIST) };
+} functions[] = {
+	CALL(empty), CALL(leaf), CALL(other), CALL(irq), CALL(pair),
+	CALL(nest), CALL(spin), CALL(sleep), CALL(migrate), CALL(gate),
+	CALL(open_gate), CALL(recurse), CALL(abi), CALL(stack), CALL(key),
+	CALL(set_key), CALL(static), CALL(static_tail), CALL(set_static), CALL(helpers),
+	CALL(clone), CALL(echo), CALL(echo_int), CALL(returns), CALL(cold),
+	CALL(tail), CALL(short), CALL(cond), CALL(indirect), CALL(leave),
+	CALL(leave_kernel), CALL(self), CALL(canaries), CALL(padded), CALL(loop),
+	CALL(back), CALL(echo_tail), CALL(repeat), CALL(rcu_barrier),
+};
 
 DEFINE_PER_CPU(struct task_struct *, fix_caller);
 unsigned long fix_loop_return;
@@ -87,18 +96,13 @@ static struct miscdevice fix_device = {
 
 static int __init fix_init(void)
 {
-	int err = misc_register(&fix_device);
-
-	if (!err)
-		fix_emulator_init();
-	return err;
+	return misc_register(&fix_device);
 }
 
 static void __exit fix_exit(void)
 {
 	misc_deregister(&fix_device);
 	fix_sources_set(&(struct fix_sources) { });
-	fix_emulator_uninit();
 }
 
 module_init(fix_init);

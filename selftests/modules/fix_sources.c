@@ -98,7 +98,7 @@ static void sources_start(void)
 	for_each_possible_cpu(cpu) {
 		source = per_cpu_ptr(&sources, cpu);
 		tasklet_setup(&source->tasklet, source_softirq);
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+#if KERNEL_VERSION(6, 13, 0) <= LINUX_VERSION_CODE
 		hrtimer_setup(&source->timer, source_tick, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_HARD);
 #else

@@ -6,7 +6,7 @@
  * that code. Another vCPU can translate the old bytes again in between. If that
  * store was the last step of the kernel's INT3 protocol, the guest goes on
  * executing an INT3 that is no longer in memory, and oopses. Flipping a static
- * key under load is enough: see fix_flip_key().
+ * key under load is enough.
  *
  * So, under that emulator alone, answer a breakpoint that nobody claims with a
  * store that changes nothing, and run the instruction again. Looking at the byte
@@ -19,8 +19,6 @@
 #include <asm/text-patching.h>
 #include <asm/tsc.h>
 
-#include "fix.h"
-
 #define CPUID_HYPERVISOR	0x40000000
 #define SIGNATURE_TCG		0x54474354	/* "TCGT" */
 #define REPEAT_MS		5
@@ -28,7 +26,10 @@
 
 static DEFINE_PER_CPU(u64, last_trap);
 static DEFINE_PER_CPU(int, repeats);
-static atomic_t stale_breakpoints;
+
+static unsigned int retries;
+module_param(retries, uint, 0444);
+MODULE_PARM_DESC(retries, "About how many breakpoints have been retried");
 
 static int emulator_on_trap(struct notifier_block *block, unsigned long trap, void *data)
 {
@@ -50,7 +51,7 @@ static int emulator_on_trap(struct notifier_block *block, unsigned long trap, vo
 		     : [code] "+m" (*code) : [open] "r" (cr0 & ~X86_CR0_WP), [cr0] "r" (cr0)
 		     : "memory", "cc");
 	regs->ip = (unsigned long)code;
-	atomic_inc(&stale_breakpoints);
+	retries++;
 	return NOTIFY_STOP;
 }
 
@@ -59,18 +60,13 @@ static struct notifier_block emulator_block = {
 	.priority = INT_MIN,
 };
 
-void fix_emulator_init(void)
+static int __init emulator_init(void)
 {
-	if (cpuid_ebx(CPUID_HYPERVISOR) == SIGNATURE_TCG)
-		register_die_notifier(&emulator_block);
+	if (cpuid_ebx(CPUID_HYPERVISOR) != SIGNATURE_TCG)
+		return -ENODEV;
+	return register_die_notifier(&emulator_block);
 }
+module_init(emulator_init);
 
-void fix_emulator_uninit(void)
-{
-	unregister_die_notifier(&emulator_block);
-}
-
-long fix_stale_breakpoints(long arg)
-{
-	return atomic_read(&stale_breakpoints);
-}
+MODULE_DESCRIPTION("Recover from QEMU's stale translations of an INT3");
+MODULE_LICENSE("GPL");
