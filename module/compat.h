@@ -5,7 +5,7 @@
 
 #include <linux/version.h>
 
-#define KSLED_KERNEL(a, b)	(LINUX_VERSION_CODE >= KERNEL_VERSION(a, b, 0))
+#define KSLED_KERNEL(a, b)	(KERNEL_VERSION(a, b, 0) <= LINUX_VERSION_CODE)
 
 #if !defined(CONFIG_X86_64) || !KSLED_KERNEL(6, 1)
 #error "ksled needs Linux 6.1 or later, on x86-64"
@@ -17,7 +17,7 @@
 #if KSLED_KERNEL(6, 2) && !KSLED_KERNEL(6, 15)
 #define KSLED_PCPU_HOT
 #define KSLED_CURRENT		pcpu_hot
-#define KSLED_PREEMPT_COUNT	pcpu_hot + 8
+#define KSLED_PREEMPT_COUNT	(pcpu_hot + 8)
 #else
 #define KSLED_CURRENT		current_task
 #define KSLED_PREEMPT_COUNT	__preempt_count

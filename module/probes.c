@@ -84,21 +84,24 @@ struct probe {
 	bool registered;
 };
 
-#define IRQ_PROBES(name, prefix)					\
-	{ name "_entry", prefix##_entry, KSLED_RECORD_IRQS },		\
-	{ name "_exit", prefix##_exit, KSLED_RECORD_IRQS }
-
 static struct probe probes[] = {
 	{ "sched_switch", probe_switch },
 	{ "task_rename", probe_rename },
 	{ "sched_process_fork", probe_fork, KSLED_RECORD_FILTER },
-	IRQ_PROBES("irq_handler", probe_handler),
-	IRQ_PROBES("softirq", probe_softirq),
-	IRQ_PROBES("local_timer", probe_vector),
-	IRQ_PROBES("reschedule", probe_vector),
-	IRQ_PROBES("call_function", probe_vector),
-	IRQ_PROBES("call_function_single", probe_vector),
-	IRQ_PROBES("irq_work", probe_vector),
+	{ "irq_handler_entry", probe_handler_entry, KSLED_RECORD_IRQS },
+	{ "irq_handler_exit", probe_handler_exit, KSLED_RECORD_IRQS },
+	{ "softirq_entry", probe_softirq_entry, KSLED_RECORD_IRQS },
+	{ "softirq_exit", probe_softirq_exit, KSLED_RECORD_IRQS },
+	{ "local_timer_entry", probe_vector_entry, KSLED_RECORD_IRQS },
+	{ "local_timer_exit", probe_vector_exit, KSLED_RECORD_IRQS },
+	{ "reschedule_entry", probe_vector_entry, KSLED_RECORD_IRQS },
+	{ "reschedule_exit", probe_vector_exit, KSLED_RECORD_IRQS },
+	{ "call_function_entry", probe_vector_entry, KSLED_RECORD_IRQS },
+	{ "call_function_exit", probe_vector_exit, KSLED_RECORD_IRQS },
+	{ "call_function_single_entry", probe_vector_entry, KSLED_RECORD_IRQS },
+	{ "call_function_single_exit", probe_vector_exit, KSLED_RECORD_IRQS },
+	{ "irq_work_entry", probe_vector_entry, KSLED_RECORD_IRQS },
+	{ "irq_work_exit", probe_vector_exit, KSLED_RECORD_IRQS },
 };
 
 #define for_each_probe(p) for ((p) = probes; (p) < probes + ARRAY_SIZE(probes); (p)++)

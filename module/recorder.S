@@ -155,6 +155,15 @@ SYM_START(ksled_empty_\variant, SYM_L_GLOBAL, SYM_F_ALIGN)
 #endif
 	RET
 SYM_FUNC_END(ksled_empty_\variant)
+
+	.pushsection .rodata, "a"
+	.balign	8
+SYM_DATA_START(ksled_variant_\variant)		/* a &struct ksled_variant */
+	.quad	ksled_entry_\variant, ksled_entry_\variant\()_accounted
+	.quad	ksled_exit_\variant, ksled_exit_\variant\()_accounted
+	.quad	ksled_empty_\variant
+SYM_DATA_END(ksled_variant_\variant)
+	.popsection
 .endm
 
 .macro FAST_VARIANT variant, clock, pinned

@@ -42,17 +42,14 @@ static_assert(offsetof(struct ksled_record, sp) == KSLED_SLOT_SP);
 static_assert(offsetof(struct ksled_record, context) == KSLED_SLOT_CONTEXT);
 static_assert(offsetof(struct ksled_record, what) == KSLED_SLOT_WHAT);
 static_assert(sizeof(struct ksled_record) == 1 << (KSLED_HEAD_SLOT_SHIFT - KSLED_HEAD_BYTE_SHIFT));
-static_assert(KSLED_BLOCK_SLOTS <= KSLED_HEAD_ROOM_MASK >> KSLED_HEAD_ROOM_SHIFT);
+static_assert(!(KSLED_BLOCK_SLOTS << KSLED_HEAD_ROOM_SHIFT & ~KSLED_HEAD_ROOM_MASK));
 
 DEFINE_PER_CPU_ALIGNED(struct ksled_ring, ksled_ring) = { .head = KSLED_HEAD_STOPPED };
 DECLARE_WAIT_QUEUE_HEAD(ksled_wait);
 u32 ksled_flags __read_mostly;
 
-/* For recorder.S: the slots of all rings, and where PREEMPT_RT counts softirqs. */
-extern struct ksled_record *ksled_slots;
 struct ksled_record *ksled_slots __read_mostly;
 #ifdef CONFIG_PREEMPT_RT
-extern const unsigned long ksled_softirq_byte;
 const unsigned long ksled_softirq_byte = offsetof(struct task_struct, softirq_disable_cnt) + 1;
 #endif
 

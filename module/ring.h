@@ -35,6 +35,10 @@ struct ksled_ring {
 
 DECLARE_PER_CPU_ALIGNED(struct ksled_ring, ksled_ring);
 
+/* For recorder.S: the slots of all rings, and where PREEMPT_RT counts softirqs. */
+extern struct ksled_record *ksled_slots;
+extern const unsigned long ksled_softirq_byte;
+
 /* The recording's KSLED_RECORD_* bits. */
 extern u32 ksled_flags;
 /* Every poll() waits here. */

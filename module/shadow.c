@@ -19,8 +19,6 @@
 #define CHUNKS		(SZ_2G / SZ_64K)
 #define CHUNK_BYTES	(SZ_64K + sizeof(u32))
 
-/* For recorder.S: what to add to an address in each chunk to get its shadow. */
-extern unsigned long ksled_shadow[CHUNKS];
 unsigned long ksled_shadow[CHUNKS];
 
 static u8 blank[CHUNK_BYTES];

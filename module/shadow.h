@@ -4,6 +4,9 @@
 
 #include <linux/types.h>
 
+/* For recorder.S: what to add to an address in each chunk to get its shadow. */
+extern unsigned long ksled_shadow[];
+
 void ksled_shadow_init(void);
 void ksled_shadow_uninit(void);
 int ksled_shadow_prepare(unsigned long entry);

@@ -16,8 +16,6 @@
 
 #define TEST_EAX_OPCODE	0xa9
 
-extern const u8 ksled_pool[], ksled_sample_return[];
-
 static DECLARE_BITMAP(taken, KSLED_MAX_STUBS) = { BIT(0) };
 static DECLARE_BITMAP(retired, KSLED_MAX_STUBS);
 static u32 search_from;

@@ -9,6 +9,9 @@
 /* Stub 0 stands for none. */
 #define KSLED_MAX_SLEDS	(KSLED_MAX_STUBS - 1)
 
+/* In pool.S. */
+extern const u8 ksled_pool[], ksled_sample_return[];
+
 unsigned long ksled_return_thunk(void);
 void ksled_encode_jump(u8 *code, u8 opcode, unsigned long addr, unsigned long dest);
 

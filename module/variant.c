@@ -3,41 +3,19 @@
 #include "target.h"
 #include "variant.h"
 
-#define FOR_EACH_VARIANT(X) \
-	X(plain) X(pinned) X(rdtsc) X(rdtsc_pinned) X(full) X(watched)
-
-#define DECLARE_VARIANT(name)				\
-	void ksled_entry_##name(void);			\
-	void ksled_entry_##name##_accounted(void);	\
-	void ksled_exit_##name(void);			\
-	void ksled_exit_##name##_accounted(void);	\
-	void ksled_empty_##name(void);
-#define NUMBER_VARIANT(name)	VARIANT_##name,
-#define LIST_VARIANT(name) {						\
-		ksled_entry_##name, ksled_entry_##name##_accounted,	\
-		ksled_exit_##name, ksled_exit_##name##_accounted,	\
-		ksled_empty_##name,					\
-	},
-
-FOR_EACH_VARIANT(DECLARE_VARIANT)
-
-enum { FOR_EACH_VARIANT(NUMBER_VARIANT) };
-
-static const struct ksled_variant variants[] = { FOR_EACH_VARIANT(LIST_VARIANT) };
-
 void ksled_recorder_choose(struct ksled_recorder *recorder, u32 flags)
 {
 	bool pin = preempt_model_preemptible();
-	int fast;
+	const struct ksled_variant *fast;
 
 	if (flags & KSLED_RECORD_RDTSC)
-		fast = pin ? VARIANT_rdtsc_pinned : VARIANT_rdtsc;
+		fast = pin ? &ksled_variant_rdtsc_pinned : &ksled_variant_rdtsc;
 	else
-		fast = pin ? VARIANT_pinned : VARIANT_plain;
+		fast = pin ? &ksled_variant_pinned : &ksled_variant_plain;
 
-	recorder->entry = &variants[flags & KSLED_RECORD_ARGS ? VARIANT_full : fast];
-	recorder->ret = &variants[flags & KSLED_RECORD_RETVAL ? VARIANT_full : fast];
-	recorder->tail = &variants[fast];
+	recorder->entry = flags & KSLED_RECORD_ARGS ? &ksled_variant_full : fast;
+	recorder->ret = flags & KSLED_RECORD_RETVAL ? &ksled_variant_full : fast;
+	recorder->tail = fast;
 }
 
 static unsigned long variant_entry(const struct ksled_variant *variant)
@@ -49,7 +27,7 @@ static unsigned long variant_entry(const struct ksled_variant *variant)
 unsigned long ksled_recorder_for_entry(const struct ksled_recorder *recorder,
 				       const struct ksled_func *func)
 {
-	return variant_entry(func->watched ? &variants[VARIANT_watched] : recorder->entry);
+	return variant_entry(func->watched ? &ksled_variant_watched : recorder->entry);
 }
 
 unsigned long ksled_recorder_for_site(const struct ksled_recorder *recorder,
@@ -58,7 +36,7 @@ unsigned long ksled_recorder_for_site(const struct ksled_recorder *recorder,
 	const struct ksled_variant *variant = recorder->tail;
 
 	if (site->func->watched)
-		variant = &variants[VARIANT_watched];
+		variant = &ksled_variant_watched;
 	else if (site->kind == KSLED_SLED_RETURN)
 		variant = recorder->ret;
 	return (unsigned long)(ksled_call_depth_tracked() ? variant->exit_accounted :

@@ -13,6 +13,10 @@ struct ksled_variant {
 	void (*empty)(void);
 };
 
+extern const struct ksled_variant ksled_variant_plain, ksled_variant_pinned;
+extern const struct ksled_variant ksled_variant_rdtsc, ksled_variant_rdtsc_pinned;
+extern const struct ksled_variant ksled_variant_full, ksled_variant_watched;
+
 /* The variant for each kind of sled, under one recording's settings. */
 struct ksled_recorder {
 	const struct ksled_variant *entry;

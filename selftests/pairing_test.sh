@@ -23,6 +23,7 @@ test_migration_in_both_directions()
 
 test_tail_calls_balance()
 {
+	# shellcheck disable=SC2016
 	ksled record -m ksled_fix -- sh -c '
 		for call in "tail 1" "short 1" "cond 0" "cond 1" "indirect 1" "leave 1" "self 3"; do
 			fixcall fix_$call

@@ -26,7 +26,7 @@ refused()
 begin_recording()
 {
 	mkfifo messages
-	ksled record -m ksled_fix "$@" 2>messages &
+	ksled record -m ksled_fix 2>messages &
 	exec 3<messages
 	read -r -u 3 message
 	[[ $message == *Ctrl-C* ]] || fail "$message"

@@ -62,14 +62,14 @@ test_counts_agree_with_ftrace()
 	same 0 "$(cat $TRACING/per_cpu/*/stats | awk '/overrun|dropped/ { n += $NF } END { print n }')"
 	ftrace_counts >expected
 
-	ksled report --format csv | columns function calls inferred >report
-	awk '{ calls[$1] += $2 } END { for (name in calls) print name, calls[name] }' report |
+	ksled report --format csv | columns function calls inferred >rows
+	awk '{ calls[$1] += $2 } END { for (name in calls) print name, calls[name] }' rows |
 		sort >counted
 	holds "$(wc -l <counted) > 500"
 	diff expected counted
 
 	same "0 0 0 0 0" "$(fact lost gaps cut open unmatched)"
-	same "" "$(comm -23 <(awk '$3 { print $1 }' report | sort -u) \
+	same "" "$(comm -23 <(awk '$3 { print $1 }' rows | sort -u) \
 			    <(awk '$2 { print $1 }' listed | sort -u))"
 	echo "# $(fact calls) calls of $(wc -l <counted) functions, $(fact inferred) inferred"
 }
