@@ -18,6 +18,9 @@
 #include <asm/processor.h>
 #include <asm/text-patching.h>
 #include <asm/tsc.h>
+#if __has_include(<asm/cpuid/api.h>)
+#include <asm/cpuid/api.h>
+#endif
 
 #define CPUID_HYPERVISOR	0x40000000
 #define SIGNATURE_TCG		0x54474354	/* "TCGT" */
