@@ -13,7 +13,7 @@
 #include "support/rig.h"
 
 #define THREADS		2
-#define SESSIONS	3
+#define ROUNDS	3
 #define REQUESTS	400
 #define RING_BYTES	(1 << 16)
 #define TABLE_BYTES	(1 << 20)
@@ -189,15 +189,15 @@ TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
 		memcpy(callers[i].state, (unsigned short[]) { i, seed, seed >> 16 }, 6);
 	load_start(&load);
 
-	for (int session = 0; session < SESSIONS; session++) {
-		/* Some ioctls need these flags. Later sessions leave the recording to chance. */
+	for (int round = 0; round < ROUNDS; round++) {
+		/* Some ioctls need these flags. Later rounds leave the recording to chance. */
 		const __u32 flags = KSLED_RECORD_FILTER | KSLED_RECORD_OVERWRITE;
 		bool stop = false;
 
 		rig_open(&rigs[0]);
 		rig_open(&rigs[1]);
 		rig_attach(&rigs[0], "ksled_fix", 0);
-		if (!session)
+		if (!round)
 			ASSERT_EQ(0, rig_configure(&rigs[0], flags, RING_BYTES));
 
 		ASSERT_EQ(0, pthread_create(&reloader, NULL, reload, &stop));
@@ -212,8 +212,8 @@ TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
 		}
 
 		__atomic_store_n(&stop, true, __ATOMIC_RELAXED);
-		rig_close(&rigs[session % 2]);
-		rig_close(&rigs[!(session % 2)]);
+		rig_close(&rigs[round % 2]);
+		rig_close(&rigs[!(round % 2)]);
 		pthread_join(reloader, NULL);
 		ASSERT_TRUE(text_is_unchanged(&self->text));
 	}
