@@ -92,12 +92,16 @@ kernel_options()
 kernel_build()
 {
 	local config=$1 source refused make
+	# Checking code that is never handed ksled's memory would only slow the build
+	# and the guest. This goes in the environment, where makefiles can override it.
+	# shellcheck disable=SC2016
+	local check='$(if $(filter block% crypto% drivers% fs% mm% net% security%,$(obj)),n)'
 
 	source=$(source_get)
-	make=(make -s -j "$(nproc)" -C "$source" O="$PWD/kdir")
-	# KASAN and kmemleak take a stack trace at each allocation. With a checked
-	# unwinder, that is half of all the time the guest spends.
-	make+=({KASAN,UBSAN}_SANITIZE_{unwind_orc,stacktrace}.o=n)
+	make=(env {KASAN,UBSAN}_SANITIZE="$check"
+	      make -s -j "$(nproc)" -C "$source" O="$PWD/kdir")
+	# So would checking the checkers, which run at each lock and each allocation.
+	make+=({KASAN,UBSAN}_SANITIZE_{unwind_orc,stacktrace,lockdep,stackdepot}.o=n)
 
 	quietly "${make[@]}" KCONFIG_ALLCONFIG="$config" allnoconfig
 	if refused=$(kernel_options "$config" | grep -v '^#' | grep -vxFf kdir/.config); then
