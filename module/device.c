@@ -80,7 +80,7 @@ static int change_selection(struct ksled_client *client, const struct ksled_sele
 	u32 *ids = NULL;
 	int err;
 
-	if (request->flags || request->padding || !request->count != !request->functions)
+	if (request->flags || request->threshold || !request->count != !request->functions)
 		return -EINVAL;
 	if (request->count > MAX_SELECTION)
 		return -E2BIG;

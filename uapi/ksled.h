@@ -30,8 +30,8 @@
 /**
  * enum ksled_kind - what a slot holds. Skip kinds that you do not know.
  * @KSLED_EV_NONE: Nothing.
- * @KSLED_EV_ENTRY: Function @id was entered. With %KSLED_RECORD_ARGS the
- *	payload is a &struct ksled_args.
+ * @KSLED_EV_ENTRY: Function @id was entered. With %KSLED_RECORD_ARGS or
+ *	%KSLED_FUNC_LOG_ARGS the payload is a &struct ksled_args.
  * @KSLED_EV_EXIT: Function @id returns. With %KSLED_RECORD_RETVAL the payload
  *	is a &struct ksled_retval.
  * @KSLED_EV_TAIL: Function @id jumps to a patched function of its module, whose
@@ -57,6 +57,11 @@
  *	any CPU, will show no exit.
  * @KSLED_EV_TRIGGER: The call of function @id that has just ended in this task
  *	and context fired a trigger. The payload is a &struct ksled_fired.
+ * @KSLED_EV_MARK: A module called ksled_mark(). @id is 0, and the payload a
+ *	&struct ksled_message. It and the next two belong to the last TASK.
+ * @KSLED_EV_CUSTOM: Function @id reached an __xray_customevent(). The payload is
+ *	a &struct ksled_message.
+ * @KSLED_EV_TYPED: The same for an __xray_typedevent().
  *
  * ENTRY, EXIT, TAIL, LEAVE and HIDDEN are the function events.
  */
@@ -75,6 +80,9 @@ enum ksled_kind {
 	KSLED_EV_IRQ_EXIT	= 21,
 	KSLED_EV_UNPATCH	= 22,
 	KSLED_EV_TRIGGER	= 23,
+	KSLED_EV_MARK		= 24,
+	KSLED_EV_CUSTOM		= 25,
+	KSLED_EV_TYPED		= 26,
 };
 
 /**
@@ -205,6 +213,23 @@ struct ksled_fired {
 	__u32 padding;
 };
 
+#define KSLED_MESSAGE_BYTES	96
+
+/**
+ * struct ksled_message - payload of %KSLED_EV_MARK, _CUSTOM and _TYPED
+ * @value: A marker's value, or a typed event's type. Otherwise 0.
+ * @size_bytes: How long the label or the event's data was, up to 2^32 - 1.
+ * @kept_bytes: How much of that follows. It is less if there was more than
+ *	%KSLED_MESSAGE_BYTES, and 0 if the memory could not be read.
+ * @bytes: Any bytes, with no NUL added. The payload ends after those kept.
+ */
+struct ksled_message {
+	__u64 value;
+	__u32 size_bytes;
+	__u32 kept_bytes;
+	__u8 bytes[KSLED_MESSAGE_BYTES];
+};
+
 /*
  * Mappings. Both must be MAP_SHARED, and have one element for each of
  * &ksled_info.nr_cpus.
@@ -238,6 +263,7 @@ struct ksled_cursor {
 #define KSLED_RECORD_PANIC_DUMP	(1U << 4)	/* a panic prints the last events */
 #define KSLED_RECORD_FILTER	(1U << 5)	/* only tasks given to ADD_TASK */
 #define KSLED_RECORD_RDTSC	(1U << 6)	/* rdtsc: faster, but not ordered */
+#define KSLED_RECORD_PROFILE	(1U << 7)	/* no rings: sum calls. Goes only with FILTER. */
 
 #define KSLED_INFO_TSC_UNSTABLE	(1U << 0)	/* the kernel distrusts the TSC */
 
@@ -328,12 +354,14 @@ struct ksled_module {
  * @KSLED_REASON_NO_ENTRY: It has no entry sled: notrace, inline or assembly.
  * @KSLED_REASON_UNDECODABLE: Its bytes do not decode to its exact size.
  * @KSLED_REASON_GONE: Its text has been freed.
+ * @KSLED_REASON_NEVER: Its source says KSLED_NEVER().
  */
 enum ksled_reason {
 	KSLED_REASON_NONE		= 0,
 	KSLED_REASON_NO_ENTRY		= 1,
 	KSLED_REASON_UNDECODABLE	= 2,
 	KSLED_REASON_GONE		= 3,
+	KSLED_REASON_NEVER		= 4,
 };
 
 #define KSLED_FUNC_INIT		(1U << 0)	/* in init text */
@@ -342,6 +370,12 @@ enum ksled_reason {
 #define KSLED_FUNC_SELECTED	(1U << 3)	/* this file asked for it */
 #define KSLED_FUNC_PATCHED	(1U << 4)	/* selected, or the tail target of one that is */
 #define KSLED_FUNC_SHARED	(1U << 5)	/* entered by the slower route, beside BPF */
+#define KSLED_FUNC_XRAY		(1U << 6)	/* its sleds are XRay's */
+#define KSLED_FUNC_ALWAYS	(1U << 7)	/* its source exempts it from the threshold */
+#define KSLED_FUNC_LOG_ARGS	(1U << 8)	/* its entries always carry arguments */
+#define KSLED_FUNC_TAKEN	(1U << 9)	/* patched by a handler or another file */
+#define KSLED_FUNC_COUNTED	(1U << 10)	/* this file is counting its blocks */
+#define KSLED_FUNC_COUNTS_TAKEN	(1U << 11)	/* another file is */
 
 /**
  * struct ksled_function - an element of %KSLED_TABLE_FUNCTIONS
@@ -350,7 +384,7 @@ enum ksled_reason {
  * @flags: KSLED_FUNC_* bits.
  * @reason: An &enum ksled_reason.
  * @size_bytes: The size of its symbol.
- * @instructions: With its .cold part; without padding, endbr64 and the entry.
+ * @instructions: With its .cold part; without padding, endbr64 and sleds. A return is one.
  */
 struct ksled_function {
 	__u32 id;
@@ -362,7 +396,7 @@ struct ksled_function {
 };
 
 /**
- * enum ksled_sled_kind - a way out of a function
+ * enum ksled_sled_kind - a way out of a function, or a sled that a compiler added
  * @KSLED_SLED_RETURN: A return. Records %KSLED_EV_EXIT.
  * @KSLED_SLED_TAIL: A jump to a traceable function of the same module. Records
  *	%KSLED_EV_TAIL.
@@ -373,6 +407,10 @@ struct ksled_function {
  * @KSLED_SLED_FOREIGN: A site that the kernel rewrites, such as a static call.
  *	Not seen.
  * @KSLED_SLED_OPAQUE: Too short to patch, or a jump to no function. Not seen.
+ * @KSLED_SLED_ENTRY: The entry of a %KSLED_FUNC_XRAY function.
+ * @KSLED_SLED_CUSTOM: Records %KSLED_EV_CUSTOM while its function is selected.
+ * @KSLED_SLED_TYPED: The same for %KSLED_EV_TYPED.
+ * @KSLED_SLED_BLOCK: Counts the runs of a basic block.
  */
 enum ksled_sled_kind {
 	KSLED_SLED_RETURN	= 1,
@@ -382,20 +420,25 @@ enum ksled_sled_kind {
 	KSLED_SLED_INDIRECT	= 5,
 	KSLED_SLED_FOREIGN	= 6,
 	KSLED_SLED_OPAQUE	= 7,
+	KSLED_SLED_ENTRY	= 8,
+	KSLED_SLED_CUSTOM	= 9,
+	KSLED_SLED_TYPED	= 10,
+	KSLED_SLED_BLOCK	= 11,
 };
 
-#define KSLED_SLED_PATCHED	(1U << 0)	/* it jumps to a stub now */
+#define KSLED_SLED_PATCHED	(1U << 0)	/* it is switched on */
 #define KSLED_SLED_HELD		(1U << 1)	/* not seen: a kprobe is in the way */
 #define KSLED_SLED_COLD		(1U << 2)	/* in the function's .cold part */
 
 /**
  * struct ksled_sled - an element of %KSLED_TABLE_SLEDS
  * @id: What %KSLED_EV_LEAVE calls it.
- * @function: The function that it leaves.
+ * @function: The function that it is in.
  * @kind: An &enum ksled_sled_kind.
  * @flags: KSLED_SLED_PATCHED, _HELD and _COLD.
  * @offset_bytes: From the function's symbol; it can lie outside, if COLD.
- * @target: TAIL and SHORT_TAIL: the function that it jumps to. Otherwise 0.
+ * @target: TAIL and SHORT_TAIL: the function that it jumps to. BLOCK: its
+ *	index in the module's section __ksled_blocks. Otherwise 0.
  * @target_name: Offset in the string table of the symbol that it jumps to.
  *	0, which is the empty string, if there is none.
  * @padding: Zero.
@@ -411,17 +454,61 @@ struct ksled_sled {
 	__u32 padding;
 };
 
+#define KSLED_MAX_COUNTERS	4
+#define KSLED_PROFILE_BUCKETS	48
+
+/**
+ * struct ksled_profile - an element of %KSLED_TABLE_PROFILE: a function's sums
+ * @calls: Calls begun.
+ * @left: Calls that ended in a jump out, so that their time is a lower bound.
+ * @inferred: Calls whose exit was not seen. Their time, an upper bound, is in
+ *	@total_cycles and @self_cycles, and not in @max_cycles or @histogram.
+ * @untracked: Calls that have no time, because a table was full or their CPUs'
+ *	clocks disagreed. Their time is part of their caller's own.
+ * @total_cycles: The time of the calls that have ended. Recursion counts once.
+ * @self_cycles: The same, less the time of the selected functions that they called.
+ * @max_cycles: The longest call.
+ * @uncounted: Calls that @counter_total and @counter_self lack, because a
+ *	counter could not be read.
+ * @counter_total: As @total_cycles, for each counter in the order of adding, and
+ *	only while the task was on a CPU.
+ * @counter_self: As @self_cycles, likewise.
+ * @histogram: Element i has the calls of 2^i to 2^(i+1) - 1 cycles. The first
+ *	also has those of none, and the last all that are longer.
+ */
+struct ksled_profile {
+	__u64 calls;
+	__u64 left;
+	__u64 inferred;
+	__u64 untracked;
+	__u64 total_cycles;
+	__u64 self_cycles;
+	__u64 max_cycles;
+	__u64 uncounted;
+	__u64 counter_total[KSLED_MAX_COUNTERS];
+	__u64 counter_self[KSLED_MAX_COUNTERS];
+	__u64 histogram[KSLED_PROFILE_BUCKETS];
+};
+
 /**
  * enum ksled_table_kind - the tables of a module
  * @KSLED_TABLE_FUNCTIONS: &struct ksled_function, in the order of their ids.
  * @KSLED_TABLE_SLEDS: &struct ksled_sled, in the order of their ids.
  * @KSLED_TABLE_STRINGS: Bytes: names that end in a NUL.
+ * @KSLED_TABLE_PROFILE: &struct ksled_profile, one for each function. Only the
+ *	file that holds a %KSLED_RECORD_PROFILE recording has it; others get ENXIO.
+ * @KSLED_TABLE_COUNTS: A __u32 for each sled: for a BLOCK its count, which stops
+ *	at %KSLED_COUNT_MAX, and otherwise 0. Each file has counts of its own.
  */
 enum ksled_table_kind {
 	KSLED_TABLE_FUNCTIONS	= 1,
 	KSLED_TABLE_SLEDS	= 2,
 	KSLED_TABLE_STRINGS	= 3,
+	KSLED_TABLE_PROFILE	= 4,
+	KSLED_TABLE_COUNTS	= 5,
 };
+
+#define KSLED_COUNT_MAX		0xffffffffU
 
 /**
  * struct ksled_table - read one of a module's tables
@@ -443,7 +530,7 @@ struct ksled_table {
  * struct ksled_config - take the recording and make its rings
  * @flags: KSLED_RECORD_* bits.
  * @ring_bytes: For each CPU, a power of two. 0 asks for the default. Out: the
- *	size that was made.
+ *	size that was made. With %KSLED_RECORD_PROFILE it is 0.
  */
 struct ksled_config {
 	__u32 flags;
@@ -451,21 +538,53 @@ struct ksled_config {
 };
 
 /**
- * struct ksled_selection - functions to patch or unpatch
+ * struct ksled_selection - functions to patch or unpatch, or whose blocks to count
  * @module: Their module's id.
  * @flags: Zero.
  * @count: The number of ids at @functions. 0, with no @functions, means all
- *	that can be traced.
- * @padding: Zero.
- * @functions: An array of __u32 function ids. Those that cannot be traced are
- *	passed over.
+ *	of the module's.
+ * @threshold: PATCH and COUNT: pass over functions of fewer instructions, unless
+ *	they are %KSLED_FUNC_LOOP or %KSLED_FUNC_ALWAYS. Otherwise zero.
+ * @functions: An array of __u32 function ids. Those that cannot be traced, or
+ *	have no blocks to count, are passed over.
  */
 struct ksled_selection {
 	__u32 module;
 	__u32 flags;
 	__u32 count;
-	__u32 padding;
+	__u32 threshold;
 	__aligned_u64 functions;
+};
+
+/**
+ * struct ksled_counts - set or reset a module's block counts
+ * @module: Its id.
+ * @flags: Zero.
+ * @count: The module's number of sleds. 0, with no @values, zeroes every count.
+ * @padding: Zero.
+ * @values: As %KSLED_TABLE_COUNTS.
+ */
+struct ksled_counts {
+	__u32 module;
+	__u32 flags;
+	__u32 count;
+	__u32 padding;
+	__aligned_u64 values;
+};
+
+/**
+ * struct ksled_counter - charge a perf counter to the functions of a profile
+ * @type: PERF_TYPE_HARDWARE, PERF_TYPE_SOFTWARE, PERF_TYPE_HW_CACHE or PERF_TYPE_RAW.
+ * @flags: Zero.
+ * @config: As in &struct perf_event_attr.
+ *
+ * It must come before the first PATCH and START, or gets EBUSY. An event that
+ * this machine lacks gets EOPNOTSUPP, and one too many ENOSPC.
+ */
+struct ksled_counter {
+	__u32 type;
+	__u32 flags;
+	__u64 config;
 };
 
 /**
@@ -570,5 +689,9 @@ struct ksled_cost {
 #define KSLED_IOC_ADD_TASK	_IOW(KSLED_IOC_TYPE, 0x4c, struct ksled_task_filter)
 #define KSLED_IOC_ADD_TRIGGER	_IOW(KSLED_IOC_TYPE, 0x4d, struct ksled_trigger)
 #define KSLED_IOC_CALIBRATE	_IOR(KSLED_IOC_TYPE, 0x4e, struct ksled_cost)
+#define KSLED_IOC_COUNT		_IOW(KSLED_IOC_TYPE, 0x4f, struct ksled_selection)
+#define KSLED_IOC_UNCOUNT	_IOW(KSLED_IOC_TYPE, 0x50, struct ksled_selection)
+#define KSLED_IOC_SET_COUNTS	_IOW(KSLED_IOC_TYPE, 0x51, struct ksled_counts)
+#define KSLED_IOC_ADD_COUNTER	_IOW(KSLED_IOC_TYPE, 0x52, struct ksled_counter)
 
 #endif /* _UAPI_KSLED_H */

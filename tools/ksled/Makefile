@@ -2,7 +2,7 @@
 
 include ../common.mk
 
-PACKAGES := $(LIB_PACKAGES) libbpf libdw libelf libkmod libprotobuf-c zlib smartcols yajl
+PACKAGES := $(LIB_PACKAGES) libbpf libdw libelf libkmod libprotobuf-c zlib ncursesw smartcols yajl
 
 sources := $(wildcard *.c */*.c)
 gen := $(O)/obj/ksled/gen

@@ -31,6 +31,7 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
+extern const struct command cmd_blocks;
 extern const struct command cmd_diff;
 extern const struct command cmd_doctor;
 extern const struct command cmd_dump;
@@ -40,6 +41,8 @@ extern const struct command cmd_info;
 extern const struct command cmd_list;
 extern const struct command cmd_record;
 extern const struct command cmd_report;
+extern const struct command cmd_stat;
+extern const struct command cmd_top;
 extern const struct command cmd_tree;
 
 /* Exit with the library's message if @ret is negative. */

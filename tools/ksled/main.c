@@ -16,6 +16,9 @@ static const struct command * const commands[] = {
 	&cmd_diff,
 	&cmd_dump,
 	&cmd_export,
+	&cmd_stat,
+	&cmd_top,
+	&cmd_blocks,
 	&cmd_doctor,
 };
 
