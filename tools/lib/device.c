@@ -109,6 +109,16 @@ int ksled__device_tables(struct ksled_device *device, u32 id, void **result, siz
 	return 0;
 }
 
+int ksled__device_table(struct ksled_device *device, const struct ksled_mod *mod, u32 kind,
+			void *elements, size_t element_bytes, size_t count)
+{
+	struct ksled_table table = { mod->id, kind, element_bytes, count, (uintptr_t)elements };
+
+	if (ioctl(device->fd, KSLED_IOC_GET_TABLE, &table))
+		return fail_errno("cannot read the tables of %s", mod->name);
+	return 0;
+}
+
 static int add_load(struct ksled_device *device, const struct ksled_module *module)
 {
 	struct load *loads = ksled__grow(device->loads, device->nr_loads, sizeof(*loads));
@@ -151,6 +161,47 @@ int ksled__device_refresh(struct ksled_device *device)
 			err = add_load(device, &module);
 	}
 	return err;
+}
+
+static int serve_load(struct ksled_device *device, struct load *load, const struct load_ops *ops,
+		      void *ctx, bool resume)
+{
+	const struct ksled_mod *mod = &load->mod->pub;
+	int err = 0;
+
+	if (!load->patched) {
+		load->patched = true;
+		err = ops->patch(ctx, mod);
+	}
+	/* Even after an error. If this fails, the load has stopped waiting by itself. */
+	if (resume && load->state & KSLED_MODULE_WAITING && !load->resumed) {
+		load->resumed = true;
+		ioctl(device->fd, KSLED_IOC_RESUME, &(struct ksled_resume){ .module = mod->id });
+	}
+	if (!err && load->state & KSLED_MODULE_LIVE && !load->live) {
+		load->live = true;
+		err = ops->live ? ops->live(ctx, mod) : 0;
+	}
+	return err;
+}
+
+int ksled__device_serve(struct ksled_device *device, const struct load_ops *ops, void *ctx,
+			bool resume)
+{
+	int err = ksled__device_refresh(device);
+
+	for (size_t i = 0; !err && i < device->nr_loads; i++)
+		err = serve_load(device, &device->loads[i], ops, ctx, resume);
+	return err;
+}
+
+u64 ksled__device_late_loads(const struct ksled_device *device)
+{
+	u64 count = 0;
+
+	for (size_t i = 0; i < device->nr_loads; i++)
+		count += !!(device->loads[i].state & KSLED_MODULE_LATE);
+	return count;
 }
 
 int ksled_device_attach(struct ksled_device *device, const char *name, bool await)
@@ -220,6 +271,42 @@ int ksled__device_configure(struct ksled_device *device, struct ksled_config *co
 	return errno == EBUSY ? fail_busy(device) : fail_errno("cannot make the rings");
 }
 
+static const char *verb_of(unsigned long request)
+{
+	switch (request) {
+	case KSLED_IOC_PATCH:
+		return "patch";
+	case KSLED_IOC_COUNT:
+		return "count the blocks of";
+	default:
+		return "unpatch";
+	}
+}
+
+/* Name the first of @ids that someone else holds, if they still do. */
+static int fail_taken(struct ksled_device *device, unsigned long request,
+		      const struct ksled_mod *mod, const u32 *ids, size_t count)
+{
+	struct ksled_function *now = calloc(mod->nr_funcs + 1, sizeof(*now));
+	bool counting = request == KSLED_IOC_COUNT;
+	u32 taken = counting ? KSLED_FUNC_COUNTS_TAKEN : KSLED_FUNC_TAKEN;
+	const char *holder = counting ? "another process" : "a handler or another process";
+	const char *name = NULL, *verb = verb_of(request);
+
+	if (now && !ksled__device_table(device, mod, KSLED_TABLE_FUNCTIONS, now, sizeof(*now),
+					mod->nr_funcs)) {
+		for (size_t i = 0; !name && i < count; i++) {
+			u32 index = ids[i] - now[0].id;
+
+			if (index < mod->nr_funcs && now[index].flags & taken)
+				name = ksled_mod_func(mod, index)->name;
+		}
+	}
+	free(now);
+	return fail(EBUSY, "cannot %s %s: %s holds %s", verb, mod->name, holder,
+		    name ?: "one of its functions");
+}
+
 int ksled__device_select(struct ksled_device *device, unsigned long request,
 			 const struct ksled_mod *mod, const u32 *ids, size_t count)
 {
@@ -228,7 +315,7 @@ int ksled__device_select(struct ksled_device *device, unsigned long request,
 		.count = count,
 		.functions = (uintptr_t)ids,
 	};
-	const char *verb = request == KSLED_IOC_PATCH ? "patch" : "unpatch";
+	const char *verb = verb_of(request);
 
 	if (!ioctl(device->fd, request, &selection))
 		return 0;
@@ -243,9 +330,35 @@ int ksled__device_select(struct ksled_device *device, unsigned long request,
 		return fail(ENODEV, "cannot %s %s: ftrace is off; is kernel.ftrace_enabled set to 1?",
 			    verb, mod->name);
 	case EBUSY:
-		return fail(EBUSY, "cannot %s %s: another user of ksled holds one of its functions",
-			    verb, mod->name);
+		return fail_taken(device, request, mod, ids, count);
 	default:
 		return fail_errno("cannot %s %s", verb, mod->name);
 	}
+}
+
+int ksled__device_select_if(struct ksled_device *device, unsigned long request,
+			    const struct ksled_mod *mod,
+			    bool (*wanted)(const void *ctx, const struct ksled_func *func),
+			    const void *ctx)
+{
+	u32 *ids = calloc(mod->nr_funcs + 1, sizeof(*ids));
+	int count = 0, err = 0;
+
+	if (!ids)
+		return fail_nomem();
+	for (u32 i = 0; i < mod->nr_funcs; i++) {
+		const struct ksled_func *func = ksled_mod_func(mod, i);
+
+		if (wanted(ctx, func))
+			ids[count++] = func->id;
+	}
+	if (count)
+		err = ksled__device_select(device, request, mod, ids, count);
+	free(ids);
+	return err == -ESTALE ? 0 : err ?: count;
+}
+
+bool ksled__filter_traces(const void *filter, const struct ksled_func *func)
+{
+	return func->traceable && (!filter || ksled_filter_match(filter, func));
 }

@@ -6,14 +6,13 @@
 
 #include "module.h"
 
-/* One load of a module. The flags after @mod are the recording's. */
+/* One load of a module. The flags after @state are ksled__device_serve()'s. */
 struct load {
 	struct mod *mod;
 	u32 state;		/* KSLED_MODULE_* bits, when last asked */
 	bool patched;
 	bool resumed;
-	bool identified;
-	bool late;
+	bool live;
 };
 
 /* A stranded site, and room for its names once they are escaped. */
@@ -37,8 +36,40 @@ int ksled__device_refresh(struct ksled_device *device);
 int ksled__device_tables(struct ksled_device *device, u32 id, void **tables, size_t *bytes);
 /* Take the recording. */
 int ksled__device_configure(struct ksled_device *device, struct ksled_config *config);
-/* @request is KSLED_IOC_PATCH or KSLED_IOC_UNPATCH, and @count is not 0. */
+/* Read one table, a KSLED_TABLE_* @kind, into room for @count elements. */
+int ksled__device_table(struct ksled_device *device, const struct ksled_mod *mod, u32 kind,
+			void *elements, size_t element_bytes, size_t count);
+/* @request is KSLED_IOC_PATCH, _UNPATCH, _COUNT or _UNCOUNT, and @count is not 0. */
 int ksled__device_select(struct ksled_device *device, unsigned long request,
 			 const struct ksled_mod *mod, const u32 *ids, size_t count);
+/*
+ * The same for the functions of @mod that @wanted accepts. Returns their number,
+ * or 0 if the load has gone.
+ */
+int ksled__device_select_if(struct ksled_device *device, unsigned long request,
+			    const struct ksled_mod *mod,
+			    bool (*wanted)(const void *ctx, const struct ksled_func *func),
+			    const void *ctx);
+/* A @wanted for the traceable functions that pass @filter, which may be NULL. */
+bool ksled__filter_traces(const void *filter, const struct ksled_func *func);
+
+/**
+ * struct load_ops - what a device's user does with each load, once
+ * @patch: It has been attached. If it is awaited, its init has not begun.
+ * @live: Its init has succeeded. May be NULL.
+ */
+struct load_ops {
+	int (*patch)(void *ctx, const struct ksled_mod *mod);
+	int (*live)(void *ctx, const struct ksled_mod *mod);
+};
+
+/*
+ * Call @ops for what has happened since the last time, and with @resume let awaited
+ * loads go on. Call it after attaching, and whenever the device polls POLLPRI.
+ */
+int ksled__device_serve(struct ksled_device *device, const struct load_ops *ops, void *ctx,
+			bool resume);
+/* Loads that gave up waiting, so that their init ran unpatched. */
+u64 ksled__device_late_loads(const struct ksled_device *device);
 
 #endif /* KSLED_LIB_DEVICE_H */

@@ -575,6 +575,9 @@ int ksled_recording_save(struct ksled_recording *recording);
 /* Give the file that was saved last, which may be a snapshot, to a user. */
 int ksled_recording_chown(struct ksled_recording *recording, uid_t uid, gid_t gid);
 
+#include "libksled_blocks.h"
+#include "libksled_profile.h"
+
 #ifdef __cplusplus
 }
 #endif

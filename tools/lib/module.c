@@ -216,12 +216,12 @@ const struct ksled_func *ksled_mod_func(const struct ksled_mod *mod, size_t inde
 {
 	if (index >= mod->nr_funcs)
 		return NULL;
-	return &container_of(mod, const struct mod, pub)->funcs[index].pub;
+	return &to_mod(mod)->funcs[index].pub;
 }
 
 static const char *why_inferred(const struct func *func)
 {
-	const struct mod *mod = container_of(func->pub.mod, const struct mod, pub);
+	const struct mod *mod = to_mod(func->pub.mod);
 
 	if (!func->unseen)
 		return "exit inferred: a function that it jumps to has an unseen exit";

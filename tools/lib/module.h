@@ -34,6 +34,11 @@ struct mod {
 	char build_id[2 * BUILD_ID_MAX_BYTES + 1];
 };
 
+static inline const struct mod *to_mod(const struct ksled_mod *mod)
+{
+	return container_of(mod, const struct mod, pub);
+}
+
 static inline const struct func *to_func(const struct ksled_func *func)
 {
 	return container_of(func, const struct func, pub);

@@ -125,28 +125,21 @@ static bool is_watched(const struct ksled_recording *rec, const struct ksled_fun
 	return false;
 }
 
+static bool is_wanted(const void *ctx, const struct ksled_func *func)
+{
+	const struct ksled_recording *rec = ctx;
+
+	return ksled__filter_traces(is_watched(rec, func) ? NULL : rec->config.filter, func);
+}
+
 static int patch_selection(struct ksled_recording *rec, const struct ksled_mod *mod)
 {
-	const struct ksled_filter *filter = rec->config.filter;
-	u32 *ids = calloc(mod->nr_funcs + 1, sizeof(*ids));
-	size_t count = 0;
-	int err = 0;
+	int ret = ksled__device_select_if(rec->device, KSLED_IOC_PATCH, mod, is_wanted, rec);
 
-	if (!ids)
-		return fail_nomem();
-	for (u32 i = 0; i < mod->nr_funcs; i++) {
-		const struct ksled_func *func = ksled_mod_func(mod, i);
-
-		if (func->traceable &&
-		    (!filter || ksled_filter_match(filter, func) || is_watched(rec, func)))
-			ids[count++] = func->id;
-	}
-	if (count)
-		err = ksled__device_select(rec->device, KSLED_IOC_PATCH, mod, ids, count);
-	if (!err)
-		rec->totals.functions += count;
-	free(ids);
-	return err == -ESTALE ? 0 : err;
+	if (ret < 0)
+		return ret;
+	rec->totals.functions += ret;
+	return 0;
 }
 
 /* Patching changes flags that the pairing needs, so the tables are read again. */
@@ -164,15 +157,18 @@ static int store_tables(struct ksled_recording *rec, const struct ksled_mod *mod
 	return err;
 }
 
-static int patch_load(struct ksled_recording *rec, const struct ksled_mod *mod)
+static int patch_load(void *ctx, const struct ksled_mod *mod)
 {
+	struct ksled_recording *rec = ctx;
+
 	return call_hook(rec, rec->config.before_patch, mod) ?: patch_selection(rec, mod) ?:
 	       store_tables(rec, mod) ?: call_hook(rec, rec->config.after_patch, mod);
 }
 
 /* A module need not have a build id, and may be gone by now. */
-static int identify_load(struct ksled_recording *rec, const struct ksled_mod *mod)
+static int identify_load(void *ctx, const struct ksled_mod *mod)
 {
+	struct ksled_recording *rec = ctx;
 	struct ksled_module module = { .id = mod->id };
 	struct {
 		Elf64_Nhdr header;
@@ -200,38 +196,12 @@ static int identify_load(struct ksled_recording *rec, const struct ksled_mod *mo
 	return err ?: call_hook(rec, rec->config.when_live, mod);
 }
 
-static int serve_load(struct ksled_recording *rec, struct load *load)
-{
-	const struct ksled_mod *mod = &load->mod->pub;
-	struct ksled_resume resume = { .module = mod->id };
-	int err = 0;
-
-	if (!load->patched) {
-		load->patched = true;
-		err = patch_load(rec, mod);
-	}
-	/* Even after an error. If this fails, the load has stopped waiting by itself. */
-	if (rec->started && load->state & KSLED_MODULE_WAITING && !load->resumed) {
-		load->resumed = true;
-		ioctl(rec->device->fd, KSLED_IOC_RESUME, &resume);
-	}
-	if (load->state & KSLED_MODULE_LATE && !load->late) {
-		load->late = true;
-		rec->totals.late_loads++;
-	}
-	if (!err && load->state & KSLED_MODULE_LIVE && !load->identified) {
-		load->identified = true;
-		err = identify_load(rec, mod);
-	}
-	return err;
-}
-
 static int serve_loads(struct ksled_recording *rec)
 {
-	int err = ksled__device_refresh(rec->device);
+	static const struct load_ops ops = { patch_load, identify_load };
+	int err = ksled__device_serve(rec->device, &ops, rec, rec->started);
 
-	for (size_t i = 0; !err && i < rec->device->nr_loads; i++)
-		err = serve_load(rec, &rec->device->loads[i]);
+	rec->totals.late_loads = ksled__device_late_loads(rec->device);
 	return err;
 }
 
