@@ -5,6 +5,7 @@
 #include <linux/xarray.h>
 
 #include "target.h"
+#include "variant.h"
 
 /**
  * struct ksled_client - an open /dev/ksled
@@ -55,6 +56,11 @@ static inline bool ksled_client_records(struct ksled_client *client)
 {
 	/* Pairs with ksled_recording_begin(). */
 	return smp_load_acquire(&client->recorder);
+}
+
+static inline bool ksled_client_profiles(struct ksled_client *client)
+{
+	return ksled_client_records(client) && client->recorder->profiles;
 }
 
 static inline u32 ksled_view_func_id(const struct ksled_view *view, const struct ksled_func *func)

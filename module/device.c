@@ -8,6 +8,7 @@
 #include <asm/tsc.h>
 
 #include "client.h"
+#include "counters.h"
 #include "device.h"
 #include "filter.h"
 #include "kernel.h"
@@ -36,6 +37,7 @@ union ioctl_arg {
 	struct ksled_task_filter filter;
 	struct ksled_trigger trigger;
 	struct ksled_cost cost;
+	struct ksled_counter counter;
 };
 
 static int ioctl_get_info(struct ksled_client *client, union ioctl_arg *arg)
@@ -165,8 +167,15 @@ static int ioctl_calibrate(struct ksled_client *client, union ioctl_arg *arg)
 	return ksled_recording_calibrate(&arg->cost);
 }
 
+static int ioctl_add_counter(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_counter_add(&arg->counter);
+}
+
 #define RECORDS		BIT(0)	/* only for the file that holds the recording */
 #define UNLOCKED	BIT(1)	/* needs no lock, or takes it itself to keep user memory outside */
+#define RINGS		BIT(2)	/* and only if that has rings */
+#define PROFILES	BIT(3)	/* and only if it is a profile */
 
 #define IOCTL(cmd, handler, flags) \
 	[_IOC_NR(cmd) - _IOC_NR(KSLED_IOC_GET_INFO)] = { cmd, flags, handler }
@@ -186,11 +195,12 @@ static const struct ioctl {
 	IOCTL(KSLED_IOC_RESUME,		ioctl_resume,		0),
 	IOCTL(KSLED_IOC_START,		ioctl_start,		RECORDS),
 	IOCTL(KSLED_IOC_STOP,		ioctl_stop,		RECORDS),
-	IOCTL(KSLED_IOC_GET_STATS,	ioctl_get_stats,	RECORDS | UNLOCKED),
+	IOCTL(KSLED_IOC_GET_STATS,	ioctl_get_stats,	RECORDS | RINGS | UNLOCKED),
 	IOCTL(KSLED_IOC_GET_STRANDED,	ioctl_get_stranded,	0),
 	IOCTL(KSLED_IOC_ADD_TASK,	ioctl_add_task,		RECORDS),
-	IOCTL(KSLED_IOC_ADD_TRIGGER,	ioctl_add_trigger,	RECORDS),
-	IOCTL(KSLED_IOC_CALIBRATE,	ioctl_calibrate,	RECORDS),
+	IOCTL(KSLED_IOC_ADD_TRIGGER,	ioctl_add_trigger,	RECORDS | RINGS),
+	IOCTL(KSLED_IOC_CALIBRATE,	ioctl_calibrate,	RECORDS | RINGS),
+	IOCTL(KSLED_IOC_ADD_COUNTER,	ioctl_add_counter,	RECORDS | PROFILES),
 };
 
 /* Asked at every operation, as a descriptor can be inherited and lockdown raised. */
@@ -215,6 +225,8 @@ static int ioctl_call(const struct ioctl *ioctl, struct ksled_client *client, un
 	int err;
 
 	if (ioctl->flags & RECORDS && !ksled_client_records(client))
+		return -ENXIO;
+	if (ioctl->flags & (ksled_client_profiles(client) ? RINGS : PROFILES))
 		return -ENXIO;
 	if (ioctl->flags & UNLOCKED)
 		return ioctl->handler(client, arg);
@@ -260,19 +272,24 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long valu
 	return 0;
 }
 
+static bool has_rings(struct ksled_client *client)
+{
+	return ksled_client_records(client) && !ksled_client_profiles(client);
+}
+
 static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	int err = check_access();
 
 	if (err)
 		return err;
-	return ksled_client_records(file->private_data) ? ksled_recording_map(vma) : -ENXIO;
+	return has_rings(file->private_data) ? ksled_recording_map(vma) : -ENXIO;
 }
 
 static __poll_t device_poll(struct file *file, poll_table *wait)
 {
 	struct ksled_client *client = file->private_data;
-	bool records = ksled_client_records(client);
+	bool records = has_rings(client);
 	__poll_t events = 0;
 
 	if (check_access())

@@ -239,7 +239,7 @@ void ksled_entry_relabel(const struct ksled_view *view, const struct ksled_func 
 	u32 what = ksled_what(func->selected ? KSLED_EV_ENTRY : KSLED_EV_HIDDEN,
 			      ksled_view_func_id(view, func));
 
-	if (func->watched)
+	if (func->watched || view->client->recorder->profiles)
 		what |= KSLED_WHAT_WATCHED | (func->short_tail ? KSLED_WHAT_SHORT_TAIL : 0);
 	ksled_shadow_set(func->entry, what);
 }

@@ -5,15 +5,10 @@
 #include "calls.h"
 #include "filter.h"
 #include "hit.h"
+#include "profile.h"
 #include "ring.h"
 
 static_assert(offsetof(struct ksled_regs, return_address) == KSLED_FULL_FRAME);
-
-/* What the assembly would have stored, if its return address were at @slot. */
-static u16 record_sp(const unsigned long *slot)
-{
-	return (unsigned long)slot - KSLED_FAST_FRAME;
-}
 
 static void hit_entry(u32 what, u16 sp, const struct ksled_args *args, bool shared)
 {
@@ -37,7 +32,7 @@ static void hit_entry(u32 what, u16 sp, const struct ksled_args *args, bool shar
 
 static void hit_exit(u32 what, const struct ksled_regs *regs, bool watched)
 {
-	u16 sp = record_sp(&regs->return_address);
+	u16 sp = ksled_record_sp(&regs->return_address);
 	enum ksled_kind kind = what >> 24;
 	bool returns = kind != KSLED_EV_TAIL && kind != KSLED_EV_LEAVE;
 	bool with_value = returns && ksled_flags & KSLED_RECORD_RETVAL;
@@ -54,7 +49,7 @@ static void hit_exit(u32 what, const struct ksled_regs *regs, bool watched)
 
 asmlinkage void ksled_hit_entry(u32 what, const struct ksled_regs *regs)
 {
-	hit_entry(what, record_sp(&regs->return_address), &regs->args, false);
+	hit_entry(what, ksled_record_sp(&regs->return_address), &regs->args, false);
 }
 
 asmlinkage void ksled_hit_exit(u32 what, const struct ksled_regs *regs)
@@ -73,8 +68,12 @@ void ksled_hit_slow_entry(u32 what, const struct pt_regs *regs)
 	struct ksled_args args = {
 		{ regs->di, regs->si, regs->dx, regs->cx, regs->r8, regs->r9 }
 	};
+	u16 sp = ksled_record_sp((unsigned long *)regs->sp - 1);
 
-	hit_entry(what, record_sp((unsigned long *)regs->sp - 1), &args, true);
+	if (ksled_flags & KSLED_RECORD_PROFILE)
+		ksled_profile_slow_entry(what, sp);
+	else
+		hit_entry(what, sp, &args, true);
 }
 
 /* The pinned recorder has found that it is time to be preempted. */

@@ -6,6 +6,7 @@
 #include <linux/linkage.h>
 
 #include "ksled.h"
+#include "layout.h"
 
 /* In the shadow of a watched function's entry. They never reach a ring. */
 #define KSLED_WHAT_WATCHED	BIT(31)
@@ -17,6 +18,12 @@ struct ksled_regs {
 	u64 rax, r10, r11;
 	unsigned long return_address;
 };
+
+/* What the assembly stores as &ksled_record.sp, if its return address is at @slot. */
+static inline u16 ksled_record_sp(const unsigned long *slot)
+{
+	return (unsigned long)slot - KSLED_FAST_FRAME;
+}
 
 struct pt_regs;
 

@@ -184,4 +184,5 @@ SYM_DATA_END(ksled_variant_\variant)
 	FAST_VARIANT	rdtsc_pinned, rdtsc, 1
 	FULL_VARIANT	full, ksled_hit_entry, ksled_hit_exit
 	FULL_VARIANT	watched, ksled_hit_entry, ksled_hit_watched_exit
+	FULL_VARIANT	profile, ksled_profile_entry, ksled_profile_exit
 	FULL		ksled_resched, , ksled_hit_resched

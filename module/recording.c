@@ -15,6 +15,7 @@
 #include "client.h"
 #include "filter.h"
 #include "kernel.h"
+#include "message.h"
 #include "panic.h"
 #include "probes.h"
 #include "recording.h"
@@ -118,6 +119,7 @@ void ksled_recording_end(void)
 	lockdep_assert_held(&ksled_lock);
 
 	ksled_panic_unregister();
+	ksled_message_enable(false);
 	ksled_rings_stop();
 	ksled_probes_unregister();
 	ksled_stubs_reclaim();
@@ -133,6 +135,7 @@ void ksled_recording_start(void)
 		return;
 	ksled_calls_forget_all();
 	ksled_rings_start(recording.has_run);
+	ksled_message_enable(true);
 	recording.running = true;
 	recording.has_run = true;
 }
@@ -141,6 +144,7 @@ void ksled_recording_stop(void)
 {
 	if (!recording.running)
 		return;
+	ksled_message_enable(false);
 	ksled_rings_stop();
 	ksled_quiesce();
 	recording.running = false;

@@ -243,7 +243,7 @@ u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size)
 	struct ksled_ring *ring = raw_cpu_ptr(&ksled_ring);
 	struct ksled_record record = { .sp = sp, .what = what };
 	bool is_event = KSLED_RECORD_KIND(&record) < KSLED_EV_DATA;
-	bool needs_task = is_event || KSLED_RECORD_KIND(&record) == KSLED_EV_TRIGGER;
+	bool needs_task = is_event || KSLED_RECORD_KIND(&record) >= KSLED_EV_TRIGGER;
 	struct claim claim;
 	u64 head, loss, tsc;
 	bool fits;

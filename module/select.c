@@ -11,8 +11,10 @@
 #include "client.h"
 #include "entry.h"
 #include "exit.h"
+#include "profile.h"
 #include "ring.h"
 #include "select.h"
+#include "variant.h"
 
 /* Set &ksled_func.marked on the functions that @ids names; with no @ids, on all. */
 static int mark_named(struct ksled_view *view, const u32 *ids, u32 count)
@@ -41,6 +43,9 @@ static int patch_marked(struct ksled_view *view)
 {
 	int err;
 
+	err = view->client->recorder->profiles ? ksled_profile_prepare(view) : 0;
+	if (err)
+		return err;
 	err = ksled_exits_patch(view);
 	if (err)
 		return err;
@@ -123,7 +128,7 @@ static void announce_marked(struct ksled_view *view)
 	ksled_for_each_func(func, view->target) {
 		if (!func->marked)
 			continue;
-		if (func->watched)
+		if (func->watched || view->client->recorder->profiles)
 			ksled_calls_forget_all();
 		preempt_disable();
 		ksled_ring_write(ksled_what(KSLED_EV_UNPATCH, ksled_view_func_id(view, func)), 0,

@@ -4,9 +4,10 @@
 #include <linux/uaccess.h>
 
 #include "client.h"
+#include "profile.h"
 #include "table.h"
 
-#define MAX_ELEMENT_BYTES	256
+#define MAX_ELEMENT_BYTES	1024
 
 struct snapshot {
 	void *elements;
@@ -113,6 +114,12 @@ static int snapshot_take(struct snapshot *snapshot, struct ksled_client *client,
 		snapshot->element_bytes = 1;
 		snapshot->count = view->target->strings_len;
 		break;
+	case KSLED_TABLE_PROFILE:
+		if (!ksled_client_profiles(client))
+			return -ENXIO;
+		snapshot->element_bytes = sizeof(struct ksled_profile);
+		snapshot->count = view->target->nr_funcs;
+		break;
 	default:
 		return -EINVAL;
 	}
@@ -121,7 +128,7 @@ static int snapshot_take(struct snapshot *snapshot, struct ksled_client *client,
 	if (request->count < snapshot->count)
 		return -ENOSPC;
 
-	snapshot->elements = kvmalloc_array(snapshot->count, snapshot->element_bytes, GFP_KERNEL);
+	snapshot->elements = kvcalloc(snapshot->count, snapshot->element_bytes, GFP_KERNEL);
 	if (!snapshot->elements)
 		return -ENOMEM;
 
@@ -129,6 +136,8 @@ static int snapshot_take(struct snapshot *snapshot, struct ksled_client *client,
 		fill_functions(view, snapshot->elements);
 	else if (request->kind == KSLED_TABLE_SLEDS)
 		fill_sleds(view, snapshot->elements);
+	else if (request->kind == KSLED_TABLE_PROFILE)
+		ksled_profile_read(view, snapshot->elements);
 	else
 		memcpy(snapshot->elements, view->target->strings, snapshot->count);
 	return 0;

@@ -8,7 +8,10 @@ void ksled_recorder_choose(struct ksled_recorder *recorder, u32 flags)
 	bool pin = preempt_model_preemptible();
 	const struct ksled_variant *fast;
 
-	if (flags & KSLED_RECORD_RDTSC)
+	recorder->profiles = flags & KSLED_RECORD_PROFILE;
+	if (recorder->profiles)
+		fast = &ksled_variant_profile;
+	else if (flags & KSLED_RECORD_RDTSC)
 		fast = pin ? &ksled_variant_rdtsc_pinned : &ksled_variant_rdtsc;
 	else
 		fast = pin ? &ksled_variant_pinned : &ksled_variant_plain;

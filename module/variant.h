@@ -16,12 +16,14 @@ struct ksled_variant {
 extern const struct ksled_variant ksled_variant_plain, ksled_variant_pinned;
 extern const struct ksled_variant ksled_variant_rdtsc, ksled_variant_rdtsc_pinned;
 extern const struct ksled_variant ksled_variant_full, ksled_variant_watched;
+extern const struct ksled_variant ksled_variant_profile;
 
 /* The variant for each kind of sled, under one recording's settings. */
 struct ksled_recorder {
 	const struct ksled_variant *entry;
 	const struct ksled_variant *ret;
 	const struct ksled_variant *tail;
+	bool profiles;
 };
 
 struct ksled_func;

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KSLED_PROFILE_H
+#define _KSLED_PROFILE_H
+
+#include "hit.h"
+
+struct ksled_view;
+
+int ksled_profile_prepare(struct ksled_view *view);
+void ksled_profile_read(const struct ksled_view *view, struct ksled_profile *out);
+
+asmlinkage void ksled_profile_entry(u32 what, const struct ksled_regs *regs);
+asmlinkage void ksled_profile_exit(u32 what, const struct ksled_regs *regs);
+void ksled_profile_slow_entry(u32 what, u16 sp);
+
+#endif /* _KSLED_PROFILE_H */
