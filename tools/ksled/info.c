@@ -140,8 +140,10 @@ static void print_facts(const struct view *view)
 		{ "ring_bytes", "Ring for each CPU", info->ring_bytes, FACT_BYTES },
 		{ "retval", "Return values", !!(info->options & KSLED_OPT_RETVAL), FACT_BOOL },
 		{ "args", "Arguments", !!(info->options & KSLED_OPT_ARGS), FACT_BOOL },
-		{ "flight", "Flight recording", FACT_BOOL, !!(info->options & KSLED_OPT_OVERWRITE) },
-		{ "some_tasks", "Only some processes", FACT_BOOL, !!(info->options & KSLED_OPT_TASKS) },
+		{ "flight", "Flight recording", !!(info->options & KSLED_OPT_OVERWRITE),
+		  FACT_BOOL },
+		{ "some_tasks", "Only some processes", !!(info->options & KSLED_OPT_TASKS),
+		  FACT_BOOL },
 		{ "call_cost_ns", "Cost of a call",
 		  (view_ns(view, info->call_millicycles) + 500) / 1000, FACT_NS,
 		  .unknown = !info->call_millicycles },
@@ -159,6 +161,7 @@ static void print_facts(const struct view *view)
 		{ "cut", "  cut off", sum->cut, FACT_COUNT },
 		{ "open", "  open at the end", sum->open, FACT_COUNT },
 		{ "unmatched", "Exits with no entry", sum->unmatched, FACT_COUNT },
+		{ "messages", "Markers, XRay events", sum->messages, FACT_COUNT },
 		{}
 	};
 

@@ -135,7 +135,8 @@ bool ksled_filter_match(const struct ksled_filter *filter, const struct ksled_fu
 {
 	bool unwanted_stub = !filter->tracepoints && is_stub(func->name);
 
-	if (func->instructions < filter->threshold && !(func->flags & KSLED_FN_LOOP))
+	if (func->instructions < filter->threshold &&
+	    !(func->flags & (KSLED_FN_LOOP | KSLED_FN_ALWAYS)))
 		return false;
 	for (size_t i = 0; i < filter->exclude.count; i++) {
 		if (ksled_func_match(func, filter->exclude.list[i]))

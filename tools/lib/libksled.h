@@ -39,6 +39,10 @@ const char *ksled_error(void);
 #define KSLED_FN_SELECTED	(1U << 3)	/* asked for */
 #define KSLED_FN_PATCHED	(1U << 4)	/* selected, or the tail target of one that is */
 #define KSLED_FN_SHARED		(1U << 5)	/* entered by the slower route, beside BPF */
+#define KSLED_FN_XRAY		(1U << 6)	/* its sleds are XRay's */
+#define KSLED_FN_ALWAYS		(1U << 7)	/* its source exempts it from the threshold */
+#define KSLED_FN_LOG_ARGS	(1U << 8)	/* its entries always carry arguments */
+#define KSLED_FN_TAKEN		(1U << 9)	/* patched by a handler or another process */
 
 /**
  * struct ksled_func - a function in one load of a module
@@ -99,7 +103,7 @@ int ksled_filter_new(struct ksled_filter **filter);
 void ksled_filter_free(struct ksled_filter *filter);
 int ksled_filter_include(struct ksled_filter *filter, const char *pattern);
 int ksled_filter_exclude(struct ksled_filter *filter, const char *pattern);
-/* Leave out functions that have fewer instructions than this and no loop. */
+/* Leave out functions of fewer instructions, unless KSLED_FN_LOOP or KSLED_FN_ALWAYS. */
 void ksled_filter_set_threshold(struct ksled_filter *filter, uint32_t instructions);
 void ksled_filter_set_tracepoints(struct ksled_filter *filter, bool wanted);
 bool ksled_filter_match(const struct ksled_filter *filter, const struct ksled_func *func);
@@ -182,6 +186,9 @@ enum ksled_event_type {
 	KSLED_EVENT_IRQ_EXIT	= 21,
 	KSLED_EVENT_UNPATCH	= 22,
 	KSLED_EVENT_TRIGGER	= 23,
+	KSLED_EVENT_MARK	= 24,	/* this and the next two are messages */
+	KSLED_EVENT_CUSTOM	= 25,
+	KSLED_EVENT_TYPED	= 26,
 	KSLED_EVENT_CULPRIT	= 128,	/* in files only: a call that fires a trigger begins */
 	KSLED_EVENT_GAP		= 256,	/* this CPU's records are missing from here */
 	KSLED_EVENT_GAP_END	= 257,	/* to here; a last gap has no end */
@@ -210,6 +217,27 @@ struct ksled_thread {
 #define KSLED_PID_UNKNOWN	UINT32_MAX
 #define KSLED_NR_ARGS		6
 
+static inline bool ksled_is_message(uint32_t type)
+{
+	return type >= KSLED_EVENT_MARK && type <= KSLED_EVENT_TYPED;
+}
+
+/**
+ * struct ksled_msg - what ksled_mark(), or an XRay custom or typed event, had to say
+ * @value: A marker's value, or a typed event's type. Otherwise 0.
+ * @size_bytes: How long the label or the data was.
+ * @kept_bytes: How much of it was recorded: at most 96, and 0 if it was unreadable.
+ * @bytes: That part, which may be anything, and has no NUL added.
+ * @text: The same, with a backslash and bytes other than printable ASCII as \xNN.
+ */
+struct ksled_msg {
+	uint64_t value;
+	uint32_t size_bytes;
+	uint32_t kept_bytes;
+	const void *bytes;
+	const char *text;
+};
+
 /**
  * struct ksled_event - one event, valid until the next is read
  * @tsc: When. It never decreases from one event to the next.
@@ -218,8 +246,9 @@ struct ksled_thread {
  * @cpu: Where.
  * @pid: The current thread, which for SWITCH is the one that leaves; or
  *	%KSLED_PID_UNKNOWN.
- * @thread: That thread. Never NULL if @type is HIDDEN or below.
- * @func: For those types, UNPATCH, TRIGGER and CULPRIT: the function. Otherwise NULL.
+ * @thread: That thread. Never NULL if @type is HIDDEN or below, or a message.
+ * @func: HIDDEN and below, UNPATCH, TRIGGER, CULPRIT, CUSTOM and TYPED: the
+ *	function. Otherwise NULL.
  * @target: LEAVE: the symbol that it jumps to, or "".
  * @id: The record's id. For SWITCH, the pid that runs next.
  * @sp: The low bits of the stack pointer.
@@ -229,6 +258,7 @@ struct ksled_thread {
  *	time of the GAP_END, or UINT64_MAX. CULPRIT: the time of its TRIGGER.
  * @next: SWITCH: the thread that runs next, or NULL if it has run no traced code.
  * @reason: SWITCH: an &enum ksled_pause_reason.
+ * @msg: MARK, CUSTOM and TYPED: the message.
  */
 struct ksled_event {
 	uint64_t tsc;
@@ -245,6 +275,7 @@ struct ksled_event {
 	const uint64_t *values;
 	const struct ksled_thread *next;
 	uint32_t reason;
+	const struct ksled_msg *msg;
 };
 
 /**
@@ -264,6 +295,7 @@ struct ksled_event {
  * @open: The same for %KSLED_CALL_OPEN.
  * @unmatched: Ways out of calls whose entry is not in the trace.
  * @partial: Calls that are %KSLED_CALL_PARTIAL.
+ * @messages: Markers, and custom and typed events. Any pass counts them.
  */
 struct ksled_summary {
 	uint64_t first_tsc;
@@ -280,6 +312,7 @@ struct ksled_summary {
 	uint64_t open;
 	uint64_t unmatched;
 	uint64_t partial;
+	uint64_t messages;
 };
 
 /* A reader makes one pass over a trace, with all CPUs merged in time order. */
@@ -405,7 +438,8 @@ struct ksled_pause {
  * @switch_out: A thread leaves its CPU.
  * @switch_in: It is back. Not called if a gap may hide part of the pause.
  * @gap: A GAP event, after the calls that it cuts have ended.
- * @other: Any event that is neither that nor a function's entry or way out.
+ * @other: Any event that is not a gap, a message, or a function's entry or way out.
+ * @message: A message, with the innermost open call of its task and context, or NULL.
  *
  * A callback that returns nonzero is the last: ksled_reader_pair() returns that.
  */
@@ -416,6 +450,7 @@ struct ksled_pair_ops {
 	int (*switch_in)(void *ctx, const struct ksled_pause *pause);
 	int (*gap)(void *ctx, const struct ksled_event *event);
 	int (*other)(void *ctx, const struct ksled_event *event);
+	int (*message)(void *ctx, const struct ksled_event *event, struct ksled_call *call);
 };
 
 /* Read all of a new reader's events, and pair them into calls. */

@@ -10,6 +10,10 @@ ASSERT_SAME(KSLED_FN_LOOP, KSLED_FUNC_LOOP);
 ASSERT_SAME(KSLED_FN_SELECTED, KSLED_FUNC_SELECTED);
 ASSERT_SAME(KSLED_FN_PATCHED, KSLED_FUNC_PATCHED);
 ASSERT_SAME(KSLED_FN_SHARED, KSLED_FUNC_SHARED);
+ASSERT_SAME(KSLED_FN_XRAY, KSLED_FUNC_XRAY);
+ASSERT_SAME(KSLED_FN_ALWAYS, KSLED_FUNC_ALWAYS);
+ASSERT_SAME(KSLED_FN_LOG_ARGS, KSLED_FUNC_LOG_ARGS);
+ASSERT_SAME(KSLED_FN_TAKEN, KSLED_FUNC_TAKEN);
 
 struct tables {
 	struct file_module sizes;
@@ -82,6 +86,7 @@ static int load_funcs(struct mod *mod, const struct tables *t)
 		ksled__copy_struct(&in, sizeof(in), t->functions + i * size, size);
 		if (in.id != mod->first_func + i || in.name > t->module.strings_bytes)
 			return -EBADMSG;
+		mod->xray |= !!(in.flags & KSLED_FUNC_XRAY);
 		mod->funcs[i].reason = in.reason;
 		mod->funcs[i].pub = (struct ksled_func) {
 			.name = mod->strings + in.name,
@@ -102,8 +107,15 @@ static struct func *find_func(struct mod *mod, u32 id)
 	return id < mod->pub.nr_funcs ? &mod->funcs[id] : NULL;
 }
 
+static bool is_way_out(u32 kind)
+{
+	return kind >= KSLED_SLED_RETURN && kind <= KSLED_SLED_OPAQUE;
+}
+
+/* Ids rise, but a trace's skip the sleds that ksled__tables_trim() took out. */
 static int load_sleds(struct mod *mod, const struct tables *t)
 {
+	u32 next_id = t->module.first_sled;
 	size_t size = t->sizes.sled_bytes;
 
 	for (u32 i = 0; i < mod->nr_sleds; i++) {
@@ -112,13 +124,17 @@ static int load_sleds(struct mod *mod, const struct tables *t)
 
 		ksled__copy_struct(&in, sizeof(in), t->sleds + i * size, size);
 		sled->func = find_func(mod, in.function);
-		if (in.id != mod->first_sled + i || !sled->func ||
+		if (in.id < next_id || in.id > KSLED_MAX_ID || !sled->func ||
 		    in.target_name > t->module.strings_bytes)
 			return -EBADMSG;
-		sled->target = find_func(mod, in.target);
 		sled->target_name = mod->strings + in.target_name;
+		sled->id = in.id;
 		sled->kind = in.kind;
+		next_id = in.id + 1;
+		if (!is_way_out(in.kind))
+			continue;
 
+		sled->target = find_func(mod, in.target);
 		if (in.kind == KSLED_SLED_SHORT_TAIL) {
 			sled->next_short = sled->func->short_tails;
 			sled->func->short_tails = sled;
@@ -181,7 +197,6 @@ int ksled__mod_new(const void *tables, size_t bytes, struct mod **result)
 	mod->pub.id = t.module.id;
 	mod->pub.nr_funcs = t.module.nr_functions;
 	mod->first_func = t.module.first_function;
-	mod->first_sled = t.module.first_sled;
 	mod->nr_sleds = t.module.nr_sleds;
 	mod->funcs = calloc(mod->pub.nr_funcs + 1, sizeof(*mod->funcs));
 	mod->sleds = calloc(mod->nr_sleds + 1, sizeof(*mod->sleds));
@@ -199,6 +214,22 @@ int ksled__mod_new(const void *tables, size_t bytes, struct mod **result)
 	}
 	*result = mod;
 	return 0;
+}
+
+size_t ksled__tables_trim(void *tables, size_t bytes)
+{
+	struct ksled_module *module = tables + sizeof(struct file_module);
+	struct ksled_function *functions = (void *)(module + 1);
+	struct ksled_sled *sleds = (void *)(functions + module->nr_functions);
+	u32 count = module->nr_sleds;
+
+	module->nr_sleds = 0;
+	for (u32 i = 0; i < count; i++) {
+		if (is_way_out(sleds[i].kind))
+			sleds[module->nr_sleds++] = sleds[i];
+	}
+	memmove(sleds + module->nr_sleds, sleds + count, module->strings_bytes);
+	return bytes - (count - module->nr_sleds) * sizeof(*sleds);
 }
 
 void ksled__mod_free(struct mod *mod)
@@ -244,11 +275,14 @@ const char *ksled_func_reason(const struct ksled_func *func)
 	case KSLED_REASON_NONE:
 		return func->flags & KSLED_FN_INFERRED ? why_inferred(to_func(func)) : "";
 	case KSLED_REASON_NO_ENTRY:
-		return "no entry sled";
+		return to_mod(func->mod)->xray ? "no entry sled: the compiler left it out" :
+						 "no entry sled";
 	case KSLED_REASON_UNDECODABLE:
 		return "its code does not decode";
 	case KSLED_REASON_GONE:
 		return "its text has been freed";
+	case KSLED_REASON_NEVER:
+		return "its source says KSLED_NEVER()";
 	default:
 		return "a reason that this version does not know";
 	}

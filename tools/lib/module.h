@@ -11,6 +11,7 @@ struct sled {
 	struct func *target;		/* of a jump within the module */
 	const char *target_name;
 	struct sled *next_short;	/* @func's next SHORT_TAIL */
+	u32 id;
 	u32 kind;
 };
 
@@ -28,8 +29,8 @@ struct mod {
 	struct sled *sleds;
 	char *strings;
 	u32 first_func;
-	u32 first_sled;
 	u32 nr_sleds;
+	bool xray;			/* some function has XRay's sleds */
 	char name[4 * KSLED_MODULE_NAME_LEN + 1];
 	char build_id[2 * BUILD_ID_MAX_BYTES + 1];
 };
@@ -47,5 +48,7 @@ static inline const struct func *to_func(const struct ksled_func *func)
 /* Parse the payload of a module chunk. Returns -EBADMSG without a message. */
 int ksled__mod_new(const void *tables, size_t bytes, struct mod **mod);
 void ksled__mod_free(struct mod *mod);
+/* Drop from ksled__device_tables() the sleds that no reader needs. Returns the new size. */
+size_t ksled__tables_trim(void *tables, size_t bytes);
 
 #endif /* KSLED_LIB_MODULE_H */

@@ -401,6 +401,9 @@ static void on_other(struct pairing *p, const struct ksled_event *event)
 		on_gap(p, event);
 		return;
 	case KSLED_EVENT_CULPRIT:
+	case KSLED_EVENT_MARK:
+	case KSLED_EVENT_CUSTOM:
+	case KSLED_EVENT_TYPED:
 		on_function(p, event);
 		return;
 	case KSLED_EVENT_GAP_END:

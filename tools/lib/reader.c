@@ -2,6 +2,10 @@
 /* Merging the CPUs' records into one sequence of events. */
 #include "reader.h"
 
+ASSERT_SAME(KSLED_EVENT_MARK, KSLED_EV_MARK);
+ASSERT_SAME(KSLED_EVENT_CUSTOM, KSLED_EV_CUSTOM);
+ASSERT_SAME(KSLED_EVENT_TYPED, KSLED_EV_TYPED);
+
 /*
  * The streams play a knockout tournament for the earliest record. Node i has
  * children 2i and 2i + 1 and holds the loser of its match; node 0 holds the
@@ -190,6 +194,33 @@ static int take_firing(struct ksled_reader *reader, struct stream *stream)
 	return name_function(reader);
 }
 
+static int take_message(struct ksled_reader *reader, struct stream *stream)
+{
+	const size_t head = offsetof(struct ksled_message, bytes);
+	struct ksled_event *event = &reader->event;
+	struct ksled_message in;
+
+	ksled__copy_struct(&in, sizeof(in), stream->values, stream->payload_bytes);
+	in.kept_bytes = min_u64(in.kept_bytes, sizeof(in.bytes));
+	if (!stream->thread || stream->payload_bytes < head + in.kept_bytes ||
+	    in.kept_bytes > in.size_bytes)
+		return fail_damaged(&reader->file, "a message is incomplete");
+
+	ksled__escape_bytes(reader->msg_text, in.bytes, in.kept_bytes);
+	reader->msg = (struct ksled_msg) {
+		.value = in.value,
+		.size_bytes = in.size_bytes,
+		.kept_bytes = in.kept_bytes,
+		.bytes = (char *)stream->values + head,
+		.text = reader->msg_text,
+	};
+	event->msg = &reader->msg;
+	event->thread = &stream->thread->pub;
+	event->pid = stream->thread->pub.pid;
+	reader->summary.messages++;
+	return stream->kind == KSLED_EV_MARK ? 1 : name_function(reader);
+}
+
 /* Returns 1 if the record makes an event, and 0 if it is only for us. */
 static int take_other(struct ksled_reader *reader, struct stream *stream)
 {
@@ -206,6 +237,10 @@ static int take_other(struct ksled_reader *reader, struct stream *stream)
 	case KSLED_EV_TRIGGER:
 	case KSLED_EVENT_CULPRIT:
 		return take_firing(reader, stream);
+	case KSLED_EV_MARK:
+	case KSLED_EV_CUSTOM:
+	case KSLED_EV_TYPED:
+		return take_message(reader, stream);
 	case KSLED_EVENT_GAP:
 		reader->summary.gaps++;
 		reader->summary.lost += stream->values[0];

@@ -21,6 +21,8 @@ struct ksled_reader {
 	int err;			/* once set, it stays */
 	struct threads threads;
 	struct chunk_file file;
+	struct ksled_msg msg;
+	char msg_text[4 * KSLED_MESSAGE_BYTES + 1];
 };
 
 #endif /* KSLED_LIB_READER_H */

@@ -152,6 +152,7 @@ static int store_tables(struct ksled_recording *rec, const struct ksled_mod *mod
 	err = ksled__device_tables(rec->device, mod->id, &tables, &bytes);
 	if (err)
 		return err;
+	bytes = ksled__tables_trim(tables, bytes);
 	err = ksled__writer_add(rec->writer, CHUNK_MODULE, mod->id, tables, bytes);
 	free(tables);
 	return err;

@@ -378,8 +378,11 @@ void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
 		enter(matcher, stack, event);
 		return;
 	}
-	if (unlikely(event->type == KSLED_EVENT_CULPRIT)) {
-		mark_culprit(matcher, stack, event);
+	if (unlikely(event->type > KSLED_EV_HIDDEN)) {
+		if (event->type == KSLED_EVENT_CULPRIT)
+			mark_culprit(matcher, stack, event);
+		else
+			matcher_call(matcher, message, event, ksled__stack_call(stack));
 		return;
 	}
 	if (!find_call(matcher, stack, event))

@@ -37,16 +37,16 @@ struct matcher {
 	int ret;		/* once it is set, no more callbacks are made */
 };
 
-#define matcher_call(from, op, arg) do {				\
+#define matcher_call(from, op, ...) do {				\
 	struct matcher *m__ = (from);					\
 									\
 	if (m__->ops->op && likely(!m__->ret))				\
-		m__->ret = m__->ops->op(m__->ctx, arg);			\
+		m__->ret = m__->ops->op(m__->ctx, __VA_ARGS__);		\
 } while (0)
 
 void ksled__matcher_uninit(struct matcher *matcher);
 
-/* Apply a function event. */
+/* Apply a function event, a CULPRIT or a message. */
 void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
 			const struct ksled_event *event);
 /* End all but the lowest @height calls at @event, as INFERRED, CUT or OPEN. */

@@ -114,6 +114,7 @@ static void take_payload(struct stream *stream)
 		memcpy((char *)stream->values + bytes, data->bytes, sizeof(data->bytes));
 		bytes += sizeof(data->bytes);
 	}
+	stream->payload_bytes = bytes;
 	stream->nr_values = bytes / sizeof(*stream->values);
 }
 

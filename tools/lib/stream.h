@@ -41,6 +41,7 @@ struct stream {
 	struct buffer buffer;
 	u64 lost;			/* in the gaps so far */
 	u64 steps_back;
+	size_t payload_bytes;		/* of a full record; @nr_values is rounded down */
 	bool open_start;		/* records before the first are missing */
 	bool open_end;			/* and after the last */
 	u64 values[STREAM_MAX_VALUES];

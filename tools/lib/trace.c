@@ -95,7 +95,8 @@ static int load_module(struct loader *loader)
 	if (mod->pub.nr_funcs)
 		trace->func_limit = max_u64(trace->func_limit, mod->first_func + mod->pub.nr_funcs);
 	if (mod->nr_sleds)
-		trace->sled_limit = max_u64(trace->sled_limit, mod->first_sled + mod->nr_sleds);
+		trace->sled_limit = max_u64(trace->sled_limit,
+					    mod->sleds[mod->nr_sleds - 1].id + 1);
 	trace->nr_funcs += mod->pub.nr_funcs;
 	return 0;
 }
@@ -256,9 +257,9 @@ static int index_ids(struct loader *loader)
 			mod->funcs[i].index = index++;
 		}
 		for (u32 i = 0; i < mod->nr_sleds; i++) {
-			if (trace->sleds[mod->first_sled + i])
+			if (trace->sleds[mod->sleds[i].id])
 				return fail_damaged(&loader->file, "two sleds have one id");
-			trace->sleds[mod->first_sled + i] = &mod->sleds[i];
+			trace->sleds[mod->sleds[i].id] = &mod->sleds[i];
 		}
 	}
 	return 0;

@@ -41,15 +41,20 @@ void ksled__copy_struct(void *to, size_t to_bytes, const void *from, size_t from
 	memcpy(to, from, min_u64(to_bytes, from_bytes));
 }
 
-void ksled__escape(char *to, const char *from, size_t len)
+void ksled__escape_bytes(char *to, const void *from, size_t len)
 {
-	for (; len && *from; len--, from++) {
-		if (*from >= ' ' && *from <= '~' && *from != '\\')
-			*to++ = *from;
+	for (const u8 *byte = from; len; len--, byte++) {
+		if (*byte >= ' ' && *byte <= '~' && *byte != '\\')
+			*to++ = (char)*byte;
 		else
-			to += sprintf(to, "\\x%02x", (u8)*from);
+			to += sprintf(to, "\\x%02x", *byte);
 	}
 	*to = '\0';
+}
+
+void ksled__escape(char *to, const char *from, size_t len)
+{
+	ksled__escape_bytes(to, from, strnlen(from, len));
 }
 
 const char *ksled_context_name(enum ksled_context context)

@@ -61,7 +61,9 @@ void *ksled__grow(void *array, size_t count, size_t element_bytes);
 /* Copy a structure that may be shorter or longer than ours. */
 void ksled__copy_struct(void *to, size_t to_bytes, const void *from, size_t from_bytes);
 
-/* Make at most @len bytes printable. @to needs room for 4 * @len + 1. */
+/* Make @len bytes printable. @to needs room for 4 * @len + 1. */
+void ksled__escape_bytes(char *to, const void *from, size_t len);
+/* The same, but stop at a NUL. */
 void ksled__escape(char *to, const char *from, size_t len);
 
 #endif /* KSLED_LIB_UTIL_H */
