@@ -17,6 +17,9 @@ static const struct column columns[] = {
 	{ "id" },
 	{ "comm" },
 	{ "detail", "DETAIL" },
+	{ "value" },
+	{ "size_bytes" },
+	{ "data" },
 	{}
 };
 
@@ -33,7 +36,7 @@ struct dump {
 	bool all;
 };
 
-static const char *event_name(uint32_t type)
+static const char *event_name(const struct ksled_event *event)
 {
 	static const char * const names[] = {
 		[KSLED_EVENT_ENTRY] = "entry",
@@ -49,7 +52,10 @@ static const char *event_name(uint32_t type)
 		[KSLED_EVENT_GAP] = "gap",
 		[KSLED_EVENT_GAP_END] = "gap_end",
 	};
+	uint32_t type = event->type;
 
+	if (ksled_is_message(type))
+		return message_kind(event);
 	return type < ARRAY_SIZE(names) && names[type] ? names[type] : "unknown";
 }
 
@@ -70,6 +76,8 @@ static bool is_hidden(struct dump *dump, const struct ksled_event *event)
 
 static bool is_wanted(struct dump *dump, const struct ksled_event *event)
 {
+	if (ksled_is_message(event->type))
+		return true;
 	if (event->func)
 		return !is_hidden(dump, event);
 	return dump->all || event->type == KSLED_EVENT_GAP;
@@ -85,6 +93,8 @@ static struct label describe(const struct view *view, const struct ksled_event *
 		return args_text(event->func, v);
 	if (event->type == KSLED_EVENT_EXIT && event->nr_values)
 		return retval_text(event->func, v[0]);
+	if (ksled_is_message(event->type))
+		return message_text(event);
 
 	*text.s = '\0';
 	if (event->type == KSLED_EVENT_LEAVE)
@@ -96,6 +106,22 @@ static struct label describe(const struct view *view, const struct ksled_event *
 	else if (event->type == KSLED_EVENT_TRIGGER && event->nr_values > 2 && v[0] <= event->tsc)
 		return firing_text((uint32_t)v[2], view_ns(view, event->tsc - v[0]), v[1]);
 	return text;
+}
+
+static void print_message(struct table *table, const struct ksled_event *event)
+{
+	if (!ksled_is_message(event->type) || event->type == KSLED_EVENT_CUSTOM)
+		table_none(table);
+	else
+		table_number(table, event->msg->value);
+
+	if (ksled_is_message(event->type)) {
+		table_number(table, event->msg->size_bytes);
+		table_text(table, event->msg->text);
+	} else {
+		table_none(table);
+		table_none(table);
+	}
 }
 
 static void print_event(struct dump *dump, const struct ksled_event *event)
@@ -115,7 +141,7 @@ static void print_event(struct dump *dump, const struct ksled_event *event)
 		table_number(table, event->pid);
 	table_text(table, comm);
 	table_text(table, ksled_context_name(event->context));
-	table_text(table, event_name(event->type));
+	table_text(table, event_name(event));
 	table_text(table, func ? func->mod->name : "");
 	table_text(table, func ? func->name : "");
 	table_text(table, func && human ? func_label(func, view->several_modules).s : "");
@@ -125,6 +151,7 @@ static void print_event(struct dump *dump, const struct ksled_event *event)
 		table_none(table);
 	table_text(table, comm);
 	table_text(table, describe(view, event).s);
+	print_message(table, event);
 }
 
 static int run(int argc, char **argv)
@@ -158,7 +185,8 @@ const struct command cmd_dump = {
 	.summary = "Print every event, in time order",
 	.usage = "[OPTION]...",
 	.help = "A call starts with 'entry'. It ends with 'exit', with 'tail' (a jump within\n"
-		"the module) or with 'leave' (a jump out of it, to the function in DETAIL).\n\n"
+		"the module) or with 'leave' (a jump out of it, to the function in DETAIL).\n"
+		"'mark' is a module's ksled_mark(); 'custom' and 'typed' are XRay's events.\n\n"
 		"Examples:\n"
 		"  ksled dump | less\n"
 		"  ksled dump --all --format csv >events.csv\n",

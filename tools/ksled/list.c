@@ -13,16 +13,33 @@ static const struct column columns[] = {
 	{ "traceable" },
 	{ "reason" },
 	{ "inferred" },
+	{ "xray" },
+	{ "always" },
+	{ "log_args" },
+	{ "taken" },
 	{ NULL, "LOOPS" },
 	{ NULL, "TRACEABLE" },
 	{ NULL, "FUNCTION" },
+	{ NULL, "NOTE", COLUMN_SHRINK | COLUMN_OPTIONAL },
 	{ NULL, "REASON", COLUMN_SHRINK | COLUMN_OPTIONAL },
 	{}
+};
+
+/* In the order of their columns. */
+static const struct {
+	uint32_t flag;
+	const char *note;
+} flags[] = {
+	{ KSLED_FN_XRAY, "xray" },
+	{ KSLED_FN_ALWAYS, "always" },
+	{ KSLED_FN_LOG_ARGS, "logs args" },
+	{ KSLED_FN_TAKEN, "taken" },
 };
 
 static void print_func(struct table *table, const struct ksled_func *func, bool with_module)
 {
 	bool loops = func->flags & KSLED_FN_LOOP;
+	struct phrase notes = {};
 
 	table_text(table, func->mod->name);
 	table_text(table, func->name);
@@ -32,10 +49,17 @@ static void print_func(struct table *table, const struct ksled_func *func, bool 
 	table_number(table, func->traceable);
 	table_text(table, ksled_func_reason(func));
 	table_number(table, func->traceable && func->flags & KSLED_FN_INFERRED);
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		table_number(table, !!(func->flags & flags[i].flag));
+		if (func->flags & flags[i].flag)
+			phrase_add(&notes, ", ", "%s", flags[i].note);
+	}
 	table_text(table, loops ? "yes" : "no");
 	table_text(table, func->traceable ? "yes" : "no");
 	table_text(table, func_label(func, with_module).s);
+	table_text(table, phrase_text(&notes));
 	table_text(table, ksled_func_reason(func));
+	free(notes.s);
 }
 
 static int run(int argc, char **argv)

@@ -167,6 +167,11 @@ static bool has_place(const struct scope *scope, const struct ksled_thread *thre
 	       has_name(&scope->comms, thread->comm);
 }
 
+static bool has_context(const struct scope *scope, uint32_t context)
+{
+	return !scope->contexts || scope->contexts & 1U << context;
+}
+
 static int begin(void *ctx, struct ksled_call *call)
 {
 	const struct pass *pass = ctx;
@@ -180,7 +185,7 @@ static int begin(void *ctx, struct ksled_call *call)
 		return 0;
 
 	if ((group & (GROUP_INCLUDED | GROUP_EXCLUDED)) != GROUP_INCLUDED ||
-	    (scope->contexts && !(scope->contexts & 1U << call->context)) ||
+	    !has_context(scope, call->context) ||
 	    !has_place(scope, call->thread, call->cpu, call->start))
 		return 0;
 
@@ -239,6 +244,21 @@ static int other(void *ctx, const struct ksled_event *event)
 	return pass->ops->other ? pass->ops->other(pass->ctx, event) : 0;
 }
 
+/* A message belongs to the innermost call that is in scope, as a pause does. */
+static int message(void *ctx, const struct ksled_event *event, struct ksled_call *call)
+{
+	const struct pass *pass = ctx;
+	const struct scope *scope = pass->scope;
+
+	if (call && !(call->flags & CALL_IN_SCOPE))
+		call = scope_parent(scope, call);
+	if (!call && (scope->under.count || scope->include.count ||
+		      !has_context(scope, event->context) ||
+		      !has_place(scope, event->thread, event->cpu, event->tsc)))
+		return 0;
+	return pass->ops->message ? pass->ops->message(pass->ctx, event, call) : 0;
+}
+
 int scope_pair(const struct scope *scope, struct ksled_reader *reader,
 	       const struct ksled_pair_ops *ops, void *ctx)
 {
@@ -249,6 +269,7 @@ int scope_pair(const struct scope *scope, struct ksled_reader *reader,
 		.switch_in = switch_in,
 		.gap = gap,
 		.other = other,
+		.message = message,
 	};
 	struct pass pass = { scope, ops, ctx };
 

@@ -75,8 +75,8 @@ void scope_init(struct scope *scope, const struct ksled_trace *trace, uint64_t f
 void scope_uninit(struct scope *scope);
 
 /*
- * ksled_reader_pair(), less the calls and pauses that are out of scope. A call's
- * duration is not known when it begins, so @ops->end must ask scope_lasts().
+ * ksled_reader_pair(), less the calls, pauses and messages that are out of scope. A
+ * call's duration is not known when it begins, so @ops->end must ask scope_lasts().
  */
 int scope_pair(const struct scope *scope, struct ksled_reader *reader,
 	       const struct ksled_pair_ops *ops, void *ctx);

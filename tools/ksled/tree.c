@@ -7,12 +7,13 @@
  * that stay open while very many others begin. Those are printed as they begin.
  * The same pass finds the slowest calls, and each then gets a pass of its own.
  *
- * Every pass numbers calls and pauses alike as they come, so that it can tell
- * those that the first has found.
+ * Every pass numbers calls, pauses and messages alike as they come, so that it
+ * can tell those that the first has found.
  */
 #include <search.h>
 
 #include "tree.h"
+#include "values.h"
 
 #define MAX_KEPT	100000
 #define MAX_SLOWEST	1000
@@ -100,6 +101,11 @@ static int survey_pause(void *ctx, const struct ksled_pause *pause)
 	return 0;
 }
 
+static int survey_message(void *ctx, const struct ksled_event *event, struct ksled_call *call)
+{
+	return survey_pause(ctx, NULL);
+}
+
 static int survey_end(void *ctx, struct ksled_call *call)
 {
 	uint64_t serial = (uintptr_t)call->data;
@@ -182,13 +188,17 @@ static int begin(void *ctx, struct ksled_call *call)
 	return 0;
 }
 
-/* All that a call too short to show can hold is migrations. Its caller shows them. */
+/* A call too short to show takes its messages with it. Its caller shows its migrations. */
 static void drop_line(struct tree *tree, const struct open_call *open)
 {
 	struct line *line = open->line, *pause;
 
 	while (open->parent && (pause = line->first)) {
 		line->first = pause->next;
+		if (pause->message) {
+			line_free(pause);
+			continue;
+		}
 		pause->next = NULL;
 		pause->depth--;
 		pause->deeper = true;
@@ -243,10 +253,37 @@ static int mark_pause(void *ctx, const struct ksled_pause *pause)
 	return 0;
 }
 
+static int add_message(void *ctx, const struct ksled_event *event, struct ksled_call *call)
+{
+	const struct open_call *open = call ? call->data : NULL;
+	struct tree *tree = ctx;
+	struct phrase text = {};
+	struct line *line;
+
+	tree->serial++;
+	if (tree->view.format != FORMAT_TABLE || (!open && (tree->only || tree->view.scope.min)))
+		return 0;
+
+	phrase_add(&text, "", "%s %s", message_kind(event), message_text(event).s);
+	line = zalloc(1, sizeof(*line));
+	line->message = true;
+	line->values = text.s;
+	line->calls = 1;
+	line->call.func = event->func ?: call ? call->func : NULL;
+	line->call.thread = event->thread;
+	line->call.context = event->context;
+	line->call.start = event->tsc;
+	line->call.cpu = event->cpu;
+	line->deeper = open ? call != open->owner || line->call.func != call->func : !!event->func;
+	line->depth = open ? open->depth + 1 : 0;
+	add_line(tree, open, line);
+	return 0;
+}
+
 static void print_pass(struct tree *tree, const struct slow_call *only)
 {
 	static const struct ksled_pair_ops ops = {
-		.begin = begin, .end = end, .switch_in = mark_pause
+		.begin = begin, .end = end, .switch_in = mark_pause, .message = add_message
 	};
 
 	view_rewind(&tree->view);
@@ -259,7 +296,8 @@ static void print_pass(struct tree *tree, const struct slow_call *only)
 static void print_trees(struct tree *tree)
 {
 	static const struct ksled_pair_ops survey = {
-		.begin = survey_begin, .end = survey_end, .switch_in = survey_pause
+		.begin = survey_begin, .end = survey_end, .switch_in = survey_pause,
+		.message = survey_message
 	};
 	struct view *view = &tree->view;
 

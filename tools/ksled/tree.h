@@ -6,11 +6,12 @@
 #include "stats.h"
 
 /**
- * struct line - a call, a run of calls that look alike, or a pause
+ * struct line - a call, a message, a run of either that look alike, or a pause
  * @call: The first, as it ended. Its @args and @parent are no longer valid.
  * @pause: For a pause, @call only has the thread, the context and the innermost function.
  * @deeper: That function is not the one on the line above.
- * @values: The call's arguments and return value, as text.
+ * @message: It is a message. @call is as for a pause, but @call.func may be NULL.
+ * @values: The call's arguments and return value, or the message, as text.
  * @callers: Of a line at depth 0: the calls above it that are not shown, or NULL.
  * @calls: How many it stands for; 0 for a pause.
  * @total: Their sum in cycles, as are @self and @irq.
@@ -23,6 +24,7 @@ struct line {
 	struct ksled_call call;
 	struct ksled_pause pause;
 	bool deeper;
+	bool message;
 	char *values;
 	char *callers;
 	uint64_t calls;

@@ -66,7 +66,8 @@ static bool same_text(const char *a, const char *b)
 /* Whether only their numbers tell them apart. A pause is like no other line. */
 static bool look_alike(const struct line *a, const struct line *b)
 {
-	if (!a->calls || !b->calls || a->call.func != b->call.func || a->call.cpu != b->call.cpu ||
+	if (!a->calls || !b->calls || a->message != b->message || a->deeper != b->deeper ||
+	    a->call.func != b->call.func || a->call.cpu != b->call.cpu ||
 	    (a->call.flags ^ b->call.flags) & SHOWN_FLAGS ||
 	    !same_text(a->call.target, b->call.target) || !same_text(a->values, b->values))
 		return false;
@@ -122,6 +123,16 @@ static void describe_pause(struct phrase *label, const struct line *line)
 	phrase_add(label, "", "]%s", colour(COLOUR_OFF));
 }
 
+static void describe_message(struct phrase *label, const struct line *line)
+{
+	phrase_add(label, "", "%s[%s", colour(COLOUR_YELLOW), line->values);
+	if (line->deeper)
+		phrase_add(label, " ", "in %s", func_label(line->call.func, false).s);
+	if (line->calls > 1)
+		phrase_add(label, ", ", "%s times", text_count(line->calls).s);
+	phrase_add(label, "", "]%s", colour(COLOUR_OFF));
+}
+
 static void describe_call(struct phrase *label, const struct line *line, const struct view *view)
 {
 	const struct ksled_call *call = &line->call;
@@ -157,14 +168,16 @@ static void print_time(const struct printer *printer, bool known, uint64_t cycle
 static void print_line(const struct printer *printer, const struct line *line)
 {
 	const struct ksled_call *call = &line->call;
-	bool timed = !(call->flags & KSLED_CALL_UNTIMED);
+	bool timed = !line->message && !(call->flags & KSLED_CALL_UNTIMED);
 	struct table *table = printer->table;
 	struct phrase label = {};
 	bool retval = false;
 
 	if (printer->view->format == FORMAT_TABLE) {
 		phrase_add(&label, "", "%*s", 2 * (int)line->depth, "");
-		if (line->calls)
+		if (line->message)
+			describe_message(&label, line);
+		else if (line->calls)
 			describe_call(&label, line, printer->view);
 		else
 			describe_pause(&label, line);
@@ -177,8 +190,8 @@ static void print_line(const struct printer *printer, const struct line *line)
 	table_number(table, call->thread->pid);
 	table_text(table, ksled_context_name(call->context));
 	table_number(table, line->depth);
-	table_text(table, call->func->mod->name);
-	table_text(table, call->func->name);
+	table_text(table, call->func ? call->func->mod->name : "");
+	table_text(table, call->func ? call->func->name : "");
 	print_time(printer, timed, line->total, ending_mark(call->flags));
 	print_time(printer, timed && line->calls, line->self, self_mark(call->flags));
 	print_time(printer, timed, call->time.sleep, "");

@@ -280,6 +280,36 @@ struct label firing_text(uint32_t cause, uint64_t ns, uint64_t rax)
 	return out;
 }
 
+const char *message_kind(const struct ksled_event *event)
+{
+	if (event->type == KSLED_EVENT_MARK)
+		return "mark";
+	return event->type == KSLED_EVENT_CUSTOM ? "custom" : "typed";
+}
+
+struct label message_text(const struct ksled_event *event)
+{
+	const struct ksled_msg *msg = event->msg;
+	struct label out;
+
+	*out.s = '\0';
+	if (event->type == KSLED_EVENT_TYPED)
+		put(&out, "%" PRIu64 ": ", msg->value);
+
+	if (msg->kept_bytes == msg->size_bytes)
+		put(&out, "\"%s\"", msg->text);
+	else if (msg->kept_bytes)
+		put(&out, "\"%s\"... (%u of %u bytes)", msg->text, msg->kept_bytes,
+		    msg->size_bytes);
+	else
+		put(&out, "(%u unreadable byte%s)", msg->size_bytes, plural(msg->size_bytes));
+
+	/* With its top bit set it is a pointer or negative, and no use in decimal. */
+	if (event->type == KSLED_EVENT_MARK)
+		put(&out, msg->value >> 63 ? " = 0x%" PRIx64 : " = %" PRIu64, msg->value);
+	return out;
+}
+
 struct label call_values(const struct ksled_call *call)
 {
 	struct label out;

@@ -19,6 +19,10 @@ struct label args_text(const struct ksled_func *func, const uint64_t *regs);
 struct label retval_text(const struct ksled_func *func, uint64_t rax);
 /* Why a trigger fired: "took 12.0 ms" or "returned -ENOSPC". @cause is a KSLED_CAUSE_* bit. */
 struct label firing_text(uint32_t cause, uint64_t ns, uint64_t rax);
+/* "mark", "custom" or "typed". */
+const char *message_kind(const struct ksled_event *event);
+/* A marker's "label" = 3, a custom event's "data", or a typed one's 7: "data". */
+struct label message_text(const struct ksled_event *event);
 
 enum fallibility {
 	FALLIBLE_UNTYPED,

@@ -5,6 +5,10 @@
  */
 #include "json.h"
 #include "timeline.h"
+#include "values.h"
+
+/* JavaScript would round a larger number. */
+#define MAX_EXACT	(1ULL << 53)
 
 struct chrome {
 	const struct view *view;
@@ -91,9 +95,43 @@ static void put_slice(void *ctx, const struct slice *slice)
 	free(name);
 }
 
+static void put_number(yajl_gen json, const char *key, uint64_t number)
+{
+	char hex[24];
+
+	json_string(json, key);
+	if (number <= MAX_EXACT) {
+		json_u64(json, number);
+	} else {
+		snprintf(hex, sizeof(hex), "0x%" PRIx64, number);
+		json_string(json, hex);
+	}
+}
+
+static void put_message(void *ctx, const struct track *track, const struct ksled_event *event)
+{
+	const struct chrome *chrome = ctx;
+	yajl_gen json = chrome->json;
+
+	open_event(json, "i", message_kind(event), instant_name(event).s, track->pid, track->tid);
+	put_text(json, "s", "t");
+	json_string(json, "ts");
+	put_us(json, timeline_ns(chrome->view, event->tsc));
+	json_string(json, "args");
+	yajl_gen_map_open(json);
+	put_text(json, "data", event->msg->text);
+	put_number(json, "size_bytes", event->msg->size_bytes);
+	if (event->type != KSLED_EVENT_CUSTOM)
+		put_number(json, "value", event->msg->value);
+	yajl_gen_map_close(json);
+	yajl_gen_map_close(json);
+}
+
 uint64_t export_chrome(struct view *view, struct output *out)
 {
-	static const struct timeline_ops ops = { put_process, put_track, put_slice };
+	static const struct timeline_ops ops = {
+		put_process, put_track, put_slice, .message = put_message
+	};
 	struct chrome chrome = { view, json_new(out->file) };
 	uint64_t calls;
 

@@ -78,12 +78,12 @@ static void put_track(void *ctx, const struct track *track)
 	put_descriptor(ctx, &descriptor);
 }
 
-static void put_event(struct perfetto *p, const struct slice *slice, uint64_t tsc,
+static void put_event(struct perfetto *p, const struct track *track, uint64_t tsc,
 		      Perfetto__TrackEvent *event)
 {
 	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
 
-	event->track_uuid = slice->track->tid;
+	event->track_uuid = track->tid;
 	packet.has_timestamp = true;
 	packet.timestamp = timeline_ns(p->view, tsc);
 	packet.sequence_flags = NEEDS_STATE;
@@ -125,7 +125,7 @@ static void put_begin(void *ctx, const struct slice *slice)
 		event.name_iid = intern(p, slice);
 	else
 		event.name = slice_name(p->view, slice);
-	put_event(p, slice, slice->start, &event);
+	put_event(p, slice->track, slice->start, &event);
 	free(event.name);
 }
 
@@ -134,12 +134,41 @@ static void put_end(void *ctx, const struct slice *slice)
 	Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
 
 	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_SLICE_END;
-	put_event(ctx, slice, slice->end, &event);
+	put_event(ctx, slice->track, slice->end, &event);
+}
+
+static Perfetto__DebugAnnotation annotation(const char *name, const char *text, uint64_t number)
+{
+	Perfetto__DebugAnnotation note = PERFETTO__DEBUG_ANNOTATION__INIT;
+
+	note.name = (char *)name;
+	note.string_value = (char *)text;
+	note.has_uint_value = !text;
+	note.uint_value = number;
+	return note;
+}
+
+static void put_message(void *ctx, const struct track *track, const struct ksled_event *message)
+{
+	Perfetto__DebugAnnotation data = annotation("data", message->msg->text, 0);
+	Perfetto__DebugAnnotation size = annotation("size_bytes", NULL, message->msg->size_bytes);
+	Perfetto__DebugAnnotation value = annotation("value", NULL, message->msg->value);
+	Perfetto__DebugAnnotation *notes[] = { &data, &size, &value };
+	Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
+	struct label name = instant_name(message);
+
+	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_INSTANT;
+	event.name = name.s;
+	event.debug_annotations = notes;
+	event.n_debug_annotations = ARRAY_SIZE(notes) - (message->type == KSLED_EVENT_CUSTOM);
+	put_event(ctx, track, message->tsc, &event);
 }
 
 uint64_t export_perfetto(struct view *view, struct output *out)
 {
-	static const struct timeline_ops ops = { put_process, put_track, put_begin, put_end };
+	static const struct timeline_ops ops = {
+		put_process, put_track, put_begin, put_end, put_message
+	};
 	Perfetto__TracePacket first = PERFETTO__TRACE_PACKET__INIT;
 	struct perfetto p = {
 		.buffer.append = append,

@@ -10,6 +10,7 @@
  */
 #include "endings.h"
 #include "timeline.h"
+#include "values.h"
 
 enum { CPU_HARDIRQ, CPU_NMI, CPU_GAPS, TRACKS_PER_CPU };
 enum { TRACKS_PER_THREAD = KSLED_CTX_SOFTIRQ + 1 };
@@ -46,6 +47,21 @@ char *slice_name(const struct view *view, const struct slice *slice)
 	return must(ret < 0 ? NULL : name);
 }
 
+struct label instant_name(const struct ksled_event *event)
+{
+	const struct ksled_msg *msg = event->msg;
+	struct label name;
+
+	if (event->type == KSLED_EVENT_MARK && msg->kept_bytes)
+		snprintf(name.s, sizeof(name.s), "%s%s", msg->text,
+			 msg->kept_bytes < msg->size_bytes ? "..." : "");
+	else if (event->type == KSLED_EVENT_TYPED)
+		snprintf(name.s, sizeof(name.s), "[typed %" PRIu64 "]", msg->value);
+	else
+		snprintf(name.s, sizeof(name.s), "[%s]", message_kind(event));
+	return name;
+}
+
 static struct track *track_at(struct timeline *t, size_t index)
 {
 	if (index >= t->nr_tracks) {
@@ -73,22 +89,26 @@ static struct track *cpu_track(struct timeline *t, uint32_t cpu, int which)
 	return track;
 }
 
-static struct track *call_track(struct timeline *t, const struct ksled_call *call)
+static struct track *stack_track(struct timeline *t, const struct ksled_thread *thread,
+				 uint32_t context, uint32_t cpu)
 {
-	if (call->context > KSLED_CTX_SOFTIRQ)
-		return cpu_track(t, call->cpu, call->context == KSLED_CTX_NMI ? CPU_NMI : CPU_HARDIRQ);
+	if (context > KSLED_CTX_SOFTIRQ)
+		return cpu_track(t, cpu, context == KSLED_CTX_NMI ? CPU_NMI : CPU_HARDIRQ);
 	return track_at(t, t->view->info->nr_cpus * TRACKS_PER_CPU +
-			   call->thread->index * TRACKS_PER_THREAD + call->context);
+			   thread->index * TRACKS_PER_THREAD + context);
 }
 
-/* Name a thread's track after the thread as it is now. */
-static void name_track(struct track *track, const struct ksled_call *call)
+/* Make a stack's track. A thread's is named after the thread as it is now. */
+static void add_track(struct timeline *t, const struct ksled_thread *thread, uint32_t context,
+		      uint32_t cpu)
 {
-	const struct ksled_thread *thread = call->thread;
-	bool softirq = call->context == KSLED_CTX_SOFTIRQ;
+	struct track *track = stack_track(t, thread, context, cpu);
+	bool softirq = context == KSLED_CTX_SOFTIRQ;
 
+	if (context > KSLED_CTX_SOFTIRQ)
+		return;
 	if (!thread->pid) {
-		snprintf(track->name, sizeof(track->name), "CPU %u %s", call->cpu,
+		snprintf(track->name, sizeof(track->name), "CPU %u %s", cpu,
 			 softirq ? "softirq on idle" : "idle");
 		return;
 	}
@@ -128,7 +148,6 @@ static int survey_end(void *ctx, struct ksled_call *call)
 		.flags = call->flags,
 		.wanted = scope_lasts(&t->view->scope, call),
 	};
-	struct track *track;
 
 	endings_set(t->endings, *(uint64_t *)call->data, &ending);
 	free(call->data);
@@ -136,9 +155,17 @@ static int survey_end(void *ctx, struct ksled_call *call)
 		return 0;
 
 	t->calls++;
-	track = call_track(t, call);
-	if (call->context <= KSLED_CTX_SOFTIRQ)
-		name_track(track, call);
+	add_track(t, call->thread, call->context, call->cpu);
+	return 0;
+}
+
+/* One that is in no call lasts no time, and so fails any --min-time. */
+static int survey_message(void *ctx, const struct ksled_event *event, struct ksled_call *call)
+{
+	struct timeline *t = ctx;
+
+	if (!call && !t->view->scope.min)
+		add_track(t, event->thread, event->context, event->cpu);
 	return 0;
 }
 
@@ -202,7 +229,7 @@ static int begin(void *ctx, struct ksled_call *call)
 	slice = must(malloc(sizeof(*slice)));
 	*slice = (struct slice) {
 		.kind = SLICE_CALL,
-		.track = call_track(t, call),
+		.track = stack_track(t, call->thread, call->context, call->cpu),
 		.func = call->func,
 		.target = ending->target,
 		.start = call->start,
@@ -249,6 +276,19 @@ static int switch_in(void *ctx, const struct ksled_pause *pause)
 	return 0;
 }
 
+static int write_message(void *ctx, const struct ksled_event *event, struct ksled_call *call)
+{
+	const struct slice *slice = call ? call->data : NULL;
+	struct timeline *t = ctx;
+
+	if (!t->ops->message || (call ? !slice : t->view->scope.min != 0))
+		return 0;
+	t->ops->message(t->ctx, slice ? slice->track :
+			stack_track(t, event->thread, event->context, event->cpu), event);
+	output_check(t->out);
+	return 0;
+}
+
 static int write_gap(void *ctx, const struct ksled_event *event)
 {
 	uint64_t lost = event->values[0], until = event->values[1];
@@ -280,9 +320,11 @@ uint64_t timeline_write(struct view *view, const struct output *out,
 {
 	static const struct ksled_pair_ops survey = {
 		.begin = survey_begin, .end = survey_end, .gap = survey_gap,
+		.message = survey_message,
 	};
 	static const struct ksled_pair_ops write = {
 		.begin = begin, .end = end, .switch_in = switch_in, .gap = write_gap,
+		.message = write_message,
 	};
 	struct timeline t = { view, out, ops, ctx, endings_new() };
 

@@ -56,12 +56,14 @@ struct slice {
  * @track: All tracks come before any slice.
  * @begin: A slice begins. On each track, @begin and @end nest and are in time order.
  * @end: It ends.
+ * @message: A message, in time order with those.
  */
 struct timeline_ops {
 	void (*process)(void *ctx, uint32_t pid, const char *name);
 	void (*track)(void *ctx, const struct track *track);
 	void (*begin)(void *ctx, const struct slice *slice);
 	void (*end)(void *ctx, const struct slice *slice);
+	void (*message)(void *ctx, const struct track *track, const struct ksled_event *event);
 };
 
 /* Makes two passes, and returns the number of calls. Stops if writing @out fails. */
@@ -77,6 +79,9 @@ static inline bool slice_is_plain(const struct slice *slice)
 
 /* A call that did not return has a mark after its name. Free it. */
 char *slice_name(const struct view *view, const struct slice *slice);
+
+/* A marker's label, or else the kind of message. */
+struct label instant_name(const struct ksled_event *event);
 
 /* The time since the trace began. */
 static inline uint64_t timeline_ns(const struct view *view, uint64_t tsc)
