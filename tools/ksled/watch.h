@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How long to measure: while a command runs, for a time, or until a signal. */
+#ifndef KSLED_WATCH_H
+#define KSLED_WATCH_H
+
+#include <signal.h>
+
+#include "workload.h"
+
+/**
+ * struct watch - the end of a measurement. The caller sets the first two, or leaves them zero.
+ * @workload: The command, prepared but not released.
+ * @duration_ns: The longest time to measure for.
+ * @signals: Readable when watch_is_over() may have a new answer.
+ * @deadline_ns: When @duration_ns is up.
+ * @old_mask: The signals that were blocked before.
+ * @interrupted: One signal has been left to the command.
+ */
+struct watch {
+	struct workload workload;
+	uint64_t duration_ns;
+	int signals;
+	uint64_t deadline_ns;
+	sigset_t old_mask;
+	bool interrupted;
+};
+
+/* Catch signals, start the clock and release the command. */
+void watch_start(struct watch *watch);
+/* For poll(): the time that is left. */
+int watch_timeout_ms(const struct watch *watch);
+bool watch_is_over(struct watch *watch);
+/* Let signals through again, end the command if it still runs, and return its status. */
+int watch_finish(struct watch *watch);
+
+#endif /* KSLED_WATCH_H */
