@@ -10,7 +10,7 @@ protos := $(patsubst export/%.proto,$(gen)/%.pb-c,$(wildcard export/*.proto))
 objects := $(sources:%.c=$(O)/obj/ksled/%.o) $(protos:=.o)
 cflags := $(BASE_CFLAGS) -I. -I$(gen) -DKSLED_VERSION='"$(VERSION)"' \
 	  $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
-libs := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
+libs := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -lZydis
 
 all: $(O)/bin/ksled
 

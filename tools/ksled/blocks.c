@@ -1,7 +1,270 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cli.h"
+/* ksled blocks: count basic blocks while a command runs. blocks/ places and prints them. */
+#include "blocks/coverage.h"
+#include "export/output.h"
+#include "selection.h"
+#include "terminal.h"
+#include "types/types.h"
+#include "units.h"
+#include "watch.h"
+
+struct blocks {
+	struct selection selection;
+	struct module_search search;
+	struct watch watch;
+	const char *user;
+	const char *lcov_path;
+	enum format format;
+	bool format_given;
+	bool source;
+	bool wait;
+	bool no_pager;
+
+	struct output lcov;
+	struct ksled_filter *filter;
+	struct ksled_device *device;
+	struct ksled_counting *counting;
+	struct coverage coverage;
+};
+
+static void opt_own_format(const struct opt *opt, const char *text)
+{
+	struct blocks *b = opt->value;
+
+	opt_format(&(struct opt){ .name = opt->name, .value = &b->format }, text);
+	b->format_given = true;
+}
+
+static void parse(struct blocks *b, int argc, char **argv)
+{
+	const struct opt opts[] = {
+		SELECTION_OPTIONS(&b->selection),
+		{ 0, "format", "FORMAT", "table (the default), csv or json", opt_own_format, b },
+		{ 0, "source", NULL, "show the counts beside the source", opt_flag, &b->source },
+		{ 0, "lcov", "FILE", "write FILE for genhtml; - is standard output", opt_string,
+		  &b->lcov_path },
+		{ 0, "debuginfo", "FILE", "a module's file with DWARF; may be repeated",
+		  opt_debuginfo, &b->search.files },
+		{ 'd', "duration", "TIME", "stop after TIME, such as 10s", opt_period,
+		  &b->watch.duration_ns },
+		{ 'u', "user", "USER", "run COMMAND as USER", opt_string, &b->user },
+		{ 0, "wait", NULL, "accept a module that is not installed", opt_flag, &b->wait },
+		{ 0, "no-pager", NULL, "write straight to the terminal", opt_flag, &b->no_pager },
+		{}
+	};
+
+	b->search.command = parse_operands(&cmd_blocks, argc, argv, opts);
+	if (b->user && !*b->search.command)
+		errx(EXIT_USAGE, "--user needs a command to run");
+	if (b->lcov_path && !*b->lcov_path)
+		errx(EXIT_USAGE, "--lcov needs a file, or - for standard output");
+}
+
+static bool has_sleds(const struct ksled_device *device, const char *name)
+{
+	const struct ksled_mod *mod;
+	bool loaded = false;
+
+	for (size_t i = 0; (mod = ksled_device_mod(device, i)); i++) {
+		if (strcmp(mod->name, name) != 0)
+			continue;
+		if (ksled_mod_nr_blocks(mod))
+			return true;
+		loaded = true;
+	}
+	if (loaded)
+		warnx("%s has no block sleds; rebuild it with 'KSLED := blocks'", name);
+	return !loaded;
+}
+
+/* Say what is amiss with the modules seen so far, and return false. */
+static bool check_selection(const struct blocks *b)
+{
+	for (size_t i = 0; i < b->selection.modules.count; i++) {
+		if (!has_sleds(b->device, b->selection.modules.list[i]))
+			return false;
+	}
+	if (selection_unseen(&b->selection, b->device))
+		return true;
+	if (!selection_check_globs(&b->selection, b->device))
+		return false;
+	if (ksled_counting_totals(b->counting)->functions)
+		return true;
+	warnx("the selection leaves no block to count");
+	return false;
+}
+
+static void start(struct blocks *b)
+{
+	b->device = device_open();
+	for (size_t i = 0; i < b->selection.modules.count; i++)
+		check(ksled_device_attach(b->device, b->selection.modules.list[i], true));
+	check(ksled_counting_start(b->device, b->filter, &b->counting));
+	if (!check_selection(b))
+		exit(EXIT_FAILURE);
+
+	watch_start(&b->watch);
+	if (!b->watch.workload.argv && !b->watch.duration_ns)
+		warnx("counting; press Ctrl-C to stop");
+}
+
+/* Awaited modules can be checked only now. Returns false if nothing was counted. */
+static bool check_late(const struct blocks *b)
+{
+	const struct ksled_counting_totals *totals = ksled_counting_totals(b->counting);
+	const char *unseen = selection_unseen(&b->selection, b->device);
+
+	if (totals->late_loads)
+		warnx("warning: %" PRIu64 " load%s went on without waiting to be counted",
+		      totals->late_loads, plural(totals->late_loads));
+	if (totals->missed_loads)
+		warnx("warning: %" PRIu64 " load%s could not be attached, and ran uncounted",
+		      totals->missed_loads, plural(totals->missed_loads));
+	if (unseen)
+		warnx("%s%s was never loaded", totals->functions ? "warning: " : "", unseen);
+	check_selection(b);
+	return totals->functions;
+}
+
+static bool count(struct blocks *b)
+{
+	int ret = 0;
+
+	while (ret >= 0 && !watch_is_over(&b->watch))
+		ret = ksled_counting_poll(b->counting, b->watch.signals,
+					  watch_timeout_ms(&b->watch));
+	if (ret < 0 || ksled_counting_stop(b->counting)) {
+		warnx("%s", ksled_error());
+		return false;
+	}
+	if (workload_failed_to_start(&b->watch.workload) || !check_late(b))
+		return false;
+
+	coverage_gather(&b->coverage, b->device, b->counting, &b->search,
+			b->selection.modules.count > 1);
+	return true;
+}
+
+/* genhtml reads every file. The listing shows only those in which a function begins. */
+static void check_sources(const struct source_files *files, bool all)
+{
+	const struct source_file *missing = NULL;
+	size_t nr_missing = 0;
+
+	for (size_t i = 0; i < files->count; i++) {
+		const struct source_file *file = files->list[i];
+
+		if (!file->changed && (all || file->has_function) && !nr_missing++)
+			missing = file;
+		if (file->has_function && file->changed > file->built)
+			warnx("warning: %s is newer than its module", file->shown);
+	}
+	if (nr_missing == 1)
+		warnx("warning: cannot find %s", missing->shown);
+	else if (missing)
+		warnx("warning: cannot find %zu source files, such as %s", nr_missing,
+		      missing->shown);
+}
+
+static void summarize(const struct coverage *coverage)
+{
+	size_t ran = 0, saturated = 0;
+
+	for (size_t i = 0; i < coverage->nr_blocks; i++) {
+		ran += !!coverage->blocks[i].count;
+		saturated += coverage->blocks[i].count == KSLED_BLOCK_SATURATED;
+	}
+	warnx("%s of %s block%s ran%s%s%s", text_count(ran).s, text_count(coverage->nr_blocks).s,
+	      plural(coverage->nr_blocks), saturated ? ", " : "",
+	      saturated ? text_count(saturated).s : "", saturated ? " saturated" : "");
+}
+
+/* Counts that neither the source nor lcov can show are listed, so that none is lost. */
+static void print(const struct blocks *b)
+{
+	const struct coverage *coverage = &b->coverage;
+	bool beside = b->source && b->format == FORMAT_TABLE;
+	bool all = !beside && (!b->lcov_path || b->source || b->format_given), bare = false;
+
+	for (size_t i = 0; i < coverage->nr_blocks; i++)
+		bare |= coverage->blocks[i].bare;
+	if (!beside && !all && !bare)
+		return;
+
+	pager_start(!b->no_pager);
+	if (beside && coverage->nr_entries)
+		print_source(coverage);
+	else if (beside)
+		all = true;
+	if (all || bare)
+		print_blocks(coverage, b->format, !all, b->source);
+	pager_stop();
+}
+
+/* Returns false if the lcov file cannot be had. */
+static bool report(struct blocks *b)
+{
+	const struct coverage *coverage = &b->coverage;
+	bool lacking = b->lcov_path && !coverage->nr_lines;
+
+	if (b->source || b->lcov_path)
+		check_sources(&coverage->files, b->lcov_path);
+	summarize(coverage);
+
+	if (lacking) {
+		warnx("cannot write %s: no block has a source line", b->lcov.name);
+	} else if (b->lcov_path) {
+		write_lcov(coverage, b->lcov.file);
+		output_commit(&b->lcov);
+	}
+	if (lacking || b->lcov.file != stdout)
+		print(b);
+	return !lacking;
+}
+
+static int run(int argc, char **argv)
+{
+	struct blocks b = {};
+	int status;
+	bool done;
+
+	parse(&b, argc, argv);
+	b.filter = selection_filter(&b.selection);
+	for (size_t i = 0; i < b.selection.modules.count; i++)
+		module_require(b.selection.modules.list[i], b.wait);
+	if (*b.search.command)
+		workload_prepare(&b.watch.workload, b.search.command, b.user);
+	if (b.lcov_path)
+		output_open(&b.lcov, b.lcov_path, "");
+	if (b.lcov.file == stdout && (b.source || b.format_given))
+		errx(EXIT_USAGE, "give --lcov a file: --source and --format need standard output");
+
+	start(&b);
+	done = count(&b);
+
+	/* Close first, or an awaited load would wait for the pager. */
+	ksled_counting_free(b.counting);
+	ksled_device_close(b.device);
+	status = watch_finish(&b.watch);
+	done = done && report(&b);
+
+	coverage_uninit(&b.coverage);
+	ksled_filter_free(b.filter);
+	free(b.search.files.list);
+	return done || status ? status : EXIT_FAILURE;
+}
 
 const struct command cmd_blocks = {
 	.name = "blocks",
-	.summary = "",
+	.summary = "Count how often each basic block of a rebuilt module runs",
+	.usage = "-m MODULE... [OPTION]... [-- COMMAND...]",
+	.help = SELECTION_HELP
+		"The module must be built with 'KSLED := blocks'. One that is not loaded is\n"
+		"awaited, and counted from the start of its init. Counting ends with COMMAND,\n"
+		"whose exit status is ours, or at Ctrl-C. A count stops at 4,294,967,295.\n\n"
+		"Examples:\n"
+		"  sudo ksled blocks -m fat -f fat_search_long --source -- ./workload\n"
+		"  sudo ksled blocks -m fat,vfat --lcov fat.info -- ./workload\n"
+		"  sudo ksled blocks -m mydrv --wait --format csv -- insmod ./mydrv.ko\n",
+	.run = run,
 };

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Counting the basic blocks of a device's loads. */
+#include <poll.h>
+
+#include "device.h"
+
+ASSERT_SAME(KSLED_BLOCK_SATURATED, KSLED_COUNT_MAX);
+
+struct block {
+	struct ksled_block pub;
+	u32 sled;		/* its index in the load's tables of sleds and counts */
+};
+
+struct blocks {
+	struct block *list;
+	size_t count;
+};
+
+struct ksled_counting {
+	struct ksled_device *device;
+	const struct ksled_filter *filter;
+	struct ksled_counting_totals totals;
+	struct blocks *loads;	/* by module id, less 1 */
+	size_t nr_loads;
+};
+
+size_t ksled_mod_nr_blocks(const struct ksled_mod *pub)
+{
+	const struct mod *mod = to_mod(pub);
+	size_t count = 0;
+
+	for (u32 i = 0; i < mod->nr_sleds; i++)
+		count += mod->sleds[i].kind == KSLED_SLED_BLOCK;
+	return count;
+}
+
+/* The caller frees *@table, whatever happens. */
+static int read_table(struct ksled_counting *counting, const struct ksled_mod *mod, u32 kind,
+		      void **table, size_t element_bytes, size_t count)
+{
+	*table = calloc(count + 1, element_bytes);
+	if (!*table)
+		return fail_nomem();
+	return ksled__device_table(counting->device, mod, kind, *table, element_bytes, count);
+}
+
+/* The kernel passes over some of the functions that it is given, so ask which are on. */
+static int list_blocks(struct ksled_counting *counting, const struct mod *mod,
+		       const struct ksled_function *functions, const struct ksled_sled *sleds)
+{
+	struct blocks *blocks = &counting->loads[mod->pub.id - 1];
+
+	blocks->list = calloc(ksled_mod_nr_blocks(&mod->pub) + 1, sizeof(*blocks->list));
+	if (!blocks->list)
+		return fail_nomem();
+
+	for (u32 i = 0; i < mod->nr_sleds; i++) {
+		const struct ksled_func *func = &mod->sleds[i].func->pub;
+
+		if (mod->sleds[i].kind != KSLED_SLED_BLOCK)
+			continue;
+		blocks->list[blocks->count].sled = i;
+		blocks->list[blocks->count++].pub = (struct ksled_block) {
+			.func = func,
+			.index = sleds[i].target,
+			.offset_bytes = sleds[i].offset_bytes,
+			.cold = sleds[i].flags & KSLED_SLED_COLD,
+			.counted = functions[func->id - mod->first_func].flags & KSLED_FUNC_COUNTED,
+		};
+	}
+	for (u32 i = 0; i < mod->pub.nr_funcs; i++)
+		counting->totals.functions += !!(functions[i].flags & KSLED_FUNC_COUNTED);
+	return 0;
+}
+
+static bool is_wanted(const void *filter, const struct ksled_func *func)
+{
+	return !filter || ksled_filter_match(filter, func);
+}
+
+static int count_load(void *ctx, const struct ksled_mod *mod)
+{
+	struct ksled_counting *counting = ctx;
+	void *functions = NULL, *sleds = NULL;
+	int err;
+
+	while (counting->nr_loads < mod->id) {
+		struct blocks *loads = ksled__grow(counting->loads, counting->nr_loads,
+						   sizeof(*loads));
+
+		if (!loads)
+			return fail_nomem();
+		counting->loads = loads;
+		loads[counting->nr_loads++] = (struct blocks){};
+	}
+	if (!ksled_mod_nr_blocks(mod))
+		return 0;
+
+	err = ksled__device_select_if(counting->device, KSLED_IOC_COUNT, mod, is_wanted,
+				      counting->filter);
+	if (err < 0)
+		return err;
+	err = read_table(counting, mod, KSLED_TABLE_FUNCTIONS, &functions,
+			 sizeof(struct ksled_function), mod->nr_funcs);
+	err = err ?: read_table(counting, mod, KSLED_TABLE_SLEDS, &sleds, sizeof(struct ksled_sled),
+				to_mod(mod)->nr_sleds);
+	err = err ?: list_blocks(counting, to_mod(mod), functions, sleds);
+	free(sleds);
+	free(functions);
+	return err;
+}
+
+static int serve_loads(struct ksled_counting *counting)
+{
+	static const struct load_ops ops = { count_load };
+	int err = ksled__device_serve(counting->device, &ops, counting, true);
+
+	counting->totals.late_loads = ksled__device_late_loads(counting->device);
+	return err;
+}
+
+int ksled_counting_start(struct ksled_device *device, const struct ksled_filter *filter,
+			 struct ksled_counting **result)
+{
+	struct ksled_counting *counting = calloc(1, sizeof(*counting));
+	int err;
+
+	if (!counting)
+		return fail_nomem();
+	counting->device = device;
+	counting->filter = filter;
+
+	err = serve_loads(counting);
+	if (err) {
+		ksled_counting_free(counting);
+		return err;
+	}
+	*result = counting;
+	return 0;
+}
+
+void ksled_counting_free(struct ksled_counting *counting)
+{
+	if (!counting)
+		return;
+	for (size_t i = 0; i < counting->nr_loads; i++)
+		free(counting->loads[i].list);
+	free(counting->loads);
+	free(counting);
+}
+
+const struct ksled_counting_totals *ksled_counting_totals(const struct ksled_counting *counting)
+{
+	return &counting->totals;
+}
+
+int ksled_counting_poll(struct ksled_counting *counting, int fd, int timeout_ms)
+{
+	struct pollfd fds[] = { { counting->device->fd, POLLPRI }, { fd, POLLIN } };
+	int err = 0;
+
+	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) < 0)
+		return errno == EINTR ? 0 : fail_errno("cannot wait for modules");
+	if (fds[0].revents)
+		err = serve_loads(counting);
+	return err ?: fds[1].revents ? (int)KSLED_WOKE_FD : 0;
+}
+
+int ksled_counting_stop(struct ksled_counting *counting)
+{
+	int fd = counting->device->fd;
+	struct ksled_info info = {};
+
+	for (size_t i = 0; i < counting->nr_loads; i++) {
+		struct ksled_selection all = { .module = i + 1 };
+
+		if (counting->loads[i].count && ioctl(fd, KSLED_IOC_UNCOUNT, &all) && errno != ESTALE)
+			return fail_errno("cannot stop counting the blocks of %s",
+					  ksled_device_mod(counting->device, i)->name);
+	}
+	if (ioctl(fd, KSLED_IOC_GET_INFO, &info))
+		return fail_errno("cannot query " KSLED_DEVICE);
+	counting->totals.missed_loads = info.missed_loads;
+	return ksled_counting_read(counting);
+}
+
+static int read_load(struct ksled_counting *counting, const struct ksled_mod *mod)
+{
+	const struct blocks *blocks = &counting->loads[mod->id - 1];
+	void *counts;
+	int err;
+
+	err = read_table(counting, mod, KSLED_TABLE_COUNTS, &counts, sizeof(u32),
+			 to_mod(mod)->nr_sleds);
+	for (size_t i = 0; !err && i < blocks->count; i++)
+		blocks->list[i].pub.count = ((const u32 *)counts)[blocks->list[i].sled];
+	free(counts);
+	return err;
+}
+
+int ksled_counting_read(struct ksled_counting *counting)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < counting->nr_loads; i++) {
+		if (counting->loads[i].count)
+			err = read_load(counting, ksled_device_mod(counting->device, i));
+	}
+	return err;
+}
+
+static struct blocks blocks_of(const struct ksled_counting *counting, const struct ksled_mod *mod)
+{
+	return mod->id <= counting->nr_loads ? counting->loads[mod->id - 1] : (struct blocks){};
+}
+
+int ksled_counting_set(struct ksled_counting *counting, const struct ksled_mod *mod,
+		       const uint32_t *counts)
+{
+	struct blocks blocks = blocks_of(counting, mod);
+	struct ksled_counts request = { .module = mod->id };
+	u32 *values = NULL;
+	int err = 0;
+
+	if (counts && blocks.count) {
+		request.count = to_mod(mod)->nr_sleds;
+		values = calloc(request.count, sizeof(*values));
+		if (!values)
+			return fail_nomem();
+		for (size_t i = 0; i < blocks.count; i++)
+			values[blocks.list[i].sled] = counts[i];
+		request.values = (uintptr_t)values;
+	}
+	if (ioctl(counting->device->fd, KSLED_IOC_SET_COUNTS, &request))
+		err = fail_errno("cannot set the counts of %s", mod->name);
+	free(values);
+	return err;
+}
+
+const struct ksled_block *ksled_counting_block(const struct ksled_counting *counting,
+					       const struct ksled_mod *mod, size_t index)
+{
+	struct blocks blocks = blocks_of(counting, mod);
+
+	return index < blocks.count ? &blocks.list[index].pub : NULL;
+}
