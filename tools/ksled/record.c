@@ -325,10 +325,38 @@ static char **parse(struct record *r, int argc, char **argv)
 	r->retval |= r->triggers.on_errors;
 	if (r->max_snapshots && !r->flight)
 		errx(EXIT_USAGE, "--snapshots needs --flight or --trigger");
-	if (r->search.files.count && !r->retval && !r->args)
-		errx(EXIT_USAGE, "--debuginfo needs --retval or --args");
 	r->search.command = command;
 	return command;
+}
+
+/* A function that logs its arguments has values to show without any option. */
+static bool needs_types(const struct record *r, const struct ksled_mod *mod)
+{
+	for (size_t i = 0; i < mod->nr_funcs; i++) {
+		const struct ksled_func *func = ksled_mod_func(mod, i);
+
+		if (func->flags & KSLED_FN_LOG_ARGS && ksled_filter_match(r->filter, func))
+			return true;
+	}
+	return r->retval || r->args;
+}
+
+/* Only the compiler can give arguments to one function and not to the rest. */
+static void check_arg_rules(const struct record *r, const struct ksled_mod *mod)
+{
+	const struct rules *rules = &r->selection.rules;
+
+	for (const struct ksled_rule *rule = rules->list; rule < rules->list + rules->count; rule++) {
+		for (size_t i = 0; rule->args && i < mod->nr_funcs; i++) {
+			const struct ksled_func *func = ksled_mod_func(mod, i);
+
+			if (func->flags & KSLED_FN_LOG_ARGS || !ksled_func_match(func, rule->pattern))
+				continue;
+			warnx("warning: %s: line %u: %s is not built to log arguments; add --args",
+			      rule->path, rule->line, func->name);
+			return;
+		}
+	}
 }
 
 static int before_patch(void *ctx, const struct ksled_mod *mod)
@@ -336,7 +364,13 @@ static int before_patch(void *ctx, const struct ksled_mod *mod)
 	struct record *r = ctx;
 
 	free(r->types);
-	r->types = r->retval || r->args ? types_find(&r->search, mod, &r->types_bytes) : NULL;
+	r->types = NULL;
+	if (needs_types(r, mod))
+		r->types = types_find(&r->search, mod, &r->types_bytes);
+	else if (r->search.files.count)
+		warnx("warning: --debuginfo does nothing for %s without --retval or --args", mod->name);
+	if (!r->args)
+		check_arg_rules(r, mod);
 	return triggers_arm(&r->triggers, r->recording, mod, r->types, r->types_bytes);
 }
 

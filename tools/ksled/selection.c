@@ -3,8 +3,26 @@
 #include "selection.h"
 #include "suggest.h"
 
+#define MAX_WARNINGS	5
+
+static int add_rule(void *ctx, const struct ksled_rule *rule)
+{
+	struct rules *rules = ctx;
+
+	rules->list = must(reallocarray(rules->list, rules->count + 1, sizeof(*rule)));
+	rules->list[rules->count] = *rule;
+	rules->list[rules->count++].pattern = must(strdup(rule->pattern));
+	return 0;
+}
+
+void opt_rules(const struct opt *opt, const char *text)
+{
+	check(ksled_rules_read(text, add_rule, opt->value));
+}
+
 struct ksled_filter *selection_filter(const struct selection *selection)
 {
+	const struct rules *rules = &selection->rules;
 	struct ksled_filter *filter;
 
 	if (!selection->modules.count)
@@ -15,6 +33,8 @@ struct ksled_filter *selection_filter(const struct selection *selection)
 		check(ksled_filter_include(filter, selection->include.list[i]));
 	for (size_t i = 0; i < selection->exclude.count; i++)
 		check(ksled_filter_exclude(filter, selection->exclude.list[i]));
+	for (size_t i = 0; i < rules->count; i++)
+		check(ksled_filter_add(filter, rules->list[i].kind, rules->list[i].pattern));
 	ksled_filter_set_threshold(filter, selection->threshold);
 	ksled_filter_set_tracepoints(filter, selection->tracepoints);
 	return filter;
@@ -36,34 +56,70 @@ static const struct ksled_func *next_func(const struct ksled_device *device, str
 	return NULL;
 }
 
-static bool check_glob(const char *glob, const struct ksled_device *device)
+static bool has_match(const char *glob, const struct ksled_device *device)
 {
-	const char *colon = strchr(glob, ':');
-	struct suggestions near = { .typed = colon ? colon + 1 : glob };
 	const struct ksled_func *func;
 
 	for (struct position at = {}; (func = next_func(device, &at));) {
 		if (ksled_func_match(func, glob))
 			return true;
 	}
+	return false;
+}
+
+/* @rule is where the glob comes from, or NULL for an option. */
+static void say_unmatched(const char *glob, const struct ksled_rule *rule,
+			  const struct ksled_device *device)
+{
+	const char *colon = strchr(glob, ':');
+	struct suggestions near = { .typed = colon ? colon + 1 : glob };
+	const struct ksled_func *func;
+
 	for (struct position at = {}; (func = next_func(device, &at));)
 		suggest_consider(&near, func->name);
-	warnx("no function matches '%s'%s", glob, suggest_text(&near));
-	return false;
+	if (rule)
+		warnx("%s: line %u: no function matches '%s'%s", rule->path, rule->line, glob,
+		      suggest_text(&near));
+	else
+		warnx("no function matches '%s'%s", glob, suggest_text(&near));
 }
 
 static bool check_globs(const struct strings *globs, const struct ksled_device *device)
 {
 	for (size_t i = 0; i < globs->count; i++) {
-		if (!check_glob(globs->list[i], device))
+		if (!has_match(globs->list[i], device)) {
+			say_unmatched(globs->list[i], NULL, device);
 			return false;
+		}
 	}
 	return true;
 }
 
+/* A file outlasts the builds of a module, and one build inlines what another does not. */
+static bool check_rules(const struct selection *selection, const struct ksled_device *device)
+{
+	bool needed = false, found = selection->include.count;
+	size_t unmatched = 0;
+
+	for (size_t i = 0; i < selection->rules.count; i++) {
+		const struct ksled_rule *rule = &selection->rules.list[i];
+
+		needed |= rule->kind == KSLED_RULE_INCLUDE ||
+			  (rule->kind == KSLED_RULE_ALWAYS && !selection->threshold);
+		if (has_match(rule->pattern, device))
+			found |= rule->kind != KSLED_RULE_NEVER;
+		else if (unmatched++ < MAX_WARNINGS)
+			say_unmatched(rule->pattern, rule, device);
+	}
+	if (unmatched > MAX_WARNINGS)
+		warnx("in all, %zu lines match no function", unmatched);
+	return found || !needed;
+}
+
 bool selection_check_globs(const struct selection *selection, const struct ksled_device *device)
 {
-	return check_globs(&selection->include, device) && check_globs(&selection->exclude, device);
+	return check_globs(&selection->include, device) &&
+	       check_globs(&selection->exclude, device) && check_rules(selection, device);
 }
 
 bool selection_check_traceable(const struct ksled_filter *filter, const struct ksled_device *device)

@@ -5,10 +5,17 @@
 
 #include "modules.h"
 
+/* The lines of every --functions file. */
+struct rules {
+	struct ksled_rule *list;
+	size_t count;
+};
+
 struct selection {
 	struct strings modules;
 	struct strings include;
 	struct strings exclude;
+	struct rules rules;
 	uint32_t threshold;
 	bool tracepoints;
 };
@@ -20,16 +27,24 @@ struct selection {
 	  &(s)->include },								\
 	{ 'x', "exclude", "GLOB", "not these; may be repeated", opt_strings,		\
 	  &(s)->exclude },								\
+	{ 0, "functions", "FILE", "only those in FILE; may be repeated", opt_rules,	\
+	  &(s)->rules },								\
 	{ 0, "threshold", "N", "not those of under N instructions and no loop",		\
 	  opt_number, &(s)->threshold },						\
 	{ 0, "tracepoints", NULL, "also tracepoint stubs", opt_flag, &(s)->tracepoints })
 
 #define SELECTION_HELP									\
 	"A GLOB matches a symbol and its clones, such as foo.isra.0. MODULE:GLOB keeps\n"	\
-	"to one module. NAME#2, or an id, picks one of several functions of one name.\n\n"
+	"to one module. NAME#2, or an id, picks one of several functions of one name.\n"	\
+	"A file of functions has a GLOB on each line, or is an XRay attribute list.\n\n"
+
+void opt_rules(const struct opt *opt, const char *text);	/* struct rules */
 
 struct ksled_filter *selection_filter(const struct selection *selection);
-/* Say so if a glob matches nothing in the modules attached so far, and return false. */
+/*
+ * Say so if a glob matches nothing in the modules attached so far, and return false.
+ * A file's globs get a warning instead, unless none that selects has a match.
+ */
 bool selection_check_globs(const struct selection *selection, const struct ksled_device *device);
 /* The same, if @filter leaves nothing that can be traced. */
 bool selection_check_traceable(const struct ksled_filter *filter,

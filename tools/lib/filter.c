@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Choosing functions by name and size. */
+#include <ctype.h>
 #include <fnmatch.h>
 
 #include "util.h"
@@ -10,8 +11,7 @@ struct patterns {
 };
 
 struct ksled_filter {
-	struct patterns include;
-	struct patterns exclude;
+	struct patterns rules[KSLED_RULE_INCLUDE + 1];
 	u32 threshold;
 	bool tracepoints;
 };
@@ -45,7 +45,17 @@ static bool match_name(const char *name, const char *glob)
 	return !fnmatch(glob, name, 0) || (dot && !fnmatch(glob, strndupa(name, dot - name), 0));
 }
 
-bool ksled_func_match(const struct ksled_func *func, const char *pattern)
+/* A file can hold thousands of patterns, and most start unlike the name. */
+static bool differs_at_once(const char *name, const char *pattern)
+{
+	size_t i = 0;
+
+	while (name[i] == pattern[i] && (isalnum((u8)name[i]) || name[i] == '_'))
+		i++;
+	return (isalpha((u8)pattern[i]) || pattern[i] == '_') && !strchr(pattern, ':');
+}
+
+static bool match_pattern(const struct ksled_func *func, const char *pattern)
 {
 	const char *glob = skip_module(pattern), *hash = strrchr(glob, '#');
 
@@ -59,6 +69,11 @@ bool ksled_func_match(const struct ksled_func *func, const char *pattern)
 	/* Ordinals count the functions of one exact name. */
 	return strtoull(hash + 1, NULL, 10) == max_u64(func->ordinal, 1) &&
 	       !fnmatch(strndupa(glob, hash - glob), func->name, 0);
+}
+
+bool ksled_func_match(const struct ksled_func *func, const char *pattern)
+{
+	return !differs_at_once(func->name, pattern) && match_pattern(func, pattern);
 }
 
 int ksled_filter_new(struct ksled_filter **filter)
@@ -78,8 +93,8 @@ void ksled_filter_free(struct ksled_filter *filter)
 {
 	if (!filter)
 		return;
-	patterns_free(&filter->include);
-	patterns_free(&filter->exclude);
+	for (size_t i = 0; i < ARRAY_SIZE(filter->rules); i++)
+		patterns_free(&filter->rules[i]);
 	free(filter);
 }
 
@@ -97,14 +112,21 @@ static int patterns_add(struct patterns *patterns, const char *pattern)
 	return 0;
 }
 
+int ksled_filter_add(struct ksled_filter *filter, enum ksled_rule_kind kind, const char *pattern)
+{
+	if (kind >= ARRAY_SIZE(filter->rules))
+		return fail(EINVAL, "%u is no kind of rule", kind);
+	return patterns_add(&filter->rules[kind], pattern);
+}
+
 int ksled_filter_include(struct ksled_filter *filter, const char *pattern)
 {
-	return patterns_add(&filter->include, pattern);
+	return ksled_filter_add(filter, KSLED_RULE_INCLUDE, pattern);
 }
 
 int ksled_filter_exclude(struct ksled_filter *filter, const char *pattern)
 {
-	return patterns_add(&filter->exclude, pattern);
+	return ksled_filter_add(filter, KSLED_RULE_EXCLUDE, pattern);
 }
 
 void ksled_filter_set_threshold(struct ksled_filter *filter, uint32_t instructions)
@@ -131,25 +153,36 @@ static bool is_stub(const char *name)
 	return false;
 }
 
+/* With @spelt_out, only a pattern that has a stub's prefix, or is an id, counts. */
+static bool match_any(const struct patterns *patterns, const struct ksled_func *func,
+		      bool spelt_out)
+{
+	for (size_t i = 0; i < patterns->count; i++) {
+		const char *pattern = patterns->list[i];
+
+		if (ksled_func_match(func, pattern) &&
+		    (!spelt_out || is_stub(skip_module(pattern)) || is_number(skip_module(pattern))))
+			return true;
+	}
+	return false;
+}
+
 bool ksled_filter_match(const struct ksled_filter *filter, const struct ksled_func *func)
 {
 	bool unwanted_stub = !filter->tracepoints && is_stub(func->name);
+	const struct patterns *rules = filter->rules;
 
+	if (match_any(&rules[KSLED_RULE_EXCLUDE], func, false))
+		return false;
+	if (match_any(&rules[KSLED_RULE_ALWAYS], func, unwanted_stub))
+		return true;
+	if (match_any(&rules[KSLED_RULE_NEVER], func, false))
+		return false;
 	if (func->instructions < filter->threshold &&
 	    !(func->flags & (KSLED_FN_LOOP | KSLED_FN_ALWAYS)))
 		return false;
-	for (size_t i = 0; i < filter->exclude.count; i++) {
-		if (ksled_func_match(func, filter->exclude.list[i]))
-			return false;
-	}
-	for (size_t i = 0; i < filter->include.count; i++) {
-		const char *pattern = filter->include.list[i], *glob = skip_module(pattern);
 
-		/* A pattern that spells out a stub's prefix, or its id, asks for it. */
-		if (unwanted_stub && !is_stub(glob) && !is_number(glob))
-			continue;
-		if (ksled_func_match(func, pattern))
-			return true;
-	}
-	return !filter->include.count && !unwanted_stub;
+	if (rules[KSLED_RULE_INCLUDE].count)
+		return match_any(&rules[KSLED_RULE_INCLUDE], func, unwanted_stub);
+	return !unwanted_stub && (filter->threshold || !rules[KSLED_RULE_ALWAYS].count);
 }

@@ -108,6 +108,48 @@ void ksled_filter_set_threshold(struct ksled_filter *filter, uint32_t instructio
 void ksled_filter_set_tracepoints(struct ksled_filter *filter, bool wanted);
 bool ksled_filter_match(const struct ksled_filter *filter, const struct ksled_func *func);
 
+/**
+ * enum ksled_rule_kind - what a pattern does in a filter. The first that matches decides.
+ * @KSLED_RULE_EXCLUDE: Leaves functions out.
+ * @KSLED_RULE_ALWAYS: Takes them, whatever the threshold.
+ * @KSLED_RULE_NEVER: Leaves them out.
+ * @KSLED_RULE_INCLUDE: Takes those that pass the threshold.
+ *
+ * A function that none matches is left out if the filter has an INCLUDE, or an
+ * ALWAYS and no threshold.
+ */
+enum ksled_rule_kind {
+	KSLED_RULE_EXCLUDE,
+	KSLED_RULE_ALWAYS,
+	KSLED_RULE_NEVER,
+	KSLED_RULE_INCLUDE,
+};
+
+int ksled_filter_add(struct ksled_filter *filter, enum ksled_rule_kind kind, const char *pattern);
+
+/**
+ * struct ksled_rule - a line of a file of functions
+ * @pattern: Valid during the callback.
+ * @path: As it was given.
+ * @line: From 1.
+ * @kind: An &enum ksled_rule_kind.
+ * @args: It ends in "=arg1", which asks for arguments.
+ */
+struct ksled_rule {
+	const char *pattern;
+	const char *path;
+	uint32_t line;
+	uint32_t kind;
+	bool args;
+};
+
+/*
+ * Read patterns, one a line, or an XRay attribute list. Calls @add for each, and
+ * stops at its first negative result. A bad line, or no rule at all, is -EINVAL.
+ */
+int ksled_rules_read(const char *path, int (*add)(void *ctx, const struct ksled_rule *rule),
+		     void *ctx);
+
 /*
  * Trace files
  */
