@@ -443,6 +443,71 @@ static void names_stay_text(void **state)
 	synth_free(s);
 }
 
+/* A call that logs its arguments, with two messages inside it and one in an interrupt. */
+static struct synth *talkative(void)
+{
+	struct synth *s = synth_new(1);
+	u32 f = synth_func(s, "work");
+
+	s->comm = "worker";
+	synth_on(s, 0, 7);
+	synth_record(s, 10, KSLED_EV_ENTRY, f, synth_sp(0), &(struct ksled_args){ { 41, 2 } },
+		     sizeof(struct ksled_args));
+	synth_message(s, 11, KSLED_EV_MARK, 0, UINT64_MAX, "\"<b>\0\xff", 6);
+	synth_message(s, 12, KSLED_EV_TYPED, f, 5, "data", 4);
+	synth_exit(s, 15, f, 0);
+	s->context = CONTEXT_NMI;
+	synth_message(s, 20, KSLED_EV_CUSTOM, f, 0, NULL, 3);
+	synth_save(s);
+	return s;
+}
+
+static void chrome_has_messages_and_arguments(void **state)
+{
+	static const char events[] = "jq -c '.traceEvents[] | select(.ph != \"M\") |"
+				     "[.ph, .name, .tid, .args]' out";
+	struct synth *s = talkative();
+
+	assert_contains(read_back(s, "chrome", "", ""), "worker|0|work|0|5\n");
+	assert_string_equal(output_of(shell(events)),
+			    "[\"X\",\"work\",7,{\"args\":\"0x29 0x2 0x0 0x0 0x0 0x0\"}]\n"
+			    "[\"i\",\"\\\"<b>\\\\x00\\\\xff\",7,{\"data\":\"\\\"<b>\\\\x00\\\\xff\","
+			    "\"size_bytes\":6,\"value\":\"0xffffffffffffffff\"}]\n"
+			    "[\"i\",\"[typed 5]\",7,{\"data\":\"data\",\"size_bytes\":4,\"value\":5}]\n"
+			    "[\"i\",\"[custom]\",100000002,{\"data\":\"\",\"size_bytes\":3}]\n");
+	read_back(s, "chrome", "--context nmi", "");
+	assert_string_equal(output_of(shell("%s | cut -d , -f 2", events)), "\"[custom]\"\n");
+	read_back(s, "chrome", "--min-time 6ns", "");
+	assert_string_equal(output_of(shell(events)), "");
+	synth_free(s);
+}
+
+static void perfetto_has_messages_and_arguments(void **state)
+{
+	struct synth *s = talkative();
+	const char *raw;
+
+	assert_string_equal(read_back(s, "perfetto", "", ""),
+			    "CPU 0 nmi|0|[custom]|10\nworker|0|work|0|5\n"
+			    "worker|1|\"<b>\\x00\\xff|1\nworker|1|[typed 5]|2\n");
+	raw = output_of(shell("protoc --decode_raw <out | tr -d ' \\n'"));
+	assert_contains(raw, "11{4{6:\"0x290x20x00x00x00x0\"10:\"args\"}9:1");
+	assert_contains(raw, "11{4{6:\"data\"10:\"data\"}4{3:410:\"size_bytes\"}4{3:510:\"value\"}9:3");
+	synth_free(s);
+}
+
+static void xray_has_the_first_argument_and_profiles_are_unmoved(void **state)
+{
+	struct synth *s = talkative();
+
+	assert_string_equal(read_back(s, "xray", "", ""), "1,1,5,5\n");
+	assert_contains(output_of(shell("llvm-xray convert -f yaml out")), "args: [ 41 ]");
+	assert_string_equal(read_back(s, "folded", "", ""), "all|5\nwork|5\n");
+	assert_string_equal(read_back(s, "flamegraph", "", ""), "all|5|0\nall;work|5|1\n");
+	assert_string_equal(pprof_top(s, "wall"), "work|5|5\n");
+	synth_free(s);
+}
+
 static void an_empty_export_is_valid(void **state)
 {
 	struct synth *s = sample();
@@ -553,6 +618,9 @@ int main(void)
 		cmocka_unit_test(ten_million_events_take_bounded_memory),
 		cmocka_unit_test(too_many_stacks_lose_no_time),
 		cmocka_unit_test(names_stay_text),
+		cmocka_unit_test(chrome_has_messages_and_arguments),
+		cmocka_unit_test(perfetto_has_messages_and_arguments),
+		cmocka_unit_test(xray_has_the_first_argument_and_profiles_are_unmoved),
 		cmocka_unit_test(an_empty_export_is_valid),
 		cmocka_unit_test(failure_keeps_the_old_output),
 		cmocka_unit_test(a_signal_keeps_the_old_output),

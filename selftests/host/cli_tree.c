@@ -164,6 +164,40 @@ static void slowest_can_be_huge(void **state)
 	synth_free(s);
 }
 
+static void messages_lie_in_their_calls(void **state)
+{
+	struct synth *s = synth_new(1);
+	u32 f = synth_func(s, "f"), g = synth_func(s, "g");
+
+	synth_on(s, 0, 1);
+	synth_message(s, 0, KSLED_EV_MARK, 0, 1, "alone", 5);
+	synth_record(s, 10, KSLED_EV_ENTRY, f, synth_sp(0), &(struct ksled_args){ { 41 } },
+		     sizeof(struct ksled_args));
+	for (u64 t = 20; t < 23; t++)
+		synth_message(s, t, KSLED_EV_MARK, 0, 2, "\33[2J\n", 5);
+	synth_entry(s, 30, g, 1);
+	synth_message(s, 31, KSLED_EV_TYPED, g, 7, "deep", 4);
+	synth_exit(s, 40, g, 1);
+	synth_exit(s, 110, f, 0);
+	synth_save(s);
+
+	assert_contains(shown(s, ""), "[mark \"alone\" = 1]\n");
+	assert_string_equal(shown(s, "--under f"),
+			    "task (1) at 0.000000 s\n"
+			    "0 100 ns 90 ns f(0x29 0x0 0x0 0x0 0x0 0x0)\n"
+			    "0 .[mark \"\\x1b[2J\\x0a\" = 2, 3 times]\n"
+			    "0 10 ns 10 ns .g\n"
+			    "0 ..[typed 7: \"deep\"]\n");
+	assert_contains(shown(s, "-f f"), "0 .[typed 7: \"deep\" in g]\n");
+	assert_contains(shown(s, "--slowest g"), "g\n0 .[typed 7: \"deep\"]\n");
+	assert_null(strstr(shown(s, "--slowest g"), "mark"));
+	assert_null(strstr(shown(s, "--min-time 50ns"), "deep"));
+	assert_null(strstr(shown(s, "--pid 2"), "mark"));
+	assert_string_equal(shell("ksled tree -i %s --format json | jq -c 'map(.function)'",
+				  s->path)->out, "[\"f\",\"g\"]\n");
+	synth_free(s);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -172,6 +206,7 @@ int main(void)
 		cmocka_unit_test(slowest_come_in_order),
 		cmocka_unit_test(paths_merge),
 		cmocka_unit_test(interrupts_and_results_do_not_fold),
+		cmocka_unit_test(messages_lie_in_their_calls),
 		cmocka_unit_test(slowest_can_be_huge),
 	};
 

@@ -77,6 +77,43 @@ static void info_counts(void **state)
 	synth_free(s);
 }
 
+static void dump_shows_messages_as_text(void **state)
+{
+	struct synth *s = synth_new(1);
+	u32 f = synth_func(s, "f");
+	char big[200];
+
+	memset(big, 0xff, sizeof(big));
+	synth_on(s, 0, 9);
+	synth_message(s, 1, KSLED_EV_MARK, 0, 3, "=A1,\"\33\0\n", 8);
+	synth_message(s, 2, KSLED_EV_CUSTOM, f, 0, big, sizeof(big));
+	synth_message(s, 3, KSLED_EV_TYPED, f, 7, NULL, 5);
+	synth_save(s);
+
+	assert_string_equal(shell("ksled dump -i %s --format json | jq -c '%s'", s->path,
+				  ".[] | [.event, .pid, .function, .value, .size_bytes, .data[:8]]")->out,
+			    "[\"mark\",9,\"\",3,8,\"=A1,\\\"\\\\x1\"]\n"
+			    "[\"custom\",9,\"f\",null,200,\"\\\\xff\\\\xff\"]\n"
+			    "[\"typed\",9,\"f\",7,5,\"\"]\n");
+	assert_contains(shell("ksled dump -i %s --format csv", s->path)->out,
+			",3,8,\"'=A1,\"\"\\x1b\\x00\\x0a\"\n");
+	assert_contains(shell("ksled dump -i %s", s->path)->out, "\\xff\"... (96 of 200 bytes)\n");
+	assert_contains(shell("ksled dump -i %s", s->path)->out, "7: (5 unreadable bytes)\n");
+	assert_string_equal(shell("ksled info -i %s --format json | jq -c '[.events, .messages]'",
+				  s->path)->out, "[0,3]\n");
+	synth_free(s);
+}
+
+/* The file is read before the device is opened. */
+static void bad_file_of_functions_gets_one_line(void **state)
+{
+	assert_refused(shell("printf 'a\\nb c\\n' | ksled list -m xfs --functions /dev/stdin"),
+		       "/dev/stdin: line 2: 'b c'");
+	assert_refused(shell("ksled record -m xfs --functions /nonexistent"), "No such file");
+	assert_refused(shell("ksled list -m xfs --functions /"), "Is a directory");
+	assert_refused(shell("ksled list -m xfs --functions /dev/zero"), "too large");
+}
+
 static void dump_leaves_out_hidden_calls(void **state)
 {
 	struct synth *s = synth_new(1);
@@ -257,6 +294,8 @@ int main(void)
 		cmocka_unit_test(report_gives_known_numbers),
 		cmocka_unit_test(report_sums_reloads_but_not_namesakes),
 		cmocka_unit_test(info_counts),
+		cmocka_unit_test(dump_shows_messages_as_text),
+		cmocka_unit_test(bad_file_of_functions_gets_one_line),
 		cmocka_unit_test(dump_leaves_out_hidden_calls),
 		cmocka_unit_test(tree_puts_callers_first),
 		cmocka_unit_test(tree_streams_a_huge_call),

@@ -26,6 +26,8 @@ static void write_seed(const char *dir, u32 seed)
 	synth_entry(s, 1000001, 1, 0);
 	synth_event(s, 1000002, KSLED_EV_LEAVE, synth_sled(s, 1, KSLED_SLED_LEAVE, 0, "out"), 0);
 	synth_event(s, 1000003, KSLED_EV_UNPATCH, 1, 0);
+	synth_message(s, 1000004, KSLED_EV_MARK, 0, 7, "label", 5);
+	synth_message(s, 1000005, KSLED_EV_TYPED, 1, 8, "\0\33\377", 3);
 	s->pack = !seed;
 
 	assert_true(snprintf(s->path, sizeof(s->path), "%s/seed%u", dir, seed) <
@@ -100,9 +102,18 @@ static int end(void *ctx, struct ksled_call *call)
 	return 0;
 }
 
+static int message(void *ctx, const struct ksled_event *event, struct ksled_call *call)
+{
+	require(event->msg->kept_bytes <= min_u64(event->msg->size_bytes, KSLED_MESSAGE_BYTES));
+	require(event->type == KSLED_EVENT_MARK || event->func);
+	require_printable(event->msg->text);
+	require_printable(event->thread->comm);
+	return 0;
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	static const struct ksled_pair_ops ops = { begin, end };
+	static const struct ksled_pair_ops ops = { begin, end, .message = message };
 	struct ksled_reader *reader = NULL;
 	struct ksled_trace *trace = NULL;
 	u64 ended = 0;

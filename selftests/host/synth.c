@@ -165,7 +165,8 @@ void synth_record(struct synth *s, u64 tsc, u32 kind, u32 id, u16 sp, const void
 
 	if (!cpu->synced || cpu->count % KSLED_BLOCK_SLOTS == 0)
 		put_sync(s, tsc, 0);
-	if (kind >= KSLED_EV_ENTRY && kind <= KSLED_EV_HIDDEN && cpu->announced != cpu->pid) {
+	if (((kind >= KSLED_EV_ENTRY && kind <= KSLED_EV_HIDDEN) || ksled_is_message(kind)) &&
+	    cpu->announced != cpu->pid) {
 		struct ksled_task task = { .tgid = cpu->pid };
 
 		snprintf(task.comm, sizeof(task.comm), "%s", s->comm);
@@ -173,6 +174,19 @@ void synth_record(struct synth *s, u64 tsc, u32 kind, u32 id, u16 sp, const void
 		cpu->announced = cpu->pid;
 	}
 	put(s, tsc, kind, id, sp, payload, bytes);
+}
+
+void synth_message(struct synth *s, u64 tsc, u32 kind, u32 func, u64 value, const void *bytes,
+		   size_t size)
+{
+	struct ksled_message message = { value, size };
+
+	if (bytes) {
+		message.kept_bytes = min_u64(size, sizeof(message.bytes));
+		memcpy(message.bytes, bytes, message.kept_bytes);
+	}
+	synth_record(s, tsc, kind, func, 0, &message,
+		     offsetof(struct ksled_message, bytes) + message.kept_bytes);
 }
 
 void synth_switch(struct synth *s, u64 tsc, u32 next, enum ksled_switch_reason reason)

@@ -82,6 +82,9 @@ void synth_on(struct synth *s, u32 cpu, u32 pid);
 /* Any record. SYNC and TASK records go before it where they are needed. */
 void synth_record(struct synth *s, u64 tsc, u32 kind, u32 id, u16 sp, const void *payload,
 		  size_t bytes);
+/* A MARK, CUSTOM or TYPED record. With no @bytes, they could not be read. */
+void synth_message(struct synth *s, u64 tsc, u32 kind, u32 func, u64 value, const void *bytes,
+		   size_t size);
 void synth_switch(struct synth *s, u64 tsc, u32 next, enum ksled_switch_reason reason);
 /* End a gap that began at this CPU's last record. */
 void synth_gap(struct synth *s, u64 tsc, u64 lost);

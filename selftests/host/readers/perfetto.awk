@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Print the slices in protoc's text of a Perfetto trace. Fail unless each event
-# has a track, a name and a partner, and each track is in time order.
+# Print the slices and instants in protoc's text of a Perfetto trace. Fail unless
+# each slice has a track, a name and a partner, and each track is in time order.
 
 function fail(why)
 {
@@ -33,6 +33,8 @@ function take_event(track, time,    name, slice)
 			fail("a slice has no name")
 		slices[++count] = tracks[track] "|" (depth[track] + 0) "|" name "|" time
 		stack[track, ++depth[track]] = count
+	} else if (field["type"] == "TYPE_INSTANT") {
+		slices[++count] = tracks[track] "|" (depth[track] + 0) "|" field["name"] "|" time
 	} else {
 		if (!depth[track])
 			fail("an end has no begin")

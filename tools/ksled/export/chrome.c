@@ -91,6 +91,12 @@ static void put_slice(void *ctx, const struct slice *slice)
 		put_us(json, end - start);
 	else
 		yajl_gen_double(json, to_us(end) - to_us(start));
+	if (slice->args) {
+		json_string(json, "args");
+		yajl_gen_map_open(json);
+		put_text(json, "args", args_text(slice->func, slice->args).s);
+		yajl_gen_map_close(json);
+	}
 	yajl_gen_map_close(json);
 	free(name);
 }

@@ -2,6 +2,7 @@
 /* Perfetto's protobuf. Messages that follow each other merge, so each packet is a Trace. */
 #include "perfetto.pb-c.h"
 #include "timeline.h"
+#include "values.h"
 
 #define STATE_CLEARED	PERFETTO__TRACE_PACKET__SEQUENCE_FLAGS__SEQ_INCREMENTAL_STATE_CLEARED
 #define NEEDS_STATE	PERFETTO__TRACE_PACKET__SEQUENCE_FLAGS__SEQ_NEEDS_INCREMENTAL_STATE
@@ -114,11 +115,30 @@ static uint64_t intern(struct perfetto *p, const struct slice *slice)
 	return name.iid;
 }
 
+static Perfetto__DebugAnnotation annotation(const char *name, const char *text, uint64_t number)
+{
+	Perfetto__DebugAnnotation note = PERFETTO__DEBUG_ANNOTATION__INIT;
+
+	note.name = (char *)name;
+	note.string_value = (char *)text;
+	note.has_uint_value = !text;
+	note.uint_value = number;
+	return note;
+}
+
 static void put_begin(void *ctx, const struct slice *slice)
 {
 	Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
+	Perfetto__DebugAnnotation note, *notes = &note;
 	struct perfetto *p = ctx;
+	struct label args;
 
+	if (slice->args) {
+		args = args_text(slice->func, slice->args);
+		note = annotation("args", args.s, 0);
+		event.debug_annotations = &notes;
+		event.n_debug_annotations = 1;
+	}
 	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_SLICE_BEGIN;
 	event.has_name_iid = slice_is_plain(slice);
 	if (event.has_name_iid)
@@ -135,17 +155,6 @@ static void put_end(void *ctx, const struct slice *slice)
 
 	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_SLICE_END;
 	put_event(ctx, slice->track, slice->end, &event);
-}
-
-static Perfetto__DebugAnnotation annotation(const char *name, const char *text, uint64_t number)
-{
-	Perfetto__DebugAnnotation note = PERFETTO__DEBUG_ANNOTATION__INIT;
-
-	note.name = (char *)name;
-	note.string_value = (char *)text;
-	note.has_uint_value = !text;
-	note.uint_value = number;
-	return note;
 }
 
 static void put_message(void *ctx, const struct track *track, const struct ksled_event *message)

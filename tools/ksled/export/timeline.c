@@ -232,6 +232,7 @@ static int begin(void *ctx, struct ksled_call *call)
 		.track = stack_track(t, call->thread, call->context, call->cpu),
 		.func = call->func,
 		.target = ending->target,
+		.args = call->args,
 		.start = call->start,
 		.end = ending->end,
 		.flags = ending->flags,

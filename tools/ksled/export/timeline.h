@@ -33,6 +33,7 @@ enum slice_kind {
  * @func: A call's function.
  * @label: The name of a pause or a gap. Use slice_name().
  * @target: As in &struct ksled_call.
+ * @args: The same.
  * @start: On the trace's clock.
  * @end: The same.
  * @flags: A call's KSLED_CALL_* bits, as it will end.
@@ -44,6 +45,7 @@ struct slice {
 	const struct ksled_func *func;
 	const char *label;
 	const char *target;
+	const uint64_t *args;
 	uint64_t start;
 	uint64_t end;
 	uint32_t flags;

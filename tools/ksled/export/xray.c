@@ -4,6 +4,7 @@
 
 #define XRAY_CONSTANT_TSC	(1U << 0)
 #define XRAY_NONSTOP_TSC	(1U << 1)
+#define XRAY_TYPE_ARG		1
 /* No function has this id. */
 #define GAP_ID			0
 
@@ -15,7 +16,7 @@ struct xray_header {
 	uint8_t padding[16];
 };
 
-enum xray_kind { XRAY_ENTER, XRAY_EXIT, XRAY_TAIL_EXIT };
+enum xray_kind { XRAY_ENTER, XRAY_EXIT, XRAY_TAIL_EXIT, XRAY_ENTER_ARG };
 
 struct xray_record {
 	uint16_t type;
@@ -28,7 +29,19 @@ struct xray_record {
 	uint8_t padding[8];
 };
 
-_Static_assert(sizeof(struct xray_header) == 32 && sizeof(struct xray_record) == 32, "XRay's sizes");
+/* Follows an XRAY_ENTER_ARG. */
+struct xray_arg {
+	uint16_t type;
+	uint16_t unused;
+	uint32_t function;
+	uint32_t tid;
+	uint32_t pid;
+	uint64_t value;
+	uint8_t padding[8];
+};
+
+_Static_assert(sizeof(struct xray_header) == 32 && sizeof(struct xray_record) == 32 &&
+	       sizeof(struct xray_arg) == 32, "XRay's sizes");
 
 /* @ids has, by function group, the id in the first load that was called. */
 struct xray {
@@ -74,6 +87,20 @@ static void put_record(struct xray *xray, const struct slice *slice, enum xray_k
 	fwrite_unlocked(&record, sizeof(record), 1, xray->file);
 }
 
+/* XRay logs only a call's first argument. */
+static void put_arg(const struct xray *xray, const struct slice *slice)
+{
+	const struct xray_arg arg = {
+		.type = XRAY_TYPE_ARG,
+		.function = xray->ids[slice->func->group],
+		.tid = slice->track->tid,
+		.pid = slice->track->pid,
+		.value = slice->args[0],
+	};
+
+	fwrite_unlocked(&arg, sizeof(arg), 1, xray->file);
+}
+
 /* A reader would take any exit for a call's real end, so an untimed call is left out. */
 static bool is_written(const struct slice *slice)
 {
@@ -82,8 +109,11 @@ static bool is_written(const struct slice *slice)
 
 static void put_begin(void *ctx, const struct slice *slice)
 {
-	if (is_written(slice))
-		put_record(ctx, slice, XRAY_ENTER, slice->start);
+	if (!is_written(slice))
+		return;
+	put_record(ctx, slice, slice->args ? XRAY_ENTER_ARG : XRAY_ENTER, slice->start);
+	if (slice->args)
+		put_arg(ctx, slice);
 }
 
 static void put_end(void *ctx, const struct slice *slice)
