@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rows on standard output: for people, as CSV, or as a JSON array of objects. */
+#include <float.h>
+#include <math.h>
+
 #include "json.h"
 #include "layout.h"
 #include "units.h"
@@ -170,6 +173,18 @@ void table_signed(struct table *table, int64_t number)
 	char digits[24];
 
 	snprintf(digits, sizeof(digits), "%" PRId64, number);
+	put_number(table, digits);
+}
+
+void table_decimal(struct table *table, double value, int decimals)
+{
+	char digits[DBL_MAX_10_EXP + 32];
+
+	if (!isfinite(value)) {
+		table_none(table);
+		return;
+	}
+	snprintf(digits, sizeof(digits), "%.*f", decimals, value);
 	put_number(table, digits);
 }
 

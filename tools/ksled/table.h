@@ -68,6 +68,8 @@ void table_finish(struct table *table);
 void table_text(struct table *table, const char *text);
 void table_number(struct table *table, uint64_t number);
 void table_signed(struct table *table, int64_t number);
+/* An infinity or a NaN is no value. */
+void table_decimal(struct table *table, double value, int decimals);
 /* People see separators between thousands. */
 void table_count(struct table *table, uint64_t count);
 /* People see a unit, after @mark. */
