@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "client.h"
+#include "counts.h"
 #include "loader.h"
 #include "recording.h"
 #include "ring.h"
@@ -18,13 +19,20 @@ struct ksled_client *ksled_client_create(void)
 	return client;
 }
 
+static bool holds_recording(const struct ksled_client *client)
+{
+	return client->recorder && !client->recorder->hooks;
+}
+
 /* Take back everything that was done to the module through @view. */
 void ksled_view_withdraw(struct ksled_view *view)
 {
-	if (!view->client->recorder || !view->target->mod)
+	if (!view->target->mod)
 		return;
+	ksled_counts_drop(view, false);
 	ksled_select_drop(view, false);
-	ksled_triggers_remove(view);
+	if (holds_recording(view->client))
+		ksled_triggers_remove(view);
 }
 
 void ksled_client_destroy(struct ksled_client *client)
@@ -37,11 +45,12 @@ void ksled_client_destroy(struct ksled_client *client)
 	ksled_loader_forget(client);
 	xa_for_each(&client->views, id, view)
 		ksled_view_withdraw(view);
-	if (client->recorder)
+	if (holds_recording(client))
 		ksled_recording_end();
 
 	xa_for_each(&client->views, id, view) {
 		ksled_loader_resume(view);
+		ksled_counts_free(view);
 		list_del(&view->node);
 		ksled_target_put(view->target);
 		kfree(view);

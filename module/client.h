@@ -8,14 +8,14 @@
 #include "variant.h"
 
 /**
- * struct ksled_client - an open /dev/ksled
+ * struct ksled_client - an open /dev/ksled, or a hook
  * @views: Its views, by module id. None is removed until the file closes.
  * @nr_views: The highest module id.
  * @nr_functions: The highest function id.
  * @nr_sleds: The highest sled id.
  * @nr_news: How many views have changed since it last asked about them.
  * @missed_loads: As in &struct ksled_info.
- * @recorder: Set, for good, once it holds the recording.
+ * @recorder: Set, for good, once it holds the recording or is a hook.
  *
  * ksled_lock covers it, but poll() and mmap() read @nr_news and @recorder
  * without.
@@ -39,6 +39,7 @@ struct ksled_client {
  * @first_function: The id of @target's first function.
  * @first_sled: The id of @target's first site.
  * @flags: KSLED_MODULE_WAITING and KSLED_MODULE_LATE.
+ * @tally: Its block counts, once it has counted or set any.
  * @news: It has changed since @client last asked about it.
  */
 struct ksled_view {
@@ -49,6 +50,7 @@ struct ksled_view {
 	u32 first_function;
 	u32 first_sled;
 	u32 flags;
+	struct ksled_tally *tally;
 	bool news;
 };
 

@@ -9,6 +9,7 @@
 
 #include "client.h"
 #include "counters.h"
+#include "counts.h"
 #include "device.h"
 #include "filter.h"
 #include "kernel.h"
@@ -21,8 +22,8 @@
 #include "table.h"
 #include "trigger.h"
 
-/* Far more than any module has functions. */
-#define MAX_SELECTION	(1 << 20)
+/* Far more than any module has functions or sleds. */
+#define MAX_WORDS	(1 << 20)
 
 union ioctl_arg {
 	struct ksled_info info;
@@ -37,6 +38,7 @@ union ioctl_arg {
 	struct ksled_task_filter filter;
 	struct ksled_trigger trigger;
 	struct ksled_cost cost;
+	struct ksled_counts counts;
 	struct ksled_counter counter;
 };
 
@@ -75,29 +77,34 @@ static int ioctl_configure(struct ksled_client *client, union ioctl_arg *arg)
 	return ksled_recording_begin(client, &arg->config);
 }
 
-static int change_selection(struct ksled_client *client, const struct ksled_selection *request,
-			    int (*change)(struct ksled_view *view, const u32 *ids, u32 count))
+/* NULL for an empty array. */
+static u32 *copy_words(u64 user, u32 count)
 {
+	if (!count != !user)
+		return ERR_PTR(-EINVAL);
+	if (count > MAX_WORDS)
+		return ERR_PTR(-E2BIG);
+	return count ? vmemdup_user(u64_to_user_ptr(user), count * sizeof(u32)) : NULL;
+}
+
+static int change_selection(struct ksled_client *client, const struct ksled_selection *request,
+			    int (*change)(struct ksled_view *view, const struct ksled_choice *choice))
+{
+	struct ksled_choice choice = { .count = request->count, .threshold = request->threshold };
 	struct ksled_view *view;
-	u32 *ids = NULL;
 	int err;
 
-	if (request->flags || request->threshold || !request->count != !request->functions)
+	if (request->flags)
 		return -EINVAL;
-	if (request->count > MAX_SELECTION)
-		return -E2BIG;
-	if (request->count) {
-		ids = vmemdup_user(u64_to_user_ptr(request->functions),
-				   request->count * sizeof(*ids));
-		if (IS_ERR(ids))
-			return PTR_ERR(ids);
-	}
+	choice.ids = copy_words(request->functions, request->count);
+	if (IS_ERR(choice.ids))
+		return PTR_ERR(choice.ids);
 
 	mutex_lock(&ksled_lock);
 	view = ksled_client_view(client, request->module);
-	err = view ? change(view, ids, request->count) : -ENOENT;
+	err = view ? change(view, &choice) : -ENOENT;
 	mutex_unlock(&ksled_lock);
-	kvfree(ids);
+	kvfree(choice.ids);
 	return err;
 }
 
@@ -167,6 +174,37 @@ static int ioctl_calibrate(struct ksled_client *client, union ioctl_arg *arg)
 	return ksled_recording_calibrate(&arg->cost);
 }
 
+static int ioctl_count(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return change_selection(client, &arg->selection, ksled_counts_start);
+}
+
+static int ioctl_uncount(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return change_selection(client, &arg->selection, ksled_counts_stop);
+}
+
+static int ioctl_set_counts(struct ksled_client *client, union ioctl_arg *arg)
+{
+	const struct ksled_counts *request = &arg->counts;
+	struct ksled_view *view;
+	u32 *values;
+	int err;
+
+	if (request->flags || request->padding)
+		return -EINVAL;
+	values = copy_words(request->values, request->count);
+	if (IS_ERR(values))
+		return PTR_ERR(values);
+
+	mutex_lock(&ksled_lock);
+	view = ksled_client_view(client, request->module);
+	err = view ? ksled_counts_set(view, values, request->count) : -ENOENT;
+	mutex_unlock(&ksled_lock);
+	kvfree(values);
+	return err;
+}
+
 static int ioctl_add_counter(struct ksled_client *client, union ioctl_arg *arg)
 {
 	return ksled_counter_add(&arg->counter);
@@ -200,6 +238,9 @@ static const struct ioctl {
 	IOCTL(KSLED_IOC_ADD_TASK,	ioctl_add_task,		RECORDS),
 	IOCTL(KSLED_IOC_ADD_TRIGGER,	ioctl_add_trigger,	RECORDS | RINGS),
 	IOCTL(KSLED_IOC_CALIBRATE,	ioctl_calibrate,	RECORDS | RINGS),
+	IOCTL(KSLED_IOC_COUNT,		ioctl_count,		UNLOCKED),
+	IOCTL(KSLED_IOC_UNCOUNT,	ioctl_uncount,		UNLOCKED),
+	IOCTL(KSLED_IOC_SET_COUNTS,	ioctl_set_counts,	UNLOCKED),
 	IOCTL(KSLED_IOC_ADD_COUNTER,	ioctl_add_counter,	RECORDS | PROFILES),
 };
 

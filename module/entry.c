@@ -203,14 +203,15 @@ static void batches_register(struct ksled_view *view, pick_fn pick)
 	}
 }
 
+/* XRay's entries are sites. */
 static bool is_marked(const struct ksled_func *func)
 {
-	return func->marked;
+	return func->marked && !(func->flags & KSLED_FUNC_XRAY);
 }
 
 static bool is_marked_without_batch(const struct ksled_func *func)
 {
-	return func->marked && !func->batch;
+	return is_marked(func) && !func->batch;
 }
 
 static bool is_marked_and_slow(const struct ksled_func *func)
@@ -233,15 +234,14 @@ static bool is_on_both_routes(const struct ksled_func *func)
 	return func->batch && func->slow;
 }
 
-/* Make the entry's records show whether the function is selected. */
-void ksled_entry_relabel(const struct ksled_view *view, const struct ksled_func *func)
+/* Make the records of @view's marked functions show whether those are selected. */
+void ksled_entries_relabel(const struct ksled_view *view)
 {
-	u32 what = ksled_what(func->selected ? KSLED_EV_ENTRY : KSLED_EV_HIDDEN,
-			      ksled_view_func_id(view, func));
+	struct ksled_func *func;
 
-	if (func->watched || view->client->recorder->profiles)
-		what |= KSLED_WHAT_WATCHED | (func->short_tail ? KSLED_WHAT_SHORT_TAIL : 0);
-	ksled_shadow_set(func->entry, what);
+	ksled_for_each_func(func, view->target)
+		if (is_marked(func) && func->owner == view)
+			ksled_shadow_set(func->entry, ksled_what_for_entry(view, func));
 }
 
 int ksled_entries_patch(struct ksled_view *view)
@@ -252,13 +252,15 @@ int ksled_entries_patch(struct ksled_view *view)
 	int err;
 
 	ksled_for_each_func(func, target) {
-		if (!func->marked)
+		if (!is_marked(func))
 			continue;
 		err = ksled_shadow_prepare(func->entry);
 		if (err)
 			return err;
 		count++;
 	}
+	if (!count)
+		return 0;
 	if (!nr_patched) {
 		err = slow_start();
 		if (err)
@@ -267,8 +269,8 @@ int ksled_entries_patch(struct ksled_view *view)
 	nr_patched += count;
 
 	ksled_for_each_func(func, target)
-		if (func->marked)
-			ksled_entry_relabel(view, func);
+		if (is_marked(func))
+			ksled_shadow_set(func->entry, ksled_what_for_entry(view, func));
 	batches_register(view, is_marked);
 	err = slow_change(target, is_marked_without_batch, true);
 	if (err)
@@ -293,6 +295,8 @@ int ksled_entries_restore(struct ksled_view *view)
 	bool rebuild;
 	int err;
 
+	if (!gather_entries(target, is_marked))
+		return 0;
 	batches_doom(target, true);
 	rebuild = gather_entries(target, is_survivor);
 	err = slow_change(target, is_survivor, true);
@@ -307,7 +311,7 @@ int ksled_entries_restore(struct ksled_view *view)
 		ksled_quiesce();
 	}
 	ksled_for_each_func(func, target) {
-		if (!func->marked)
+		if (!is_marked(func))
 			continue;
 		if (func->batch)
 			batch_unregister(target, func->batch);
@@ -316,14 +320,14 @@ int ksled_entries_restore(struct ksled_view *view)
 	if (rebuild) {
 		batches_register(view, is_carried);
 		/* A walk that began before the new batch was listed has only the slow route. */
-		synchronize_rcu_tasks_rude();
+		ksled_quiesce_atomic();
 		slow_remove(target, is_on_both_routes);
 	}
 	if (!nr_patched)
 		slow_stop();
 
 	ksled_for_each_func(func, target)
-		if (func->marked)
+		if (is_marked(func))
 			ksled_shadow_set(func->entry, 0);
 	return 0;
 }

@@ -4,7 +4,9 @@
 
 #include "calls.h"
 #include "filter.h"
+#include "handler.h"
 #include "hit.h"
+#include "message.h"
 #include "profile.h"
 #include "ring.h"
 
@@ -12,7 +14,7 @@ static_assert(offsetof(struct ksled_regs, return_address) == KSLED_FULL_FRAME);
 
 static void hit_entry(u32 what, u16 sp, const struct ksled_args *args, bool shared)
 {
-	u32 private = what & (KSLED_WHAT_WATCHED | KSLED_WHAT_SHORT_TAIL);
+	bool with_args = what & KSLED_WHAT_LOG_ARGS || ksled_flags & KSLED_RECORD_ARGS;
 	struct ksled_frame frame = {
 		.id = what & KSLED_MAX_ID,
 		.sp = sp,
@@ -22,9 +24,9 @@ static void hit_entry(u32 what, u16 sp, const struct ksled_args *args, bool shar
 
 	preempt_disable_notrace();
 	if (ksled_filter_passes(current)) {
-		frame.tsc = ksled_ring_write(what & ~private, sp, args,
-					     ksled_flags & KSLED_RECORD_ARGS ? sizeof(*args) : 0);
-		if (private && frame.tsc)
+		frame.tsc = ksled_ring_write(what & ~KSLED_WHAT_PRIVATE, sp, args,
+					     with_args ? sizeof(*args) : 0);
+		if (what & KSLED_WHAT_WATCHED && frame.tsc)
 			ksled_calls_enter(&frame);
 	}
 	preempt_enable_notrace();
@@ -62,6 +64,21 @@ asmlinkage void ksled_hit_watched_exit(u32 what, const struct ksled_regs *regs)
 	hit_exit(what, regs, true);
 }
 
+/* What ksled_event in kbuild/sleds.S has pushed. */
+struct event_operands {
+	u64 type;
+	const void *data;
+	size_t size;
+};
+
+asmlinkage void ksled_hit_event(u32 what, const struct ksled_regs *regs)
+{
+	const struct event_operands *event = (const void *)(regs + 1);
+
+	if (what >> 24 != KSLED_EV_NONE)
+		ksled_message_write(what, event->type, event->data, event->size);
+}
+
 /* ftrace shows the stack as it was before the call at the entry. */
 void ksled_hit_slow_entry(u32 what, const struct pt_regs *regs)
 {
@@ -70,7 +87,9 @@ void ksled_hit_slow_entry(u32 what, const struct pt_regs *regs)
 	};
 	u16 sp = ksled_record_sp((unsigned long *)regs->sp - 1);
 
-	if (ksled_flags & KSLED_RECORD_PROFILE)
+	if (what & KSLED_WHAT_HOOKED)
+		ksled_handler_entry(what, NULL);
+	else if (ksled_flags & KSLED_RECORD_PROFILE)
 		ksled_profile_slow_entry(what, sp);
 	else
 		hit_entry(what, sp, &args, true);

@@ -8,9 +8,12 @@
 #include "ksled.h"
 #include "layout.h"
 
-/* In the shadow of a watched function's entry. They never reach a ring. */
+/* In the shadow of an entry, above its kind. They never reach a ring. */
 #define KSLED_WHAT_WATCHED	BIT(31)
 #define KSLED_WHAT_SHORT_TAIL	BIT(30)
+#define KSLED_WHAT_LOG_ARGS	BIT(29)
+#define KSLED_WHAT_HOOKED	BIT(28)
+#define KSLED_WHAT_PRIVATE	GENMASK(31, 28)
 
 /* What recorder.S has saved. */
 struct ksled_regs {
@@ -30,6 +33,7 @@ struct pt_regs;
 asmlinkage void ksled_hit_entry(u32 what, const struct ksled_regs *regs);
 asmlinkage void ksled_hit_exit(u32 what, const struct ksled_regs *regs);
 asmlinkage void ksled_hit_watched_exit(u32 what, const struct ksled_regs *regs);
+asmlinkage void ksled_hit_event(u32 what, const struct ksled_regs *regs);
 asmlinkage void ksled_hit_resched(void);
 void ksled_hit_slow_entry(u32 what, const struct pt_regs *regs);
 

@@ -190,13 +190,24 @@ void ksled_kprobes_unlock(void)
 }
 
 /* Disabled probes count: they keep a copy of the bytes, and write it back. */
-bool ksled_kprobe_at(unsigned long addr)
+static bool kprobe_at(unsigned long addr)
 {
 	struct kprobe *probe;
 
 	lockdep_assert_held(kernel_kprobe_mutex);
 	probe = static_call(ksled_get_kprobe)((void *)addr);
 	return probe && !kprobe_gone(probe);
+}
+
+/* An optimized probe takes five bytes, so it can begin before them. */
+bool ksled_kprobe_covers(unsigned long start, size_t len)
+{
+	unsigned long addr;
+
+	for (addr = start - DISP32_SIZE; addr < start + len; addr++)
+		if (kprobe_at(addr))
+			return true;
+	return false;
 }
 
 /*
@@ -208,7 +219,7 @@ void ksled_kprobe_hide(u8 *copy, unsigned long addr, size_t len)
 	size_t written = copy[0] == INT3_INSN_OPCODE ? INT3_INSN_SIZE : JMP32_INSN_SIZE;
 	kprobe_opcode_t buf[MAX_INSN_SIZE];
 
-	if (ksled_kprobe_at(addr) &&
+	if (kprobe_at(addr) &&
 	    static_call(ksled_recover_insn)(buf, addr) == (unsigned long)buf)
 		memcpy(copy, buf, min(len, written));
 }
@@ -259,13 +270,21 @@ void ksled_text_unlock(void)
 }
 
 /*
+ * Wait for all code that is running with preemption off. The rude flavour covers
+ * the idle task, but newer kernels, which trace nothing there, make it do nothing.
+ */
+void ksled_quiesce_atomic(void)
+{
+	synchronize_rcu_tasks_rude();
+	synchronize_rcu();
+}
+
+/*
  * Wait until nothing that was in a stub or the recorder is still there. Neither
- * sleeps, so Tasks RCU covers preempted tasks, its rude flavour the idle task,
- * and plain RCU tracepoint probes and kernels without preemption.
+ * sleeps, so Tasks RCU covers preempted tasks.
  */
 void ksled_quiesce(void)
 {
-	synchronize_rcu_tasks_rude();
 	synchronize_rcu_tasks();
-	synchronize_rcu();
+	ksled_quiesce_atomic();
 }

@@ -19,7 +19,7 @@ unsigned long ksled_direct_caller(unsigned long entry);
 
 void ksled_kprobes_lock(void);
 void ksled_kprobes_unlock(void);
-bool ksled_kprobe_at(unsigned long addr);
+bool ksled_kprobe_covers(unsigned long start, size_t len);
 void ksled_kprobe_hide(u8 *copy, unsigned long addr, size_t len);
 
 void ksled_text_read(void *copy, unsigned long addr, size_t len);
@@ -29,6 +29,7 @@ void ksled_text_queue(unsigned long addr, const void *insn, size_t len);
 void ksled_text_flush(void);
 void ksled_text_unlock(void);
 
+void ksled_quiesce_atomic(void);
 void ksled_quiesce(void);
 
 #endif /* _KSLED_KERNEL_H */

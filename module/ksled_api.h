@@ -4,6 +4,7 @@
 #define _KSLED_API_H
 
 #include <linux/jump_label.h>
+#include <linux/module.h>
 #include <linux/types.h>
 
 /*
@@ -42,10 +43,8 @@ do {								\
 } while (0)
 
 /*
- * Handlers. All but ksled_hook_name() and ksled_hook_address() may sleep.
+ * Handlers. Those that return a name, an id or an address do not sleep.
  */
-
-struct module;
 
 /* One module's sleds, and the handler that they call. */
 struct ksled_hook;
@@ -75,7 +74,8 @@ typedef void (*ksled_handler_t)(u32 id, enum ksled_hook_event event);
 /* For ksled_hook_patch() and ksled_hook_unpatch(). */
 #define KSLED_HOOK_ALL	0
 
-struct ksled_hook *ksled_hook_open(const char *module);
+#define ksled_hook_open(module)	__ksled_hook_open(module, THIS_MODULE)
+struct ksled_hook *__ksled_hook_open(const char *module, const struct module *owner);
 struct ksled_hook *ksled_hook_open_self(struct module *self);
 void ksled_hook_close(struct ksled_hook *hook);
 

@@ -40,6 +40,9 @@
 #define KSLED_HEAD_SLOT_SHIFT	28
 #define KSLED_HEAD_STEP		((1 << KSLED_HEAD_SLOT_SHIFT) - (1 << KSLED_HEAD_ROOM_SHIFT))
 
+/* How many per-CPU allocations hold block counts. See counts.c. */
+#define KSLED_COUNT_PAGES	4096
+
 /* struct ksled_record */
 #define KSLED_SLOT_STAMP	0
 #define KSLED_SLOT_SP		8

@@ -4,12 +4,16 @@
  *
  * An awaited module is held in its COMING notifier, with its tables published,
  * while the client chooses what to patch. Whatever goes wrong, its load goes on.
+ * The only load that is ever failed is one with a bad map of sleds.
  */
 #include <linux/slab.h>
 
 #include "client.h"
+#include "counts.h"
+#include "hook.h"
 #include "kernel.h"
 #include "loader.h"
+#include "maps.h"
 #include "select.h"
 #include "stranded.h"
 
@@ -163,10 +167,12 @@ static void loader_let_go(struct module *mod, bool init_only)
 	if (!target)
 		return;
 	list_for_each_entry(view, &target->views, node) {
-		if (init_only)
+		if (init_only) {
+			ksled_counts_drop(view, true);
 			ksled_select_drop(view, true);
-		else
+		} else {
 			ksled_view_withdraw(view);
+		}
 		ksled_view_set_news(view, true);
 	}
 	ksled_target_forget_text(target, init_only);
@@ -176,22 +182,26 @@ static void loader_let_go(struct module *mod, bool init_only)
 static int loader_notify(struct notifier_block *block, unsigned long state, void *data)
 {
 	struct module *mod = data;
+	int err = 0;
 
 	mutex_lock(&ksled_lock);
 	switch (state) {
 	case MODULE_STATE_COMING:
-		loader_offer(mod, false);
+		err = ksled_maps_check(mod);
+		if (!err)
+			loader_offer(mod, false);
 		break;
 	case MODULE_STATE_LIVE:
 		loader_let_go(mod, true);
 		loader_offer(mod, true);
 		break;
 	case MODULE_STATE_GOING:
+		ksled_hooks_forget(mod);
 		loader_let_go(mod, false);
 		break;
 	}
 	mutex_unlock(&ksled_lock);
-	return NOTIFY_DONE;
+	return notifier_from_errno(err);
 }
 
 /* After jump labels, static calls and kprobes have dealt with the module. */

@@ -34,7 +34,7 @@ static int __init ksled_init(void)
 	return err;
 }
 
-/* An open file and a stranded site each hold the module, so nothing is patched. */
+/* An open file, a stranded site and a hook's owner each hold the module, so nothing is patched. */
 static void __exit ksled_exit(void)
 {
 	ksled_device_uninit();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gather, in one sorted table, the instructions that the kernel keeps lists of. */
+/* Gather, in one sorted table, the instructions that the kernel or ksled.mk lists. */
 #include <linux/bug.h>
 #include <linux/jump_label.h>
 #include <linux/slab.h>
@@ -8,7 +8,9 @@
 #include <asm/extable.h>
 
 #include "kernel.h"
+#include "maps.h"
 #include "marks.h"
+#include "target.h"
 
 static unsigned long relative(const s32 *offset)
 {
@@ -16,43 +18,46 @@ static unsigned long relative(const s32 *offset)
 }
 
 /* Without a table yet, only count. */
-static void marks_add(struct ksled_marks *marks, enum ksled_mark_kind kind,
-		      unsigned long addr, unsigned long dest)
+void ksled_marks_add(struct ksled_marks *marks, enum ksled_mark_kind kind,
+		     unsigned long addr, unsigned long dest)
 {
 	if (marks->sorted)
 		marks->sorted[marks->count] = (struct ksled_mark) { addr, dest, kind };
 	marks->count++;
 }
 
-static void marks_gather(struct ksled_marks *marks, const struct module *mod)
+static void marks_gather(struct ksled_marks *marks, const struct ksled_target *target)
 {
+	const struct module *mod = target->mod;
 	u32 i;
 
 	marks->count = 0;
 #ifdef CONFIG_JUMP_LABEL
 	for (i = 0; i < mod->num_jump_entries; i++)
-		marks_add(marks, KSLED_MARK_JUMP_LABEL, jump_entry_code(&mod->jump_entries[i]),
-			  jump_entry_target(&mod->jump_entries[i]));
+		ksled_marks_add(marks, KSLED_MARK_JUMP_LABEL,
+				jump_entry_code(&mod->jump_entries[i]),
+				jump_entry_target(&mod->jump_entries[i]));
 #endif
 #ifdef CONFIG_HAVE_STATIC_CALL_INLINE
 	for (i = 0; i < mod->num_static_call_sites; i++) {
 		const struct static_call_site *site = &mod->static_call_sites[i];
 		bool tail = relative(&site->key) & STATIC_CALL_SITE_TAIL;
 
-		marks_add(marks, tail ? KSLED_MARK_STATIC_TAIL : KSLED_MARK_STATIC_CALL,
-			  relative(&site->addr), 0);
+		ksled_marks_add(marks, tail ? KSLED_MARK_STATIC_TAIL : KSLED_MARK_STATIC_CALL,
+				relative(&site->addr), 0);
 	}
 #endif
 #ifdef CONFIG_GENERIC_BUG
 	for (i = 0; i < mod->num_bugs; i++)
 		if (mod->bug_table[i].flags & BUGFLAG_WARNING)
-			marks_add(marks, KSLED_MARK_WARN,
-				  relative(&mod->bug_table[i].bug_addr_disp), 0);
+			ksled_marks_add(marks, KSLED_MARK_WARN,
+					relative(&mod->bug_table[i].bug_addr_disp), 0);
 #endif
 	for (i = 0; i < mod->num_exentries; i++)
-		marks_add(marks, KSLED_MARK_FIXUP, relative(&mod->extable[i].insn),
-			  relative(&mod->extable[i].fixup));
-	marks_add(marks, KSLED_MARK_END, ULONG_MAX, 0);
+		ksled_marks_add(marks, KSLED_MARK_FIXUP, relative(&mod->extable[i].insn),
+				relative(&mod->extable[i].fixup));
+	ksled_maps_mark(target, marks);
+	ksled_marks_add(marks, KSLED_MARK_END, ULONG_MAX, 0);
 }
 
 static int mark_compare(const void *a, const void *b)
@@ -62,15 +67,15 @@ static int mark_compare(const void *a, const void *b)
 	return (x->addr > y->addr) - (x->addr < y->addr);
 }
 
-int ksled_marks_read(struct ksled_marks *marks, const struct module *mod)
+int ksled_marks_read(struct ksled_marks *marks, const struct ksled_target *target)
 {
 	/* The exception table is trimmed just after the module goes live. */
 	ksled_modules_lock();
 	marks->sorted = NULL;
-	marks_gather(marks, mod);
+	marks_gather(marks, target);
 	marks->sorted = kvmalloc_array(marks->count, sizeof(*marks->sorted), GFP_KERNEL);
 	if (marks->sorted)
-		marks_gather(marks, mod);
+		marks_gather(marks, target);
 	ksled_modules_unlock();
 	if (!marks->sorted)
 		return -ENOMEM;

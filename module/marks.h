@@ -11,6 +11,12 @@ enum ksled_mark_kind {
 	KSLED_MARK_STATIC_TAIL,	/* a jump, or a return */
 	KSLED_MARK_FIXUP,	/* goes to @dest if it faults */
 	KSLED_MARK_WARN,	/* a trap that comes back */
+	/* The rest are nops that ksled.mk has put there. */
+	KSLED_MARK_ENTRY_SLED,
+	KSLED_MARK_TAIL_SLED,	/* before a tail call */
+	KSLED_MARK_CUSTOM_SLED,
+	KSLED_MARK_TYPED_SLED,
+	KSLED_MARK_BLOCK_SLED,	/* @dest is its index */
 };
 
 /* An instruction that does more than its bytes tell. */
@@ -25,7 +31,11 @@ struct ksled_marks {
 	u32 count;
 };
 
-int ksled_marks_read(struct ksled_marks *marks, const struct module *mod);
+struct ksled_target;
+
+void ksled_marks_add(struct ksled_marks *marks, enum ksled_mark_kind kind,
+		     unsigned long addr, unsigned long dest);
+int ksled_marks_read(struct ksled_marks *marks, const struct ksled_target *target);
 const struct ksled_mark *ksled_marks_from(const struct ksled_marks *marks, unsigned long addr);
 void ksled_marks_free(struct ksled_marks *marks);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Find the ways out of each function of a stock module.
+ * Find the ways out of each function, and the sleds that its maps list.
  *
  * The kernel does not keep a module's .return_sites, and has no list of tail
  * calls at all, so each function is decoded from start to end. A .cold part
@@ -11,6 +11,7 @@
 #include <linux/kallsyms.h>
 #include <linux/slab.h>
 #include <asm/insn.h>
+#include <asm/nops.h>
 #include <asm/text-patching.h>
 
 #include "flow.h"
@@ -21,6 +22,8 @@
 
 #define MAX_PARTS	8
 #define OUTSIDE_BITS	8
+/* Those around the nop of ksled_event, in kbuild/sleds.S. */
+#define EVENT_INSNS	6
 
 enum op {
 	OP_PLAIN,
@@ -52,6 +55,8 @@ struct finder {
 	struct ksled_func *func;
 	struct ksled_func *parts[MAX_PARTS];
 	u32 nr_parts;
+	/* The XRay sled of the tail call that comes next, or 0. */
+	unsigned long tail_sled;
 	u8 *copy;
 	u32 copy_room;
 };
@@ -64,6 +69,8 @@ struct cursor {
 	u32 left;
 	bool cold;
 };
+
+static const u8 sled_nop[] = { BYTES_NOP5 };
 
 static enum op insn_op(const struct insn *insn)
 {
@@ -196,30 +203,96 @@ static int finder_classify_jump(struct finder *finder, struct ksled_site *site)
 	return 0;
 }
 
-/* Note a way out. A @kind of 0 is a direct jump, whose target decides. */
-static int finder_add_site(struct finder *finder, const struct cursor *at, u8 kind)
+static struct ksled_site *finder_new_site(struct finder *finder, const struct cursor *at, u8 kind)
 {
 	struct ksled_target *target = finder->target;
 	struct ksled_site *site;
 
-	if (finder->func->reason)
-		return 0;
 	site = ksled_grow(target->sites, target->nr_sites, 1, &finder->sites_room, sizeof(*site));
 	if (!site)
-		return -ENOMEM;
+		return NULL;
 	target->sites = site;
 	site += target->nr_sites++;
 
 	*site = (struct ksled_site) {
 		.addr = at->addr,
-		.dest = kind ? 0 : cursor_dest(at),
 		.func = finder->func,
 		.kind = kind,
 		.flags = at->cold ? KSLED_SLED_COLD : 0,
-		.len = cursor_site_len(at),
 	};
+	return site;
+}
+
+static void site_use_sled(struct ksled_site *site, unsigned long sled)
+{
+	site->addr = sled;
+	site->dest = sled + sizeof(sled_nop);
+	site->len = sizeof(sled_nop);
+	memcpy(site->bytes, sled_nop, sizeof(sled_nop));
+}
+
+/* Note a way out. A @kind of 0 is a direct jump, whose target decides. */
+static int finder_add_site(struct finder *finder, const struct cursor *at, u8 kind)
+{
+	struct ksled_site *site;
+	int err = 0;
+
+	if (finder->func->reason)
+		return 0;
+	site = finder_new_site(finder, at, kind);
+	if (!site)
+		return -ENOMEM;
+	site->len = cursor_site_len(at);
 	memcpy(site->bytes, at->bytes, site->len);
-	return kind ? 0 : finder_classify_jump(finder, site);
+	if (!kind) {
+		site->dest = cursor_dest(at);
+		err = finder_classify_jump(finder, site);
+	}
+
+	/* Its sled shows a tail call of any form. */
+	if (finder->tail_sled) {
+		site_use_sled(site, finder->tail_sled);
+		site->kind = site->callee ? KSLED_SLED_TAIL : KSLED_SLED_LEAVE;
+	}
+	return err;
+}
+
+static int finder_add_sled(struct finder *finder, const struct cursor *at,
+			   const struct ksled_mark *mark)
+{
+	struct ksled_func *func = finder->func;
+	struct ksled_site *site;
+	u8 kind;
+
+	if (at->insn.length != sizeof(sled_nop) || memcmp(at->bytes, sled_nop, sizeof(sled_nop)))
+		return at->addr == func->entry ? -EILSEQ : 0;
+
+	switch (mark->kind) {
+	case KSLED_MARK_TAIL_SLED:
+		finder->tail_sled = at->addr;
+		return 0;
+	case KSLED_MARK_ENTRY_SLED:
+		if (at->addr != func->entry)
+			return 0;
+		kind = KSLED_SLED_ENTRY;
+		break;
+	case KSLED_MARK_BLOCK_SLED:
+		kind = KSLED_SLED_BLOCK;
+		break;
+	default:
+		kind = mark->kind == KSLED_MARK_TYPED_SLED ? KSLED_SLED_TYPED : KSLED_SLED_CUSTOM;
+		func->instructions -= EVENT_INSNS;
+	}
+	/* Blocks can be counted in a function that has no entry. */
+	if (func->reason && (kind != KSLED_SLED_BLOCK || func->reason == KSLED_REASON_NEVER))
+		return 0;
+
+	site = finder_new_site(finder, at, kind);
+	if (!site)
+		return -ENOMEM;
+	site_use_sled(site, at->addr);
+	site->block = mark->dest;
+	return 0;
 }
 
 /* What is at a marked address now says nothing about what it will be later. */
@@ -229,6 +302,10 @@ static int finder_step(struct finder *finder, const struct cursor *at,
 	unsigned long next = at->addr + at->insn.length, branch = 0;
 	enum op op = insn_op(&at->insn);
 	int err = 0;
+
+	if (mark && mark->kind >= KSLED_MARK_ENTRY_SLED)
+		return finder_add_sled(finder, at, mark) ?:
+		       ksled_flow_add(&finder->flow, at->addr, next, 0);
 
 	if (op != OP_PADDING || mark)
 		finder->func->instructions++;
@@ -286,7 +363,8 @@ static int finder_decode_part(struct finder *finder, const struct ksled_func *pa
 	ksled_text_read(copy, part->addr, part->size);
 
 	if (part->entry)
-		offset = part->entry + MCOUNT_INSN_SIZE - part->addr;
+		offset = part->entry - part->addr +
+			 (part->flags & KSLED_FUNC_XRAY ? 0 : MCOUNT_INSN_SIZE);
 	mark = ksled_marks_from(&finder->marks, part->addr + offset);
 
 	for (; offset < part->size; offset += at.insn.length) {
@@ -304,6 +382,9 @@ static int finder_decode_part(struct finder *finder, const struct ksled_func *pa
 		err = finder_step(finder, &at, mark->addr == at.addr ? mark : NULL);
 		if (err)
 			return err;
+		/* The kernel can put a fence between a tail call's sled and its jump. */
+		if (finder->tail_sled && insn_op(&at.insn) > OP_PADDING)
+			finder->tail_sled = 0;
 	}
 	return 0;
 }
@@ -317,6 +398,7 @@ static int finder_read_func(struct finder *finder, struct ksled_func *func)
 	finder->func = func;
 	finder->parts[0] = func;
 	finder->nr_parts = 1;
+	finder->tail_sled = 0;
 	ksled_flow_reset(&finder->flow);
 
 	for (i = 0; i < finder->nr_parts && !err; i++)
@@ -351,7 +433,12 @@ static void finder_settle(struct ksled_site *site)
 		if (!site->len)
 			site->kind = KSLED_SLED_OPAQUE;
 		break;
-	default:
+	case KSLED_SLED_BLOCK:
+		site->func->has_blocks = true;
+		break;
+	case KSLED_SLED_INDIRECT:
+	case KSLED_SLED_FOREIGN:
+	case KSLED_SLED_OPAQUE:
 		site->len = 0;
 	}
 }
@@ -394,7 +481,7 @@ int ksled_native_find(struct ksled_target *target)
 	if (!finder)
 		return -ENOMEM;
 	finder->target = target;
-	err = ksled_marks_read(&finder->marks, target->mod);
+	err = ksled_marks_read(&finder->marks, target);
 	if (err)
 		goto free_finder;
 

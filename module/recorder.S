@@ -13,11 +13,16 @@
 #define RECORDER_START(name)	SYM_START(name, SYM_L_GLOBAL, SYM_F_ALIGN); ANNOTATE_NOENDBR
 #define RECORDER_END(name)	SYM_FUNC_END(name); _ASM_NOKPROBE(name)
 
-/* Load what to record, given the return address at \frame(%rsp). */
-.macro WHAT_entry frame, reg, reg32
+/* Point \reg at the shadow of the return address at \frame(%rsp). */
+.macro SHADOW frame, reg, reg32
 	movzwl	\frame + 2(%rsp), \reg32
 	movq	ksled_shadow - 0x8000 * 8(, \reg, 8), \reg
 	addq	\frame(%rsp), \reg
+.endm
+
+/* Load what to record, given that return address. */
+.macro WHAT_entry frame, reg, reg32
+	SHADOW	\frame, \reg, \reg32
 	movl	(\reg), \reg32
 .endm
 
@@ -185,4 +190,22 @@ SYM_DATA_END(ksled_variant_\variant)
 	FULL_VARIANT	full, ksled_hit_entry, ksled_hit_exit
 	FULL_VARIANT	watched, ksled_hit_entry, ksled_hit_watched_exit
 	FULL_VARIANT	profile, ksled_profile_entry, ksled_profile_exit
+	FULL_VARIANT	hooked, ksled_handler_entry, ksled_handler_exit
 	FULL		ksled_resched, , ksled_hit_resched
+
+	/* The sled itself keeps the flags. */
+	FULL		ksled_event_sled, entry, ksled_hit_event
+	ACCOUNTED	ksled_event_sled
+
+/* The compiler made a call here, so the scratch registers are free. See counts.c. */
+RECORDER_START(ksled_block_sled)
+	SHADOW	0, %rax, %eax
+	movslq	(%rax), %rax
+	movzwl	%ax, %edx
+	sarq	$16, %rax
+	jns	1f				/* disarmed */
+	addq	ksled_count_pages + KSLED_COUNT_PAGES * 8(, %rax, 8), %rdx
+	incq	%gs:(%rdx)
+1:	RET
+RECORDER_END(ksled_block_sled)
+	ACCOUNTED	ksled_block_sled

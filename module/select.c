@@ -2,7 +2,7 @@
 /*
  * Keep patched exactly the selected functions and, transitively, those that
  * they tail-call. Each change works out which functions that adds or removes,
- * marks them, and has exit.c and entry.c do the writing.
+ * marks them, and has site.c and entry.c do the writing.
  *
  * Exits are patched before entries and restored after them, so a call whose
  * entry is recorded finds its exit patched, unless it outlasts the unpatching.
@@ -10,28 +10,41 @@
 #include "calls.h"
 #include "client.h"
 #include "entry.h"
-#include "exit.h"
 #include "profile.h"
 #include "ring.h"
 #include "select.h"
+#include "site.h"
 #include "variant.h"
 
-/* Set &ksled_func.marked on the functions that @ids names; with no @ids, on all. */
-static int mark_named(struct ksled_view *view, const u32 *ids, u32 count)
+#define SITES_BODY	(KSLED_SITES_EXITS | KSLED_SITES_EVENTS)
+
+/* Set &ksled_func.marked on the functions of @choice, and clear it on the others. */
+int ksled_select_mark(struct ksled_view *view, const struct ksled_choice *choice)
 {
 	struct ksled_func *func;
+	u32 i;
 
 	lockdep_assert_held(&ksled_lock);
 
 	ksled_for_each_func(func, view->target)
-		func->marked = !ids;
-	while (count--) {
-		func = ksled_view_func(view, ids[count]);
+		func->marked = !choice->ids;
+	for (i = 0; i < choice->count; i++) {
+		func = ksled_view_func(view, choice->ids[i]);
 		if (!func)
 			return -EINVAL;
 		func->marked = true;
 	}
+	ksled_for_each_func(func, view->target)
+		func->marked &= func->instructions >= choice->threshold ||
+				func->flags & (KSLED_FUNC_LOOP | KSLED_FUNC_ALWAYS);
 	return view->target->mod ? 0 : -ESTALE;
+}
+
+/* A handler is told of a tail call, and of no function that it did not ask for. */
+static void want_tail_targets(struct ksled_view *view)
+{
+	if (!view->client->recorder->hooks)
+		ksled_target_follow_tails(view->target, false);
 }
 
 static bool is_selected(const struct ksled_view *view, const struct ksled_func *func)
@@ -39,19 +52,27 @@ static bool is_selected(const struct ksled_view *view, const struct ksled_func *
 	return func->owner == view && func->selected;
 }
 
+static void restore_marked_sites(struct ksled_target *target)
+{
+	ksled_sites_restore(target, KSLED_SITES_ENTRIES);
+	ksled_sites_restore(target, SITES_BODY);
+}
+
 static int patch_marked(struct ksled_view *view)
 {
+	const struct ksled_recorder *recorder = view->client->recorder;
 	int err;
 
-	err = view->client->recorder->profiles ? ksled_profile_prepare(view) : 0;
+	err = recorder->profiles ? ksled_profile_prepare(view) : 0;
 	if (err)
 		return err;
-	err = ksled_exits_patch(view);
+	err = ksled_sites_patch(view, ksled_recorder_has_rings(recorder) ? SITES_BODY :
+									   KSLED_SITES_EXITS);
 	if (err)
 		return err;
-	err = ksled_entries_patch(view);
+	err = ksled_sites_patch(view, KSLED_SITES_ENTRIES) ?: ksled_entries_patch(view);
 	if (err)
-		ksled_exits_restore(view->target);
+		restore_marked_sites(view->target);
 	return err;
 }
 
@@ -63,45 +84,45 @@ static int unpatch_marked(struct ksled_view *view)
 	err = ksled_entries_restore(view);
 	if (err)
 		return err;
-	ksled_exits_restore(view->target);
+	restore_marked_sites(view->target);
 	ksled_for_each_func(func, view->target)
 		if (func->marked)
 			func->owner = NULL;
 	return 0;
 }
 
-/* Select, or not, those of @ids that are still patched. */
-static void relabel_named(struct ksled_view *view, const u32 *ids, u32 count, bool selected)
+/* Select, or not, those of @choice that are still patched. */
+static void relabel_named(struct ksled_view *view, const struct ksled_choice *choice, bool selected)
 {
 	struct ksled_func *func;
 
-	mark_named(view, ids, count);
-	ksled_for_each_func(func, view->target) {
-		if (!func->marked || func->owner != view)
-			continue;
-		func->selected = selected;
-		ksled_entry_relabel(view, func);
-	}
+	ksled_select_mark(view, choice);
+	ksled_for_each_func(func, view->target)
+		if (func->marked && func->owner == view)
+			func->selected = selected;
+	ksled_entries_relabel(view);
+	ksled_sites_relabel(view);
 }
 
-int ksled_select_add(struct ksled_view *view, const u32 *ids, u32 count)
+int ksled_select_add(struct ksled_view *view, const struct ksled_choice *choice)
 {
 	struct ksled_target *target = view->target;
 	struct ksled_func *func;
 	bool any = false;
 	int err;
 
-	err = mark_named(view, ids, count);
+	err = ksled_select_mark(view, choice);
 	if (err)
 		return err;
 	ksled_for_each_func(func, target)
 		func->wanted = func->marked && !func->reason;
-	ksled_target_follow_tails(target, false);
+	want_tail_targets(view);
 
 	ksled_for_each_func(func, target) {
 		if (func->wanted && func->owner && func->owner != view) {
-			pr_notice("%s: %s is already in use\n", target->name,
-				  ksled_func_name(target, func));
+			pr_notice("%s: %s is already in use by a %s\n", target->name,
+				  ksled_func_name(target, func),
+				  func->owner->client->recorder->hooks ? "handler" : "recording");
 			return -EBUSY;
 		}
 		if (!func->owner)
@@ -116,7 +137,7 @@ int ksled_select_add(struct ksled_view *view, const u32 *ids, u32 count)
 	ksled_for_each_func(func, target)
 		if (func->marked)
 			func->owner = view;
-	relabel_named(view, ids, count, true);
+	relabel_named(view, choice, true);
 	return 0;
 }
 
@@ -137,19 +158,19 @@ static void announce_marked(struct ksled_view *view)
 	}
 }
 
-int ksled_select_remove(struct ksled_view *view, const u32 *ids, u32 count)
+int ksled_select_remove(struct ksled_view *view, const struct ksled_choice *choice)
 {
 	struct ksled_target *target = view->target;
 	struct ksled_func *func;
 	bool any = false;
 	int err;
 
-	err = mark_named(view, ids, count);
+	err = choice->threshold ? -EINVAL : ksled_select_mark(view, choice);
 	if (err)
 		return err;
 	ksled_for_each_func(func, target)
 		func->wanted = is_selected(view, func) && !func->marked;
-	ksled_target_follow_tails(target, false);
+	want_tail_targets(view);
 
 	ksled_for_each_func(func, target) {
 		func->marked = func->owner == view && !func->wanted;
@@ -159,8 +180,9 @@ int ksled_select_remove(struct ksled_view *view, const u32 *ids, u32 count)
 	err = any ? unpatch_marked(view) : 0;
 	if (err)
 		return err;
-	announce_marked(view);
-	relabel_named(view, ids, count, false);
+	if (!view->client->recorder->hooks)
+		announce_marked(view);
+	relabel_named(view, choice, false);
 	return 0;
 }
 

@@ -5,7 +5,8 @@
  * ftrace calls one address from every entry, so all that the recorder has is
  * its return address. Each 64 KiB of the kernel's 2 GiB of text has a shadow,
  * which holds what to record at the offset of that address. Entries are five
- * bytes long, so their words cannot overlap.
+ * bytes long, so their words cannot overlap. The calls of XRay and block sleds
+ * are told apart in the same way.
  *
  * Text with nothing patched shares a shadow of zeros, which is KSLED_EV_NONE.
  * That is what a livepatched function gets: the address is its replacement's.
@@ -72,6 +73,12 @@ int ksled_shadow_prepare(unsigned long entry)
 void ksled_shadow_set(unsigned long entry, u32 what)
 {
 	WRITE_ONCE(*entry_shadow(entry), what);
+}
+
+/* Make the word's kind %KSLED_EV_NONE, while it may be being read. */
+void ksled_shadow_disarm(unsigned long entry)
+{
+	WRITE_ONCE(((u8 *)entry_shadow(entry))[sizeof(u32) - 1], KSLED_EV_NONE);
 }
 
 notrace u32 ksled_shadow_get(unsigned long entry)

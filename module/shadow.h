@@ -11,6 +11,7 @@ void ksled_shadow_init(void);
 void ksled_shadow_uninit(void);
 int ksled_shadow_prepare(unsigned long entry);
 void ksled_shadow_set(unsigned long entry, u32 what);
+void ksled_shadow_disarm(unsigned long entry);
 u32 ksled_shadow_get(unsigned long entry);
 
 #endif /* _KSLED_SHADOW_H */

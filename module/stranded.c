@@ -3,14 +3,14 @@
  * Sites that cannot be restored yet.
  *
  * A kprobe that was put on a patched site has saved our jump, runs it, and will
- * write it back. The site is left alone, with a stub that records nothing, and
- * ksled.ko stays loaded because the stub is in its text. Nothing tells us when
+ * write it back. The site is left alone, but made to record nothing, and
+ * ksled.ko stays loaded because the site leads into it. Nothing tells us when
  * a kprobe goes, so we look again and again.
  */
 #include <linux/workqueue.h>
 
-#include "exit.h"
 #include "kernel.h"
+#include "site.h"
 #include "stranded.h"
 
 #define RETRY_JIFFIES	(HZ / 20)
@@ -38,24 +38,29 @@ void ksled_stranded_retry(void)
 {
 	struct ksled_target *target, *next;
 	struct ksled_site *site;
+	u32 before;
 
 	lockdep_assert_held(&ksled_lock);
 
 	list_for_each_entry_safe(target, next, &stranded_targets, stranded_node) {
+		before = target->nr_stranded;
 		ksled_text_lock();
 		ksled_for_each_site(site, target) {
-			if (site->stranded && ksled_exit_try_restore(site)) {
+			if (site->stranded && ksled_site_try_restore(target, site)) {
 				site->stranded = false;
 				target->nr_stranded--;
 			}
 		}
 		ksled_text_unlock();
 
+		/* A restored call has no stub to be retired, so let its callers pass now. */
+		if (target->nr_stranded != before)
+			ksled_quiesce();
 		if (target->nr_stranded)
 			continue;
 		list_del(&target->stranded_node);
 		ksled_target_put(target);
-		/* If this lets rmmod in, it waits for the work and for the stubs. */
+		/* If this lets rmmod in, it waits for the work. */
 		module_put(THIS_MODULE);
 	}
 }

@@ -35,18 +35,25 @@ unsigned long ksled_stub_addr(u32 stub)
 	return stub_start(stub) + KSLED_STUB_CALL;
 }
 
+/* Where @code would go if it were at @addr; 0 if it is no 5-byte jump. */
+unsigned long ksled_jump_dest(const u8 *code, unsigned long addr)
+{
+	s32 disp;
+
+	if (code[0] != JMP32_INSN_OPCODE)
+		return 0;
+	memcpy(&disp, code + 1, sizeof(disp));
+	return addr + JMP32_INSN_SIZE + disp;
+}
+
 /* The return thunk that this CPU needs, or 0. */
 unsigned long ksled_return_thunk(void)
 {
 	const u8 *code = ksled_sample_return;
-	s32 disp;
 
 	/* objtool takes a reference into the instruction for a function pointer. */
 	OPTIMIZER_HIDE_VAR(code);
-	if (code[0] != JMP32_INSN_OPCODE)
-		return 0;
-	memcpy(&disp, code + 1, sizeof(disp));
-	return (unsigned long)code + JMP32_INSN_SIZE + disp;
+	return ksled_jump_dest(code, (unsigned long)code);
 }
 
 /* Encode into @code an opcode byte and a rel32, as they would be at @addr. */

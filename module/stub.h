@@ -12,6 +12,7 @@
 /* In pool.S. */
 extern const u8 ksled_pool[], ksled_sample_return[];
 
+unsigned long ksled_jump_dest(const u8 *code, unsigned long addr);
 unsigned long ksled_return_thunk(void);
 void ksled_encode_jump(u8 *code, u8 opcode, unsigned long addr, unsigned long dest);
 

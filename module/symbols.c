@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Make a target's function table from the module's symbols and ftrace sites. */
+/* Make a target's function table from the module's symbols and entry sleds. */
 #include <linux/slab.h>
 #include <linux/sort.h>
 #include <asm/ibt.h>
 
+#include "maps.h"
+#include "symbols.h"
 #include "target.h"
 
 static bool symbol_is_function(const struct ksled_target *target, const Elf_Sym *sym,
@@ -72,20 +74,54 @@ static void symbols_find_entries(struct ksled_target *target)
 	}
 }
 
+/* An annotation covers the function that it points to, and the compiler's clones of that. */
+static void symbols_annotate(struct ksled_target *target, unsigned long addr, const char *name,
+			     bool never)
+{
+	size_t len = strlen(name);
+	struct ksled_func *func;
+	const char *other;
+
+	ksled_for_each_func(func, target) {
+		other = ksled_func_name(target, func);
+		if (func->addr != addr && (strncmp(other, name, len) || other[len] != '.'))
+			continue;
+		if (never)
+			func->reason = KSLED_REASON_NEVER;
+		else
+			func->flags |= KSLED_FUNC_ALWAYS;
+	}
+}
+
+/* See KSLED_ALWAYS() and KSLED_NEVER(). */
+static void symbols_find_annotations(struct ksled_target *target, const struct mod_kallsyms *syms)
+{
+	size_t always, never;
+	const Elf_Sym *sym;
+	const char *name;
+
+	ksled_for_each_symbol(sym, syms) {
+		name = syms->strtab + sym->st_name;
+		always = str_has_prefix(name, "__ksled_always_");
+		never = str_has_prefix(name, "__ksled_never_");
+		if ((always || never) && sym->st_size == sizeof(long) &&
+		    within_module_core(sym->st_value, target->mod))
+			symbols_annotate(target, *(unsigned long *)sym->st_value,
+					 name + always + never, never);
+	}
+}
+
 int ksled_symbols_read(struct ksled_target *target)
 {
 	struct module *mod = target->mod;
-	const struct mod_kallsyms *syms;
+	const struct mod_kallsyms *syms = ksled_symbols_of(mod, target->live);
 	struct ksled_func *funcs;
 	const Elf_Sym *sym;
 	const char *name;
 	u32 room = 0;
 	int at;
 
-	/* The full table, with init symbols, is freed soon after the module is live. */
-	syms = target->live ? &mod->core_kallsyms : rcu_dereference_protected(mod->kallsyms, true);
-
-	for (sym = syms->symtab; sym < syms->symtab + syms->num_symtab; sym++) {
+	ksled_for_each_symbol(sym, syms) {
 		name = syms->strtab + sym->st_name;
 		if (!symbol_is_function(target, sym, name))
 			continue;
@@ -109,5 +145,7 @@ int ksled_symbols_read(struct ksled_target *target)
 	}
 	symbols_drop_aliases(target);
 	symbols_find_entries(target);
+	ksled_maps_find_entries(target);
+	symbols_find_annotations(target, syms);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include <linux/uaccess.h>
 
 #include "client.h"
+#include "counts.h"
 #include "profile.h"
 #include "table.h"
 
@@ -70,6 +71,11 @@ static void fill_functions(const struct ksled_view *view, struct ksled_function 
 			out->flags |= KSLED_FUNC_PATCHED |
 				      (func->selected ? KSLED_FUNC_SELECTED : 0) |
 				      (func->slow ? KSLED_FUNC_SHARED : 0);
+		else if (func->owner)
+			out->flags |= KSLED_FUNC_TAKEN;
+		if (func->counter)
+			out->flags |= func->counter == view ? KSLED_FUNC_COUNTED :
+							      KSLED_FUNC_COUNTS_TAKEN;
 		out++;
 	}
 }
@@ -85,7 +91,8 @@ static void fill_sleds(const struct ksled_view *view, struct ksled_sled *out)
 			.kind = site->kind,
 			.flags = site->flags,
 			.offset_bytes = site->addr - site->func->addr,
-			.target = site->callee ? ksled_view_func_id(view, site->callee) : 0,
+			.target = site->callee ? ksled_view_func_id(view, site->callee) :
+						 site->block,
 			.target_name = site->dest_name,
 		};
 	}
@@ -120,6 +127,10 @@ static int snapshot_take(struct snapshot *snapshot, struct ksled_client *client,
 		snapshot->element_bytes = sizeof(struct ksled_profile);
 		snapshot->count = view->target->nr_funcs;
 		break;
+	case KSLED_TABLE_COUNTS:
+		snapshot->element_bytes = sizeof(u32);
+		snapshot->count = view->target->nr_sites;
+		break;
 	default:
 		return -EINVAL;
 	}
@@ -138,6 +149,8 @@ static int snapshot_take(struct snapshot *snapshot, struct ksled_client *client,
 		fill_sleds(view, snapshot->elements);
 	else if (request->kind == KSLED_TABLE_PROFILE)
 		ksled_profile_read(view, snapshot->elements);
+	else if (request->kind == KSLED_TABLE_COUNTS)
+		ksled_counts_read(view, snapshot->elements);
 	else
 		memcpy(snapshot->elements, view->target->strings, snapshot->count);
 	return 0;

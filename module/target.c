@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <linux/sort.h>
 
+#include "symbols.h"
 #include "target.h"
 
 static LIST_HEAD(targets);
@@ -193,9 +194,9 @@ void ksled_target_forget_text(struct ksled_target *target, bool init_only)
 			func->reason = KSLED_REASON_GONE;
 
 	if (init_only) {
-		target->live = true;
+		WRITE_ONCE(target->live, true);
 	} else {
-		target->mod = NULL;
+		WRITE_ONCE(target->mod, NULL);
 		list_del_init(&target->node);
 	}
 }

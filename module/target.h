@@ -12,16 +12,18 @@
 /**
  * struct ksled_func - a function symbol of a target
  * @addr: Where it starts.
- * @entry: Its __fentry__ site, or 0.
+ * @entry: Its __fentry__ site or its XRay entry sled, or 0.
  * @size: The size of its symbol.
  * @name: Offset in the target's strings.
  * @instructions: As in &struct ksled_function.
- * @flags: KSLED_FUNC_INIT and KSLED_FUNC_LOOP.
+ * @flags: KSLED_FUNC_INIT, _LOOP, _XRAY, _ALWAYS and _LOG_ARGS.
  * @reason: An &enum ksled_reason.
  * @cold: It is no function, but part of one.
  * @claimed: It is cold, and its function has been found.
  * @short_tail: It has a SHORT_TAIL site, and none of a kind that is never seen.
+ * @has_blocks: It has BLOCK sites.
  * @owner: The view that has it patched, or NULL.
+ * @counter: The view that is counting its blocks, or NULL.
  * @batch: The ftrace registration that calls the recorder from its entry.
  * @slow: The shared ftrace callback serves its entry.
  * @selected: @owner asked for it, and does not just follow a tail call into it.
@@ -35,12 +37,14 @@ struct ksled_func {
 	u32 size;
 	u32 name;
 	u32 instructions;
-	u8 flags;
+	u16 flags;
 	u8 reason;
 	bool cold;
 	bool claimed;
 	bool short_tail;
+	bool has_blocks;
 	struct ksled_view *owner;
+	struct ksled_view *counter;
 	struct ksled_batch *batch;
 	bool slow;
 	bool selected;
@@ -50,12 +54,13 @@ struct ksled_func {
 };
 
 /**
- * struct ksled_site - an instruction that leaves a function
+ * struct ksled_site - an instruction that leaves a function, or a sled that a compiler added
  * @addr: Where it is.
- * @dest: Where it jumps to; 0 for a return.
- * @func: The function that it leaves.
+ * @dest: Where its stub goes on to; 0 for a return.
+ * @func: The function that it is in.
  * @callee: The function that it enters, for a TAIL or a SHORT_TAIL.
  * @dest_name: Offset in the target's strings.
+ * @block: For a BLOCK, its index in the module's map.
  * @stub: While it is patched or stranded, the stub that it jumps to. Else 0.
  * @kind: An &enum ksled_sled_kind.
  * @flags: KSLED_SLED_PATCHED, _HELD and _COLD.
@@ -69,6 +74,7 @@ struct ksled_site {
 	struct ksled_func *func;
 	struct ksled_func *callee;
 	u32 dest_name;
+	u32 block;
 	u32 stub;
 	u8 kind;
 	u8 flags;
@@ -131,6 +137,13 @@ static inline const char *ksled_func_name(const struct ksled_target *target,
 	return target->strings + func->name;
 }
 
+/* Has its text been freed? */
+static inline bool ksled_func_is_gone(const struct ksled_target *target,
+				      const struct ksled_func *func)
+{
+	return !READ_ONCE(target->mod) || (READ_ONCE(target->live) && func->flags & KSLED_FUNC_INIT);
+}
+
 struct ksled_target *ksled_target_find(const struct module *mod);
 struct ksled_target *ksled_target_get(struct module *mod, bool live);
 void ksled_target_put(struct ksled_target *target);
@@ -143,8 +156,6 @@ bool ksled_site_is_unseen(const struct ksled_site *site);
 
 void *ksled_grow(void *array, u32 used, u32 more, u32 *room, size_t size);
 
-/* The finders, in the order in which they run. */
-int ksled_symbols_read(struct ksled_target *target);
 int ksled_native_find(struct ksled_target *target);
 
 #endif /* _KSLED_TARGET_H */

@@ -463,8 +463,9 @@ struct ksled_sled {
  * @left: Calls that ended in a jump out, so that their time is a lower bound.
  * @inferred: Calls whose exit was not seen. Their time, an upper bound, is in
  *	@total_cycles and @self_cycles, and not in @max_cycles or @histogram.
- * @untracked: Calls that have no time, because a table was full or their CPUs'
- *	clocks disagreed. Their time is part of their caller's own.
+ * @untracked: Calls that have no time: a table was full, their CPUs' clocks
+ *	disagreed, or UNPATCH, STOP or their task's end cut them off. Their time
+ *	is part of their caller's own.
  * @total_cycles: The time of the calls that have ended. Recursion counts once.
  * @self_cycles: The same, less the time of the selected functions that they called.
  * @max_cycles: The longest call.

@@ -37,7 +37,7 @@ kbuild()
 	# shellcheck disable=SC2086
 	files=$(cd "$source" && kbuild_sources $paths)
 	inputs=$(echo "$kdir $* $files"
-		 stat -Lc %y "$kdir/Makefile" "$TOP"/module/*.mk)
+		 stat -Lc %y "$kdir/Makefile" "$TOP"/module/{ksled.mk,kbuild/*})
 
 	if [[ -e $tree/.state ]] &&
 	   [[ $(echo "$inputs"; kbuild_state "$tree") == "$(<"$tree/.state")" ]]; then

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Call another module's handler from a sled, and wait for those calls to end. */
+#include <linux/percpu.h>
+#include <linux/preempt.h>
+
+#include "handler.h"
+#include "kernel.h"
+
+ksled_handler_t ksled_handlers[KSLED_HOOK_SLOTS];
+
+/* For task, softirq, hardirq and NMI context: this CPU is in a handler. */
+static DEFINE_PER_CPU(bool, handling[4]);
+
+/* When this returns, the old handler is not running anywhere. */
+void ksled_handler_replace(u32 slot, ksled_handler_t handler)
+{
+	lockdep_assert_held(&ksled_lock);
+
+	/* Fully ordered: a handler sees what was set up for it. */
+	if (xchg(&ksled_handlers[slot], handler))
+		ksled_quiesce_atomic();
+}
+
+static __always_inline void handler_call(u32 what, enum ksled_hook_event event)
+{
+	u32 id = what & KSLED_MAX_ID, level;
+	ksled_handler_t handler;
+
+	preempt_disable_notrace();
+	handler = READ_ONCE(ksled_handlers[id >> KSLED_HOOK_ID_BITS]);
+	if (handler) {
+		level = interrupt_context_level();
+		if (!__this_cpu_read(handling[level])) {
+			__this_cpu_write(handling[level], true);
+			handler(id & GENMASK(KSLED_HOOK_ID_BITS - 1, 0), event);
+			__this_cpu_write(handling[level], false);
+		}
+	}
+	preempt_enable_notrace();
+}
+
+asmlinkage void ksled_handler_entry(u32 what, const struct ksled_regs *regs)
+{
+	/* Not so under a livepatch, whose address has no shadow. */
+	if (what & KSLED_WHAT_HOOKED)
+		handler_call(what, KSLED_HOOK_ENTRY);
+}
+
+asmlinkage void ksled_handler_exit(u32 what, const struct ksled_regs *regs)
+{
+	handler_call(what, what >> 24 == KSLED_EV_EXIT ? KSLED_HOOK_EXIT : KSLED_HOOK_TAIL);
+}
