@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What only XRay's sleds can do. The argument of "run" chooses the function. */
+#include "twin.h"
+
+static whole __attribute__((xray_always_instrument, xray_log_args(1))) long xray_logged(long arg)
+{
+	return kept(arg + 1);
+}
+
+static whole long xray_custom(const char *text, size_t size)
+{
+	__xray_customevent(text, size);
+	return kept(size);
+}
+
+/* Each argument comes in the register that another must go to. */
+static whole long xray_typed(size_t size, size_t type, const char *text)
+{
+	__xray_typedevent(type, text, size);
+	return kept(size + type + text[0]);
+}
+
+static whole long xray_leaf(long arg)
+{
+	return kept(arg + 1);
+}
+
+static whole long xray_indirect(long (*func)(long), long arg)
+{
+	return func(arg);
+}
+
+/* Three instructions, whatever sleds it has. */
+static whole long xray_counted(long arg)
+{
+	asm volatile("xchg %rdi, %rdi");
+	return arg;
+}
+
+static notrace long xray_run(long arg)
+{
+	switch (arg) {
+	case 1:
+		return xray_logged(kept(0x1234));
+	case 2:
+		return xray_custom((char *)kept((long)"hello"), kept(5));
+	case 3:
+		return xray_typed(kept(4), kept(77), (char *)kept((long)"Abcdef"));
+	case 4:
+		return xray_custom((char *)kept(8), kept(5));
+	case 5:
+		return xray_indirect((void *)kept((long)xray_leaf), kept(41));
+	default:
+		return xray_counted(arg);
+	}
+}
+
+RUN_PARAMETER(xray_run);
+
+/* So that the build makes a symbol version. */
+long ksled_xray_export(long arg);
+
+long ksled_xray_export(long arg)
+{
+	return arg;
+}
+EXPORT_SYMBOL_GPL(ksled_xray_export);
+
+MODULE_DESCRIPTION("XRay's attributes and events, for ksled's tests");
+MODULE_LICENSE("GPL");
