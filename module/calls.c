@@ -1,56 +1,89 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Pair the calls of watched functions as they happen, by the library's rules.
+ * Pair calls as they happen, by the library's rules, for triggers or a profile.
  *
- * Each task has a stack for each context, taken from a fixed table while it has
- * a call open. No return address is replaced, so a call that finds no room is
- * merely not followed, and is counted.
+ * A task takes a stack from a fixed table at its first call, and gives it back
+ * when it leaves its CPU with none open. Each CPU has a stack for each kind of
+ * interrupt; but on PREEMPT_RT softirqs can be preempted, and use the table.
+ * No return address is replaced, so a call that finds no room is merely not
+ * followed, and is counted.
  *
- * Only the context that a stack belongs to touches it, so it needs no lock.
+ * Only the context that a stack belongs to touches it, so it needs no lock. The
+ * one way into a context from within itself is an exception or a probe that
+ * lands in this code, and that finds the stack busy.
  */
 #include <linux/hash.h>
 #include <linux/vmalloc.h>
 
 #include "calls.h"
+#include "profile.h"
 #include "ring.h"
 #include "trigger.h"
 
-#define STACK_BITS	11
-#define STACK_PROBES	16
-#define STACK_DEPTH	63
+#define TABLE_BITS	11
+#define TABLE_PROBES	16
+#define TABLE_STACKS	(BIT(TABLE_BITS) + TABLE_PROBES)
 
-struct call_stack {
-	unsigned long key;
-	u32 generation;
-	u32 depth;
-	struct ksled_frame frames[STACK_DEPTH];
-};
+enum { IRQ_STACK_SOFT, IRQ_STACK_HARD, IRQ_STACK_NMI, IRQ_STACKS };
 
-static struct call_stack *stacks __read_mostly;
-static u32 generation __read_mostly;
+DEFINE_PER_CPU(struct ksled_stack *, ksled_task_stack);
+u32 ksled_calls_generation __read_mostly;
 
+/* The scheduler's tracepoint has fired for this task, which can still call traced code. */
+static DEFINE_PER_CPU(struct task_struct *, leaving);
+
+/* Those of the table, and then those of the CPUs. */
+static struct ksled_stack *stacks __read_mostly;
+/* Who holds each stack of the table: a task, plus 1 for its softirqs; or 0. */
+static unsigned long owners[TABLE_STACKS];
+
+u32 ksled_calls_nr_stacks(void)
+{
+	return TABLE_STACKS + nr_cpu_ids * IRQ_STACKS;
+}
+
+/* The probes must be registered, so that none of them sees half of an interrupt. */
 int ksled_calls_init(void)
 {
-	void *table;
+	struct ksled_stack *all;
+	u32 i;
 
 	if (stacks)
 		return 0;
-	table = vzalloc((BIT(STACK_BITS) + STACK_PROBES) * sizeof(*stacks));
-	/* Pairs with ksled_calls_drop_task(), which may be running. */
-	smp_store_release(&stacks, table);
-	return table ? 0 : -ENOMEM;
+	all = vcalloc(ksled_calls_nr_stacks(), sizeof(*all));
+	if (!all)
+		return -ENOMEM;
+	for (i = 0; i < ksled_calls_nr_stacks(); i++)
+		all[i].index = i;
+	/* Pairs with calls_are_paired(). */
+	smp_store_release(&stacks, all);
+	return 0;
 }
 
+/* Nothing may be left in a recorder or a probe. */
 void ksled_calls_uninit(void)
 {
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		per_cpu(ksled_task_stack, cpu) = NULL;
+		per_cpu(leaving, cpu) = NULL;
+	}
+	memset(owners, 0, sizeof(owners));
 	vfree(stacks);
 	stacks = NULL;
+}
+
+static bool calls_are_paired(void)
+{
+	/* Pairs with ksled_calls_init(). */
+	return smp_load_acquire(&stacks);
 }
 
 /* Exits may have been missed. Each stack empties itself when it is next used. */
 void ksled_calls_forget_all(void)
 {
-	WRITE_ONCE(generation, generation + 1);
+	WRITE_ONCE(ksled_calls_generation, ksled_calls_generation + 1);
 }
 
 static void count_untracked(void)
@@ -58,103 +91,208 @@ static void count_untracked(void)
 	this_cpu_inc(ksled_ring.untracked);
 }
 
-static unsigned long context_key(void)
+/* End the top call without an exit, and those that reached it by jumps. */
+static void stack_abandon(struct ksled_stack *stack, enum ksled_ending how)
 {
-	return (unsigned long)current | (in_nmi() ? 3 : in_hardirq() ? 2 : !!in_serving_softirq());
+	if (ksled_flags & KSLED_RECORD_PROFILE) {
+		ksled_profile_abandon(stack, how);
+		return;
+	}
+	do {
+		if (how == KSLED_END_INFERRED)
+			count_untracked();
+	} while (stack->frames[--stack->depth].chained);
 }
 
-static struct call_stack *stack_find(bool create)
+static void stack_unwind(struct ksled_stack *stack, u32 depth, enum ksled_ending how)
 {
-	unsigned long key = context_key();
-	struct call_stack *stack, *first = stacks + hash_long(key, STACK_BITS);
-	u32 now = READ_ONCE(generation);
+	while (stack->depth > depth)
+		stack_abandon(stack, how);
+}
 
-	for (stack = first; stack < first + STACK_PROBES; stack++)
-		if (READ_ONCE(stack->key) == key)
-			goto found;
-	for (stack = first; create && stack < first + STACK_PROBES; stack++)
-		if (!READ_ONCE(stack->key) && !cmpxchg(&stack->key, 0, key))
-			goto found;
+/* The calls that lie below @sp must have ended unseen. Returns the top one of the rest. */
+static struct ksled_frame *stack_end_below(struct ksled_stack *stack, u16 sp)
+{
+	while (stack->depth && ksled_sp_below(ksled_stack_top(stack)->sp, sp))
+		stack_abandon(stack, KSLED_END_INFERRED);
+	return stack->depth ? ksled_stack_top(stack) : NULL;
+}
+
+/* The stack that @task holds, or NULL. */
+struct ksled_stack *ksled_stack_of(const struct task_struct *task, bool softirq)
+{
+	unsigned long owner = (unsigned long)task + softirq;
+	u32 i, first = hash_long(owner, TABLE_BITS);
+
+	for (i = first; i < first + TABLE_PROBES; i++)
+		if (READ_ONCE(owners[i]) == owner)
+			return &stacks[i];
 	return NULL;
-found:
-	if (stack->generation != now)
-		stack->depth = 0;
-	stack->generation = now;
+}
+
+static struct ksled_stack *table_take(bool softirq)
+{
+	unsigned long owner = (unsigned long)current + softirq;
+	u32 i, first = hash_long(owner, TABLE_BITS);
+
+	for (i = first; i < first + TABLE_PROBES; i++)
+		if (!READ_ONCE(owners[i]) && !cmpxchg(&owners[i], 0, owner))
+			return &stacks[i];
+	return NULL;
+}
+
+/* @stack must be empty. */
+void ksled_stack_release(struct ksled_stack *stack)
+{
+	/* Pairs with the cmpxchg() of its next owner. */
+	smp_store_release(&owners[stack->index], 0);
+}
+
+static struct ksled_stack *table_find(bool softirq, bool create)
+{
+	struct ksled_stack *stack = ksled_stack_of(current, softirq);
+
+	if (!stack && create)
+		stack = table_take(softirq);
+	if (!stack)
+		return NULL;
+	stack->loose = softirq || current == raw_cpu_read(leaving);
+	if (!stack->loose)
+		raw_cpu_write(ksled_task_stack, stack);
 	return stack;
 }
 
-static void stack_release(struct call_stack *stack)
+static struct ksled_stack *irq_stack(u32 kind)
 {
-	stack->depth = 0;
-	/* Pairs with the cmpxchg() of its next owner. */
-	smp_store_release(&stack->key, 0);
+	return &stacks[TABLE_STACKS + raw_smp_processor_id() * IRQ_STACKS + kind];
 }
 
-static struct ksled_frame *stack_top(struct call_stack *stack)
+/* ksled_stack_get(), the long way. */
+struct ksled_stack *ksled_stack_find(bool create)
 {
-	return stack->depth ? &stack->frames[stack->depth - 1] : NULL;
-}
+	u32 generation = READ_ONCE(ksled_calls_generation);
+	struct ksled_stack *stack;
 
-/* Drop the calls that must have ended unseen, as they lie below @sp. */
-static struct ksled_frame *stack_unwind(struct call_stack *stack, u16 sp)
-{
-	while (stack->depth && (s16)(stack_top(stack)->sp - sp) < 0) {
-		stack->depth--;
-		count_untracked();
-	}
-	return stack_top(stack);
-}
-
-/* The current task will never run again. */
-void ksled_calls_drop_task(void)
-{
-	/* Pairs with ksled_calls_init(). */
-	struct call_stack *stack = smp_load_acquire(&stacks) ? stack_find(false) : NULL;
-
-	if (stack)
-		stack_release(stack);
-}
-
-void ksled_calls_enter(const struct ksled_frame *frame)
-{
-	struct call_stack *stack = stack_find(true);
-	struct ksled_frame *top;
-
-	if (!stack) {
-		count_untracked();
-		return;
-	}
-	top = stack_unwind(stack, frame->sp);
-	if (top && top->sp == frame->sp && !top->tail && !top->short_tail)
-		stack_unwind(stack, frame->sp + 1);
-
-	if (stack->depth < STACK_DEPTH)
-		stack->frames[stack->depth++] = *frame;
+	if (in_nmi())
+		stack = irq_stack(IRQ_STACK_NMI);
+	else if (in_hardirq())
+		stack = irq_stack(IRQ_STACK_HARD);
+	else if (in_serving_softirq() && !IS_ENABLED(CONFIG_PREEMPT_RT))
+		stack = irq_stack(IRQ_STACK_SOFT);
 	else
-		count_untracked();
+		stack = table_find(in_serving_softirq(), create);
+	if (!stack || stack->busy)
+		return NULL;
+
+	stack->busy = true;
+	barrier();
+	if (stack->generation != generation) {
+		stack_unwind(stack, 0, KSLED_END_CUT);
+		stack->generation = generation;
+	}
+	return stack;
 }
 
-void ksled_calls_exit(enum ksled_kind kind, u16 sp, u64 tsc, u64 rax)
+/* For an entry that is no plain child of the top call. Returns false if there is no room. */
+bool ksled_stack_make_way(struct ksled_stack *stack, u16 sp, bool short_tail, bool *chained)
 {
-	struct call_stack *stack = stack_find(false);
-	struct ksled_frame *top;
-	u16 chain;
+	struct ksled_frame *top = stack_end_below(stack, sp);
+
+	if (!top)
+		return true;
+	*chained = top->sp == sp && (top->jumped || top->short_tail);
+	if (!*chained)
+		stack_end_below(stack, sp + 1);
+	if (stack->depth < KSLED_STACK_DEPTH)
+		return true;
+
+	if (*chained) {
+		top->stands_in = true;
+		top->jumped = false;
+		top->short_tail = short_tail;
+	}
+	return false;
+}
+
+/* For an exit that is not plainly the top call's. Brings its call to the top, if it is open. */
+struct ksled_frame *ksled_stack_seek_exit(struct ksled_stack *stack, u32 id, u16 sp)
+{
+	struct ksled_frame *top = stack_end_below(stack, sp);
+
+	/* With the stack full, an exit from below may be that of a call not followed. */
+	if (top && (!id || id == top->id || top->stands_in) &&
+	    (top->sp == sp || (top->shared && stack->depth < KSLED_STACK_DEPTH)))
+		return top;
+	stack_end_below(stack, sp + 1);
+	return NULL;
+}
+
+/* The current task leaves its CPU. If it is @dead, for good. */
+void ksled_calls_switch_out(bool dead)
+{
+	struct ksled_stack *stack;
+
+	if (!calls_are_paired())
+		return;
+	stack = dead ? ksled_stack_of(current, false) : raw_cpu_read(ksled_task_stack);
+	raw_cpu_write(ksled_task_stack, NULL);
+	raw_cpu_write(leaving, current);
+
+	if (stack && dead)
+		stack_unwind(stack, 0, KSLED_END_CUT);
+	if (stack && !stack->depth)
+		ksled_stack_release(stack);
+}
+
+/*
+ * A handler starts or is done. The calls that began in it end with it. Hardirq
+ * handlers nest when one interrupt stands for several, and softirqs never do.
+ */
+void ksled_calls_irq(enum ksled_kind kind)
+{
+	struct ksled_stack *stack = calls_are_paired() && !in_task() ? ksled_stack_find(false) : NULL;
 
 	if (!stack)
 		return;
-	top = stack_unwind(stack, sp);
-
-	/* With the stack full, an exit from below may be that of a call not followed. */
-	if (top && (top->sp == sp || (top->shared && stack->depth < STACK_DEPTH))) {
-		if (kind == KSLED_EV_TAIL) {
-			top->tail = true;
-			return;
-		}
-		for (chain = top->sp; top && top->sp == chain; top = stack_top(stack)) {
-			ksled_trigger_check(top, tsc, kind == KSLED_EV_EXIT, rax);
-			stack->depth--;
-		}
+	if (!in_hardirq()) {
+		stack_unwind(stack, 0, KSLED_END_INFERRED);
+	} else if (kind == KSLED_EV_IRQ_ENTER) {
+		if (!stack->nesting++)
+			stack->floor = stack->depth;
+	} else if (stack->nesting && !--stack->nesting) {
+		stack_unwind(stack, stack->floor, KSLED_END_INFERRED);
 	}
-	if (!stack->depth)
-		stack_release(stack);
+	ksled_stack_put(stack);
+}
+
+/* The entry of a function that a trigger watches. Of @call, the members up to @shared count. */
+void ksled_calls_enter(const struct ksled_frame *call)
+{
+	struct ksled_stack *stack = ksled_stack_get(true);
+	struct ksled_frame *frame = NULL;
+
+	if (stack) {
+		frame = ksled_stack_push(stack, call->id, call->sp, call->short_tail, call->shared);
+		if (frame)
+			frame->tsc = call->tsc;
+		ksled_stack_put(stack);
+	}
+	if (!frame)
+		count_untracked();
+}
+
+/* A way out of such a function. */
+void ksled_calls_exit(enum ksled_kind kind, u16 sp, u64 tsc, u64 rax)
+{
+	struct ksled_stack *stack = ksled_stack_get(false);
+	struct ksled_frame *frame;
+
+	if (!stack)
+		return;
+	frame = ksled_stack_exit(stack, kind, 0, sp);
+	for (; frame; frame = frame->chained ? frame - 1 : NULL) {
+		ksled_trigger_check(frame, tsc, kind == KSLED_EV_EXIT, rax);
+		stack->depth--;
+	}
+	ksled_stack_put(stack);
 }

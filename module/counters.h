@@ -4,6 +4,18 @@
 
 #include "ksled.h"
 
+struct ksled_stack;
+
+/* It does not change while any call is open. */
+extern u32 ksled_nr_counters;
+
 int ksled_counter_add(const struct ksled_counter *request);
+void ksled_counters_uninit(void);
+
+/* These need at least one counter, and preemption off. */
+void ksled_counters_begin(struct ksled_stack *stack);
+void ksled_counters_sample(struct ksled_stack *stack);
+void ksled_counters_end(struct ksled_stack *stack, bool timed);
+void ksled_counters_switch(struct task_struct *prev, struct task_struct *next);
 
 #endif /* _KSLED_COUNTERS_H */

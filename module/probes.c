@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Put task switches and interrupts into the rings, from the kernel's tracepoints. */
+/* Tell the rings and the pairing of task switches and interrupts, from the kernel's tracepoints. */
 #include <linux/interrupt.h>
 #include <linux/tracepoint.h>
 
 #include "calls.h"
+#include "counters.h"
 #include "filter.h"
 #include "probes.h"
 #include "ring.h"
@@ -13,12 +14,17 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 {
 	struct ksled_switch payload = { .prev = prev->pid, .reason = KSLED_SWITCH_SLEEP };
 
-	if (prev_state & TASK_DEAD) {
-		payload.reason = KSLED_SWITCH_DEAD;
-		ksled_calls_drop_task();
-	} else if (preempt || task_is_running(prev)) {
-		payload.reason = KSLED_SWITCH_PREEMPT;
+	ksled_calls_switch_out(prev_state & TASK_DEAD);
+	if (ksled_flags & KSLED_RECORD_PROFILE) {
+		if (READ_ONCE(ksled_nr_counters))
+			ksled_counters_switch(prev, next);
+		return;
 	}
+
+	if (prev_state & TASK_DEAD)
+		payload.reason = KSLED_SWITCH_DEAD;
+	else if (preempt || task_is_running(prev))
+		payload.reason = KSLED_SWITCH_PREEMPT;
 
 	this_cpu_write(ksled_ring.leaving, prev);
 	ksled_ring_forget_task();
@@ -40,8 +46,11 @@ static void probe_fork(void *data, struct task_struct *parent, struct task_struc
 /* A device's handler can also be run from a thread or a softirq, as their work. */
 static void record_irq(enum ksled_kind kind, bool is_interrupt)
 {
+	if (!is_interrupt)
+		return;
 	preempt_disable_notrace();
-	if (is_interrupt && ksled_filter_passes(current))
+	ksled_calls_irq(kind);
+	if (ksled_flags & KSLED_RECORD_IRQS && ksled_filter_passes(current))
 		ksled_ring_write(ksled_what(kind, 0), 0, NULL, 0);
 	preempt_enable_notrace();
 }
@@ -146,11 +155,12 @@ void ksled_probes_unregister(void)
 /* After a failure too, the caller must unregister. */
 int ksled_probes_register(void)
 {
+	u32 flags = ksled_flags | (ksled_flags & KSLED_RECORD_PROFILE ? KSLED_RECORD_IRQS : 0);
 	struct probe *probe;
 	int err;
 
 	for_each_probe(probe) {
-		if (!probe->tracepoint || (ksled_flags & probe->flag) != probe->flag)
+		if (!probe->tracepoint || (flags & probe->flag) != probe->flag)
 			continue;
 		err = tracepoint_probe_register(probe->tracepoint, probe->func, NULL);
 		if (err)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The one recording: its settings, its rings, and who holds it.
+ * The one recording: its settings, its rings or its profile, and who holds it.
  *
  * It begins with KSLED_IOC_CONFIGURE, can be started and stopped any number of
  * times, and ends when its file is closed.
@@ -13,11 +13,13 @@
 #include "calibrate.h"
 #include "calls.h"
 #include "client.h"
+#include "counters.h"
 #include "filter.h"
 #include "kernel.h"
 #include "message.h"
 #include "panic.h"
 #include "probes.h"
+#include "profile.h"
 #include "recording.h"
 #include "ring.h"
 #include "stub.h"
@@ -25,7 +27,8 @@
 
 #define KNOWN_FLAGS	(KSLED_RECORD_RETVAL | KSLED_RECORD_ARGS | KSLED_RECORD_IRQS |	\
 			 KSLED_RECORD_OVERWRITE | KSLED_RECORD_PANIC_DUMP |		\
-			 KSLED_RECORD_FILTER | KSLED_RECORD_RDTSC)
+			 KSLED_RECORD_FILTER | KSLED_RECORD_RDTSC | KSLED_RECORD_PROFILE)
+#define PROFILE_FLAGS	(KSLED_RECORD_PROFILE | KSLED_RECORD_FILTER)
 
 #define MIN_RING_BYTES		SZ_64K
 #define MAX_RING_BYTES		SZ_1G
@@ -55,24 +58,49 @@ static u32 default_ring_bytes(void)
 
 static void recording_free(void)
 {
+	ksled_counters_uninit();
+	ksled_profile_uninit();
 	ksled_calls_uninit();
 	ksled_filter_uninit();
 	ksled_area_free(&recording.cursors);
 	ksled_area_free(&recording.rings);
 }
 
-static int recording_alloc(const struct ksled_config *config)
+static int rings_create(u32 ring_bytes)
 {
 	int err;
 
-	err = ksled_area_alloc(&recording.rings, config->ring_bytes);
+	if ((u64)ring_bytes * nr_cpu_ids > memory_limit())
+		return -ENOMEM;
+	err = ksled_area_alloc(&recording.rings, ring_bytes);
 	if (!err)
 		err = ksled_area_alloc(&recording.cursors, sizeof(struct ksled_cursor));
+	if (!err)
+		ksled_rings_init(recording.rings.base, ring_bytes / sizeof(struct ksled_record),
+				 recording.cursors.base);
+	return err;
+}
+
+/* A profile has no rings. Their heads stay stopped, so what is written to them goes nowhere. */
+static int recording_alloc(const struct ksled_config *config)
+{
+	int err = config->ring_bytes ? rings_create(config->ring_bytes) : 0;
+
 	if (!err && config->flags & KSLED_RECORD_FILTER)
 		err = ksled_filter_init();
 	if (err)
 		recording_free();
 	return err;
+}
+
+static bool config_settle(struct ksled_config *config)
+{
+	if (config->flags & KSLED_RECORD_PROFILE)
+		return !(config->flags & ~PROFILE_FLAGS) && !config->ring_bytes;
+
+	config->ring_bytes = config->ring_bytes ?: default_ring_bytes();
+	return !(config->flags & ~KNOWN_FLAGS) && is_power_of_2(config->ring_bytes) &&
+	       config->ring_bytes >= MIN_RING_BYTES && config->ring_bytes <= MAX_RING_BYTES;
 }
 
 int ksled_recording_begin(struct ksled_client *client, struct ksled_config *config)
@@ -81,24 +109,20 @@ int ksled_recording_begin(struct ksled_client *client, struct ksled_config *conf
 
 	lockdep_assert_held(&ksled_lock);
 
-	config->ring_bytes = config->ring_bytes ?: default_ring_bytes();
-	if (config->flags & ~KNOWN_FLAGS || !is_power_of_2(config->ring_bytes) ||
-	    config->ring_bytes < MIN_RING_BYTES || config->ring_bytes > MAX_RING_BYTES)
+	if (!config_settle(config))
 		return -EINVAL;
 	if (recording.holder)
 		return -EBUSY;
-	if ((u64)config->ring_bytes * nr_cpu_ids > memory_limit())
-		return -ENOMEM;
 
 	err = recording_alloc(config);
 	if (err)
 		return err;
 	ksled_flags = config->flags;
-	ksled_rings_init(recording.rings.base, config->ring_bytes / sizeof(struct ksled_record),
-			 recording.cursors.base);
 	ksled_recorder_choose(&recording.recorder, config->flags);
 
 	err = ksled_probes_register();
+	if (!err && recording.recorder.profiles)
+		err = ksled_calls_init();
 	if (err) {
 		ksled_recording_end();
 		return err;
@@ -113,18 +137,25 @@ int ksled_recording_begin(struct ksled_client *client, struct ksled_config *conf
 	return 0;
 }
 
+static void recording_halt(void)
+{
+	ksled_profile_enable(false);
+	ksled_message_enable(false);
+	ksled_rings_stop();
+}
+
 /* Nothing may be patched any more. */
 void ksled_recording_end(void)
 {
 	lockdep_assert_held(&ksled_lock);
 
 	ksled_panic_unregister();
-	ksled_message_enable(false);
-	ksled_rings_stop();
+	recording_halt();
 	ksled_probes_unregister();
 	ksled_stubs_reclaim();
 	ksled_rings_uninit();
 	recording_free();
+	ksled_flags = 0;
 	put_pid(recording.holder);
 	memset(&recording, 0, sizeof(recording));
 }
@@ -134,8 +165,12 @@ void ksled_recording_start(void)
 	if (recording.running)
 		return;
 	ksled_calls_forget_all();
-	ksled_rings_start(recording.has_run);
-	ksled_message_enable(true);
+	if (recording.recorder.profiles) {
+		ksled_profile_enable(true);
+	} else {
+		ksled_rings_start(recording.has_run);
+		ksled_message_enable(true);
+	}
 	recording.running = true;
 	recording.has_run = true;
 }
@@ -144,8 +179,7 @@ void ksled_recording_stop(void)
 {
 	if (!recording.running)
 		return;
-	ksled_message_enable(false);
-	ksled_rings_stop();
+	recording_halt();
 	ksled_quiesce();
 	recording.running = false;
 }
