@@ -1,7 +1,103 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cli.h"
+/* ksled stat: have the kernel sum calls while a command runs, and print the sums once. */
+#include "profile/print.h"
+#include "profile/session.h"
+#include "terminal.h"
+
+struct stat_command {
+	struct session session;
+	struct printer printer;
+	const char *histogram;
+	bool no_pager;
+};
+
+static char **parse(struct stat_command *c, int argc, char **argv)
+{
+	struct session *session = &c->session;
+	const struct opt opts[] = {
+		SESSION_OPTIONS(session),
+		{ 'n', "limit", "N", "only the first N rows", opt_count, &c->printer.limit },
+		{ 0, "histogram", "GLOB", "how this function's durations are spread", opt_string,
+		  &c->histogram },
+		FORMAT_OPTION(&c->printer.format),
+		{ 0, "only-command", NULL, "only COMMAND and its children", opt_flag,
+		  &session->only_command },
+		{ 'u', "user", "USER", "run COMMAND as USER", opt_string, &session->user },
+		{ 0, "no-pager", NULL, "write straight to the terminal", opt_flag, &c->no_pager },
+		{}
+	};
+	char **command = parse_operands(&cmd_stat, argc, argv, opts);
+
+	/* No other function would be shown, and a misspelt name is then caught before the run. */
+	if (c->histogram && !session->selection.include.count && !session->selection.rules.count)
+		strings_add(&session->selection.include, c->histogram);
+	return command;
+}
+
+static bool profile(struct stat_command *c)
+{
+	struct session *session = &c->session;
+	struct rows *rows = &session->rows;
+	bool good = true;
+
+	if (!session->watch.workload.argv && !session->watch.duration_ns)
+		warnx("profiling; press Ctrl-C to stop");
+	while (good && !session->over)
+		good = session_wait(session, UINT64_MAX);
+	if (!good || !session_read(session)) {
+		warnx("%s", ksled_error());
+		return false;
+	}
+
+	for (size_t i = 0; c->histogram && i < rows->nr_all; i++)
+		rows->all[i]->chosen = ksled_func_match(rows->all[i]->whole.func, c->histogram);
+	return !workload_failed_to_start(&session->watch.workload) && session_check_late(session);
+}
+
+static void print(struct stat_command *c)
+{
+	struct rows *rows = &c->session.rows;
+	struct phrase troubles = rows_troubles(rows);
+
+	if (troubles.len)
+		warnx("warning: %s", troubles.s);
+	free(troubles.s);
+
+	pager_start(!c->no_pager);
+	if (c->histogram)
+		print_histograms(rows, c->printer.format);
+	else
+		printer_print(&c->printer, rows);
+	printer_finish(&c->printer);
+	pager_stop();
+}
+
+static int run(int argc, char **argv)
+{
+	struct stat_command c = { .session.sort = "total" };
+	bool done;
+	int status;
+
+	session_start(&c.session, parse(&c, argc, argv));
+	done = profile(&c);
+	/* Finish first, or an awaited load would wait for the pager. */
+	status = session_finish(&c.session);
+	if (done)
+		print(&c);
+	session_free(&c.session);
+	return done || status ? status : EXIT_FAILURE;
+}
 
 const struct command cmd_stat = {
 	.name = "stat",
-	.summary = "",
+	.summary = "Sum each function's calls, time and counters, with no trace",
+	.usage = "-m MODULE... [OPTION]... [-- COMMAND...]",
+	.help = SELECTION_HELP EVENTS_HELP PROFILE_HELP
+		"A module that is not loaded is awaited. Profiling ends with COMMAND, whose exit\n"
+		"status is ours, or at Ctrl-C.\n\n"
+		"Examples:\n"
+		"  sudo ksled stat -m xfs -- ./workload\n"
+		"  sudo ksled stat -m xfs -e cycles,instructions,branch-misses -- ./workload\n"
+		"  sudo ksled stat -m xfs --histogram xfs_file_fsync --duration 8h\n",
+	.run = run,
 };
