@@ -10,11 +10,11 @@
 #define KSLED_STACK_DEPTH	63
 
 /**
- * struct ksled_tally - what a call has used of time, or of a counter
+ * struct ksled_usage - what a call has used of time, or of a counter
  * @children: The part that its children have used.
  * @inner: The part that calls of the same function inside it have used.
  */
-struct ksled_tally {
+struct ksled_usage {
 	u64 children;
 	u64 inner;
 };
@@ -47,7 +47,7 @@ struct ksled_frame {
 	bool hidden:1;
 	u8 same;
 	u64 funcs;
-	struct ksled_tally time;
+	struct ksled_usage time;
 	struct ksled_profile __percpu *sums;
 };
 

@@ -31,7 +31,7 @@ struct meter {
 	u32 spoiled;
 	struct meter_frame {
 		u64 start[KSLED_MAX_COUNTERS];
-		struct ksled_tally used[KSLED_MAX_COUNTERS];
+		struct ksled_usage used[KSLED_MAX_COUNTERS];
 	} frames[KSLED_STACK_DEPTH];
 };
 
@@ -205,13 +205,13 @@ void ksled_counters_end(struct ksled_stack *stack, bool timed)
 		this_cpu_inc(call->sums->uncounted);
 
 	for_each_counter(i) {
-		struct ksled_tally passed = frame->used[i];
+		struct ksled_usage passed = frame->used[i];
 		u64 count = meter->now[i] - frame->start[i];
 
 		if (counted) {
 			this_cpu_add(call->sums->counter_total[i], count - passed.inner);
 			this_cpu_add(call->sums->counter_self[i], count - passed.children);
-			passed = (struct ksled_tally) { count, count };
+			passed = (struct ksled_usage) { count, count };
 		}
 		if (stack->depth > 1)
 			frame[-1].used[i].children += passed.children;

@@ -182,7 +182,7 @@ static __always_inline void end_call(struct ksled_stack *stack, struct ksled_fra
 				     enum ksled_ending how)
 {
 	struct ksled_profile __percpu *sums = frame->sums;
-	struct ksled_tally passed = frame->time;
+	struct ksled_usage passed = frame->time;
 	s64 cycles = tsc - frame->tsc;
 	/* It can seem shorter than its children if it has moved to a CPU whose clock is behind. */
 	bool timed = !frame->hidden && how != KSLED_END_CUT && cycles >= (s64)passed.children;
@@ -194,7 +194,7 @@ static __always_inline void end_call(struct ksled_stack *stack, struct ksled_fra
 		this_cpu_add(sums->total_cycles, cycles - passed.inner);
 		this_cpu_add(sums->self_cycles, cycles - passed.children);
 		count_ending(sums, cycles, how);
-		passed = (struct ksled_tally) { cycles, cycles };
+		passed = (struct ksled_usage) { cycles, cycles };
 	} else if (!frame->hidden) {
 		this_cpu_inc(sums->untracked);
 	}

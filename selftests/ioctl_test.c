@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each ioctl refuses what it does not understand, and takes structures of other sizes. */
+#include <linux/perf_event.h>
+#include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/sysinfo.h>
 
 #include "kselftest_harness.h"
 
+#include "support/fixture.h"
 #include "support/machine.h"
 #include "support/rig.h"
 
@@ -12,6 +16,7 @@
 #define TOP_BIT		(1U << 31)
 #define BAD_ADDRESS	8UL
 #define KERNEL_ADDRESS	0xffffffff81000000UL
+#define FAULTS		PERF_COUNT_SW_PAGE_FAULTS
 
 #define RESIZED(cmd, size)	(((cmd) & ~IOCSIZE_MASK) | (size) << IOCSIZE_SHIFT)
 
@@ -29,6 +34,7 @@ static const struct {
 	{ KSLED_IOC_PATCH, true }, { KSLED_IOC_UNPATCH, true }, { KSLED_IOC_START, true },
 	{ KSLED_IOC_STOP, true }, { KSLED_IOC_GET_STATS, true }, { KSLED_IOC_ADD_TASK, true },
 	{ KSLED_IOC_ADD_TRIGGER, true }, { KSLED_IOC_CALIBRATE, true },
+	{ KSLED_IOC_ADD_COUNTER, true },
 };
 
 FIXTURE(ioctls) {
@@ -200,6 +206,10 @@ TEST_F_TIMEOUT(ioctls, configure, SLOW_TEST_SECONDS)
 	EXPECT_IOCTL(EINVAL, ADD_TASK, ksled_task_filter, getpid(), 0);
 	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, self->leaf, KSLED_TRIGGER_ERROR32, 0);
 
+	/* And these need a profile. */
+	EXPECT_IOCTL(ENXIO, ADD_COUNTER, ksled_counter, PERF_TYPE_SOFTWARE, 0, FAULTS);
+	EXPECT_IOCTL(ENXIO, GET_TABLE, ksled_table, 1, KSLED_TABLE_PROFILE, 8, ~0U, BAD_ADDRESS);
+
 	rig_open(&second);
 	EXPECT_EQ(getpid(), second.info.recorder_pid);
 	EXPECT_STREQ("ioctl_test", second.info.recorder_comm);
@@ -281,6 +291,63 @@ TEST_F_TIMEOUT(ioctls, recording, SLOW_TEST_SECONDS)
 	EXPECT_IOCTL(0, CALIBRATE, ksled_cost, 0, 0);
 	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_START, NULL));
 	EXPECT_IOCTL(EBUSY, CALIBRATE, ksled_cost, 0, 0);
+}
+
+TEST_F_TIMEOUT(ioctls, profile, SLOW_TEST_SECONDS)
+{
+	const __u32 profile = KSLED_RECORD_PROFILE, kind = KSLED_TABLE_PROFILE;
+	const __u32 count = self->fix->info.nr_functions, software = PERF_TYPE_SOFTWARE;
+	struct ksled_config config = { profile | KSLED_RECORD_FILTER, 0 };
+	__u64 calls[count], to = (unsigned long)calls;
+	struct rig *rig = &self->rig;
+	struct rig second;
+
+	EXPECT_IOCTL(ENXIO, GET_TABLE, ksled_table, 1, kind, 8, count, to);
+	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, profile, RING_BYTES);
+	for (__u32 flag = 1; flag; flag <<= 1)
+		if (!(config.flags & flag))
+			EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, profile | flag, 0);
+	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_CONFIGURE, &config));
+	EXPECT_EQ(0, config.ring_bytes);
+
+	/* It has no rings. */
+	EXPECT_IOCTL(ENXIO, GET_STATS, ksled_stats, .cpu = 0);
+	EXPECT_IOCTL(ENXIO, CALIBRATE, ksled_cost, 0, 0);
+	EXPECT_IOCTL(ENXIO, ADD_TRIGGER, ksled_trigger, self->leaf, KSLED_TRIGGER_ERROR32, 0);
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, 4096, PROT_READ, MAP_SHARED, rig->fd, KSLED_MMAP_CURSORS));
+	EXPECT_EQ(ENXIO, errno);
+	EXPECT_EQ(0, poll(&(struct pollfd) { rig->fd, POLLIN, 0 }, 1, 0));
+
+	EXPECT_IOCTL(EINVAL, ADD_COUNTER, ksled_counter, software, TOP_BIT, FAULTS);
+	EXPECT_IOCTL(EINVAL, ADD_COUNTER, ksled_counter, PERF_TYPE_TRACEPOINT, 0, 1);
+	EXPECT_IOCTL(EINVAL, ADD_COUNTER, ksled_counter, PERF_TYPE_BREAKPOINT, 0, 0);
+	EXPECT_IOCTL(EINVAL, ADD_COUNTER, ksled_counter, PERF_TYPE_MAX, 0, 0);
+	EXPECT_IOCTL(EOPNOTSUPP, ADD_COUNTER, ksled_counter, software, 0, ~0ULL);
+	EXPECT_IOCTL(EOPNOTSUPP, ADD_COUNTER, ksled_counter, PERF_TYPE_HARDWARE, 0, TOP_BIT);
+	for (int i = 0; i < KSLED_MAX_COUNTERS; i++)
+		EXPECT_IOCTL(0, ADD_COUNTER, ksled_counter, software, 0, FAULTS);
+	EXPECT_IOCTL(ENOSPC, ADD_COUNTER, ksled_counter, software, 0, FAULTS);
+	ASSERT_EQ(0, rig_patch(rig, self->fix, "fix_leaf"));
+	EXPECT_IOCTL(EBUSY, ADD_COUNTER, ksled_counter, software, 0, FAULTS);
+
+	/* Only what passes the filter after START counts. An element's first word is its calls. */
+	fixture_call("fix_leaf", 0);
+	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_START, NULL));
+	fixture_call("fix_leaf", 0);
+	EXPECT_IOCTL(0, ADD_TASK, ksled_task_filter, getpid(), 0);
+	fixture_run("fix_leaf", 0, 5);
+	EXPECT_IOCTL(ENOSPC, GET_TABLE, ksled_table, 1, kind, 8, count - 1, to);
+	EXPECT_IOCTL(0, GET_TABLE, ksled_table, 1, kind, 8, count, to);
+	for (__u32 i = 0; i < count; i++)
+		ASSERT_EQ(i + 1 == self->leaf ? 5 : 0, calls[i]);
+
+	/* The sums are this file's alone. */
+	rig_open(&second);
+	rig_attach(&second, "ksled_fix", 0);
+	EXPECT_EQ(-ENXIO, rig_ioctl(&second, KSLED_IOC_GET_TABLE,
+				    &(struct ksled_table) { 1, kind, 8, count, to }));
+	EXPECT_EQ(-EBUSY, rig_configure(&second, 0, RING_BYTES));
+	rig_close(&second);
 }
 
 TEST_HARNESS_MAIN

@@ -4,6 +4,7 @@
  * of its work, or fail with ENOMEM and do none. leaks_test looks for what is left.
  */
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <sys/mman.h>
 
 #include "kselftest_harness.h"
@@ -258,6 +259,48 @@ TEST_F_TIMEOUT(nomem, unpatch_one, SLOW_TEST_SECONDS)
 		result = STARVED(change(rig, KSLED_IOC_UNPATCH, "fix_leaf"));
 		ASSERT_STREQ(result ? PAIR_AND_LEAVES : PAIR, call_pair(rig));
 	}
+}
+
+static struct ksled_profile sums_of(struct rig *rig, const char *name)
+{
+	const struct rig_module *fix = rig->modules[0];
+	struct ksled_profile all[fix->info.nr_functions];
+	struct ksled_table table = {
+		1, KSLED_TABLE_PROFILE, sizeof(*all), fix->info.nr_functions, (unsigned long)all
+	};
+
+	if (rig_ioctl(rig, KSLED_IOC_GET_TABLE, &table))
+		abort();
+	return all[rig_function(fix, name)->id - 1];
+}
+
+/* Each step is tried until it works, with a later allocation failing each time. */
+TEST_F_TIMEOUT(nomem, profile, SLOW_TEST_SECONDS)
+{
+	struct ksled_counter counter = { PERF_TYPE_SOFTWARE, 0, PERF_COUNT_SW_PAGE_FAULTS };
+	struct ksled_config config = { KSLED_RECORD_PROFILE, 0 };
+	struct rig *rig = &self->rig;
+	struct ksled_profile sums;
+
+	rig_attach(rig, "ksled_fix", 0);
+	while (STARVED(rig_ioctl(rig, KSLED_IOC_CONFIGURE, &config)))
+		;
+	EXPECT_LT(1, self->nth);
+
+	for (self->nth = 0; STARVED(rig_ioctl(rig, KSLED_IOC_ADD_COUNTER, &counter));)
+		;
+	EXPECT_LT(1, self->nth);
+
+	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_START, NULL));
+	for (self->nth = 0; STARVED(change(rig, KSLED_IOC_PATCH, "fix_faults"));)
+		ASSERT_TRUE(text_is_unchanged(&self->text));
+
+	/* A counter that was refused has taken no place. */
+	fixture_call("fix_faults", 3);
+	sums = sums_of(rig, "fix_faults");
+	EXPECT_EQ(1, sums.calls);
+	EXPECT_EQ(3, sums.counter_total[0]);
+	EXPECT_EQ(0, sums.counter_total[1]);
 }
 
 TEST_F_TIMEOUT(nomem, close, SLOW_TEST_SECONDS)

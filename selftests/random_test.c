@@ -4,6 +4,7 @@
  * module comes and goes. The kernel's checkers do most of the judging.
  * $KSLED_SEED chooses the requests, though not how the threads interleave.
  */
+#include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
 #include "kselftest_harness.h"
@@ -13,7 +14,7 @@
 #include "support/rig.h"
 
 #define THREADS		2
-#define ROUNDS	3
+#define ROUNDS		4
 #define REQUESTS	400
 #define RING_BYTES	(1 << 16)
 #define TABLE_BYTES	(1 << 20)
@@ -22,7 +23,7 @@ static const unsigned long commands[] = {
 	KSLED_IOC_GET_INFO, KSLED_IOC_ATTACH, KSLED_IOC_GET_MODULE, KSLED_IOC_GET_TABLE,
 	KSLED_IOC_CONFIGURE, KSLED_IOC_PATCH, KSLED_IOC_UNPATCH, KSLED_IOC_RESUME,
 	KSLED_IOC_START, KSLED_IOC_STOP, KSLED_IOC_GET_STATS, KSLED_IOC_GET_STRANDED,
-	KSLED_IOC_ADD_TASK, KSLED_IOC_ADD_TRIGGER, KSLED_IOC_CALIBRATE,
+	KSLED_IOC_ADD_TASK, KSLED_IOC_ADD_TRIGGER, KSLED_IOC_CALIBRATE, KSLED_IOC_ADD_COUNTER,
 };
 
 union request {
@@ -31,6 +32,7 @@ union request {
 	struct ksled_config config;
 	struct ksled_selection selection;
 	struct ksled_trigger trigger;
+	struct ksled_counter counter;
 	__u32 words[1 << _IOC_SIZEBITS >> 2];
 };
 
@@ -83,8 +85,8 @@ static void make_plausible(struct caller *caller, unsigned long cmd)
 		break;
 	case KSLED_IOC_GET_TABLE:
 		request->table = (struct ksled_table) {
-			module, 1 + below(caller, 3), 1 << below(caller, 6), 1 << 14,
-			(unsigned long)caller->table,
+			module, 1 + below(caller, KSLED_TABLE_COUNTS), 1 << below(caller, 6),
+			1 << 14, (unsigned long)caller->table,
 		};
 		break;
 	case KSLED_IOC_PATCH:
@@ -103,6 +105,14 @@ static void make_plausible(struct caller *caller, unsigned long cmd)
 		break;
 	case KSLED_IOC_CONFIGURE:
 		request->config = (struct ksled_config) { below(caller, 128), RING_BYTES };
+		if (!below(caller, 4))
+			request->config = (struct ksled_config) { KSLED_RECORD_PROFILE, 0 };
+		break;
+	case KSLED_IOC_ADD_COUNTER:
+		request->counter = (struct ksled_counter) {
+			below(caller, 4) ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE, 0,
+			below(caller, PERF_COUNT_SW_MAX),
+		};
 		break;
 	default:
 		request->words[0] = module;
@@ -113,7 +123,7 @@ static bool is_documented(int error)
 {
 	return error == EINVAL || error == ENOENT || error == ENXIO || error == ENOTTY ||
 	       error == E2BIG || error == EFAULT || error == EBUSY || error == ENOSPC ||
-	       error == ESRCH || error == ESTALE;
+	       error == ESRCH || error == ESTALE || error == EOPNOTSUPP;
 }
 
 static void call(struct caller *caller)
@@ -199,6 +209,13 @@ TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
 		rig_attach(&rigs[0], "ksled_fix", 0);
 		if (!round)
 			ASSERT_EQ(0, rig_configure(&rigs[0], flags, RING_BYTES));
+		if (round == 1) {
+			struct ksled_counter clock = { PERF_TYPE_SOFTWARE, 0, PERF_COUNT_SW_CPU_CLOCK };
+			struct ksled_config profile = { KSLED_RECORD_PROFILE, 0 };
+
+			ASSERT_EQ(0, rig_ioctl(&rigs[0], KSLED_IOC_CONFIGURE, &profile));
+			ASSERT_EQ(0, rig_ioctl(&rigs[0], KSLED_IOC_ADD_COUNTER, &clock));
+		}
 
 		ASSERT_EQ(0, pthread_create(&reloader, NULL, reload, &stop));
 		for (int i = 0; i < THREADS; i++) {

@@ -47,6 +47,8 @@ long fix_back(long arg);
 long fix_echo_tail(long arg);
 long fix_repeat(long arg);
 long fix_rcu_barrier(long arg);
+long fix_faults(long arg);
+long fix_faults_deep(long arg);
 
 long fix_untraced(long arg);
 void direct_trampoline(void);

@@ -188,7 +188,9 @@ int ksled_profiler_poll(struct ksled_profiler *profiler, int fd, int timeout_ms)
 
 	/* POLLERR means that access is gone, and the ioctls then say why. */
 	err = fds[0].revents ? serve_loads(profiler) : 0;
-	return err ?: fds[1].revents ? KSLED_WOKE_FD : 0;
+	if (err)
+		return err;
+	return fds[1].revents ? KSLED_WOKE_FD : 0;
 }
 
 int ksled_profiler_stop(struct ksled_profiler *profiler)
