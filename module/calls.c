@@ -23,10 +23,9 @@
 #define TABLE_BITS	11
 #define TABLE_PROBES	16
 #define TABLE_STACKS	(BIT(TABLE_BITS) + TABLE_PROBES)
+#define IRQ_STACKS	(KSLED_LEVELS - KSLED_LEVEL_SOFTIRQ)
 
-enum { IRQ_STACK_SOFT, IRQ_STACK_HARD, IRQ_STACK_NMI, IRQ_STACKS };
-
-DEFINE_PER_CPU(struct ksled_stack *, ksled_task_stack);
+DEFINE_PER_CPU(struct ksled_stack *, ksled_stacks_here[KSLED_LEVELS]);
 u32 ksled_calls_generation __read_mostly;
 
 /* The scheduler's tracepoint has fired for this task, which can still call traced code. */
@@ -63,10 +62,11 @@ int ksled_calls_init(void)
 /* Nothing may be left in a recorder or a probe. */
 void ksled_calls_uninit(void)
 {
-	int cpu;
+	int cpu, level;
 
 	for_each_possible_cpu(cpu) {
-		per_cpu(ksled_task_stack, cpu) = NULL;
+		for (level = 0; level < KSLED_LEVELS; level++)
+			per_cpu(ksled_stacks_here[level], cpu) = NULL;
 		per_cpu(leaving, cpu) = NULL;
 	}
 	memset(owners, 0, sizeof(owners));
@@ -154,38 +154,34 @@ static struct ksled_stack *table_find(bool softirq, bool create)
 
 	if (!stack && create)
 		stack = table_take(softirq);
-	if (!stack)
-		return NULL;
-	stack->loose = softirq || current == raw_cpu_read(leaving);
-	if (!stack->loose)
-		raw_cpu_write(ksled_task_stack, stack);
+	if (stack)
+		stack->loose = softirq || current == raw_cpu_read(leaving);
 	return stack;
 }
 
-static struct ksled_stack *irq_stack(u32 kind)
+static struct ksled_stack *irq_stack(enum ksled_level level)
 {
-	return &stacks[TABLE_STACKS + raw_smp_processor_id() * IRQ_STACKS + kind];
+	return &stacks[TABLE_STACKS + raw_smp_processor_id() * IRQ_STACKS + level - KSLED_LEVEL_SOFTIRQ];
 }
 
 /* ksled_stack_get(), the long way. */
 struct ksled_stack *ksled_stack_find(bool create)
 {
 	u32 generation = READ_ONCE(ksled_calls_generation);
+	enum ksled_level level = ksled_level();
 	struct ksled_stack *stack;
 
-	if (in_nmi())
-		stack = irq_stack(IRQ_STACK_NMI);
-	else if (in_hardirq())
-		stack = irq_stack(IRQ_STACK_HARD);
-	else if (in_serving_softirq() && !IS_ENABLED(CONFIG_PREEMPT_RT))
-		stack = irq_stack(IRQ_STACK_SOFT);
+	if (level <= (IS_ENABLED(CONFIG_PREEMPT_RT) ? KSLED_LEVEL_SOFTIRQ : KSLED_LEVEL_TASK))
+		stack = table_find(level == KSLED_LEVEL_SOFTIRQ, create);
 	else
-		stack = table_find(in_serving_softirq(), create);
+		stack = irq_stack(level);
 	if (!stack || stack->busy)
 		return NULL;
 
 	stack->busy = true;
 	barrier();
+	if (!stack->loose)
+		raw_cpu_write(ksled_stacks_here[level], stack);
 	if (stack->generation != generation) {
 		stack_unwind(stack, 0, KSLED_END_CUT);
 		stack->generation = generation;
@@ -193,25 +189,23 @@ struct ksled_stack *ksled_stack_find(bool create)
 	return stack;
 }
 
-/* For an entry that is no plain child of the top call. Returns false if there is no room. */
-bool ksled_stack_make_way(struct ksled_stack *stack, u16 sp, bool short_tail, bool *chained)
+/* For an entry that is no plain child of the top call. */
+enum ksled_place ksled_stack_make_way(struct ksled_stack *stack, u16 sp, bool short_tail)
 {
 	struct ksled_frame *top = stack_end_below(stack, sp);
+	bool chained = top && top->sp == sp && (top->jumped || top->short_tail);
 
-	if (!top)
-		return true;
-	*chained = top->sp == sp && (top->jumped || top->short_tail);
-	if (!*chained)
+	if (!chained)
 		stack_end_below(stack, sp + 1);
 	if (stack->depth < KSLED_STACK_DEPTH)
-		return true;
+		return chained ? KSLED_PLACE_CHAINED : KSLED_PLACE_CHILD;
 
-	if (*chained) {
+	if (chained) {
 		top->stands_in = true;
 		top->jumped = false;
 		top->short_tail = short_tail;
 	}
-	return false;
+	return KSLED_PLACE_NONE;
 }
 
 /* For an exit that is not plainly the top call's. Brings its call to the top, if it is open. */
@@ -234,8 +228,9 @@ void ksled_calls_switch_out(bool dead)
 
 	if (!calls_are_paired())
 		return;
-	stack = dead ? ksled_stack_of(current, false) : raw_cpu_read(ksled_task_stack);
-	raw_cpu_write(ksled_task_stack, NULL);
+	stack = dead ? ksled_stack_of(current, false) :
+		       raw_cpu_read(ksled_stacks_here[KSLED_LEVEL_TASK]);
+	raw_cpu_write(ksled_stacks_here[KSLED_LEVEL_TASK], NULL);
 	raw_cpu_write(leaving, current);
 
 	if (stack && dead)
@@ -265,7 +260,7 @@ void ksled_calls_irq(enum ksled_kind kind)
 	ksled_stack_put(stack);
 }
 
-/* The entry of a function that a trigger watches. Of @call, the members up to @shared count. */
+/* The entry of a function that a trigger watches. Of @call, the members up to @shared matter. */
 void ksled_calls_enter(const struct ksled_frame *call)
 {
 	struct ksled_stack *stack = ksled_stack_get(true);

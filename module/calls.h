@@ -27,8 +27,8 @@ struct ksled_usage {
  * @short_tail: An entry at the same @sp is its tail call, with no record to say so.
  * @shared: It came by the slow route, so its exit can lie below @sp.
  * @jumped: It has recorded a tail call.
- * @chained: It is the tail call of the frame before it, and both end together.
  * @stands_in: Its tail call found no room, so that function's exit is its own.
+ * @chained: It is the tail call of the frame before it, and both end together.
  * @hidden: It is not selected. This member and the rest are a profile's.
  * @same: How many frames back the nearest call of its function is, or 0.
  * @funcs: A bit, by hash, for the function of this frame and of each before it.
@@ -39,12 +39,12 @@ struct ksled_frame {
 	u64 tsc;
 	u32 id;
 	u16 sp;
-	bool short_tail:1;
-	bool shared:1;
-	bool jumped:1;
-	bool chained:1;
-	bool stands_in:1;
-	bool hidden:1;
+	bool short_tail;
+	bool shared;
+	bool jumped;
+	bool stands_in;
+	bool chained;
+	bool hidden;
 	u8 same;
 	u64 funcs;
 	struct ksled_usage time;
@@ -81,8 +81,23 @@ enum ksled_ending {
 	KSLED_END_CUT,		/* nothing is known */
 };
 
-/* The current task's stack, if it has used one since it came to this CPU. */
-DECLARE_PER_CPU(struct ksled_stack *, ksled_task_stack);
+/* Where a call that begins goes. */
+enum ksled_place {
+	KSLED_PLACE_NONE,	/* the stack is full */
+	KSLED_PLACE_CHILD,
+	KSLED_PLACE_CHAINED,
+};
+
+enum ksled_level {
+	KSLED_LEVEL_TASK,
+	KSLED_LEVEL_SOFTIRQ,
+	KSLED_LEVEL_HARDIRQ,
+	KSLED_LEVEL_NMI,
+	KSLED_LEVELS
+};
+
+/* The stack of each context, once it has been found. A task's is forgotten at each switch. */
+DECLARE_PER_CPU(struct ksled_stack *, ksled_stacks_here[KSLED_LEVELS]);
 extern u32 ksled_calls_generation;
 
 int ksled_calls_init(void);
@@ -97,8 +112,15 @@ void ksled_calls_exit(enum ksled_kind kind, u16 sp, u64 tsc, u64 rax);
 struct ksled_stack *ksled_stack_of(const struct task_struct *task, bool softirq);
 struct ksled_stack *ksled_stack_find(bool create);
 void ksled_stack_release(struct ksled_stack *stack);
-bool ksled_stack_make_way(struct ksled_stack *stack, u16 sp, bool short_tail, bool *chained);
+enum ksled_place ksled_stack_make_way(struct ksled_stack *stack, u16 sp, bool short_tail);
 struct ksled_frame *ksled_stack_seek_exit(struct ksled_stack *stack, u32 id, u16 sp);
+
+static __always_inline enum ksled_level ksled_level(void)
+{
+	if (likely(in_task()))
+		return KSLED_LEVEL_TASK;
+	return in_nmi() ? KSLED_LEVEL_NMI : in_hardirq() ? KSLED_LEVEL_HARDIRQ : KSLED_LEVEL_SOFTIRQ;
+}
 
 /*
  * The stack of this context, or NULL. Preemption must stay off until it is put.
@@ -106,9 +128,9 @@ struct ksled_frame *ksled_stack_seek_exit(struct ksled_stack *stack, u32 id, u16
  */
 static __always_inline struct ksled_stack *ksled_stack_get(bool create)
 {
-	struct ksled_stack *stack = raw_cpu_read(ksled_task_stack);
+	struct ksled_stack *stack = raw_cpu_read(ksled_stacks_here[ksled_level()]);
 
-	if (unlikely(!in_task() || !stack || stack->busy ||
+	if (unlikely(!stack || stack->busy ||
 		     stack->generation != READ_ONCE(ksled_calls_generation)))
 		return ksled_stack_find(create);
 	stack->busy = true;
@@ -136,22 +158,27 @@ static __always_inline bool ksled_sp_below(u16 sp, u16 other)
 	return (s16)(sp - other) < 0;
 }
 
-/* A call begins. Returns its frame, which is zero but for the pairing's members, or NULL. */
+/* A call begins. Returns its frame, with the members from @id to @chained set, or NULL. */
 static __always_inline struct ksled_frame *ksled_stack_push(struct ksled_stack *stack, u32 id,
 							    u16 sp, bool short_tail, bool shared)
 {
+	enum ksled_place place = KSLED_PLACE_CHILD;
 	struct ksled_frame *frame;
-	bool chained = false;
 
 	if (stack->depth && unlikely(stack->depth == KSLED_STACK_DEPTH ||
-				     !ksled_sp_below(sp, ksled_stack_top(stack)->sp)) &&
-	    !ksled_stack_make_way(stack, sp, short_tail, &chained))
+				     !ksled_sp_below(sp, ksled_stack_top(stack)->sp)))
+		place = ksled_stack_make_way(stack, sp, short_tail);
+	if (place == KSLED_PLACE_NONE)
 		return NULL;
 
 	frame = &stack->frames[stack->depth++];
-	*frame = (struct ksled_frame) {
-		.id = id, .sp = sp, .short_tail = short_tail, .shared = shared, .chained = chained,
-	};
+	frame->id = id;
+	frame->sp = sp;
+	frame->short_tail = short_tail;
+	frame->shared = shared;
+	frame->jumped = false;
+	frame->stands_in = false;
+	frame->chained = place == KSLED_PLACE_CHAINED;
 	return frame;
 }
 

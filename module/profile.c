@@ -271,6 +271,8 @@ static __always_inline void begin_call(u32 what, u16 sp, bool shared)
 					 what & KSLED_WHAT_SHORT_TAIL, shared);
 	if (likely(frame)) {
 		frame->hidden = hidden;
+		frame->same = 0;
+		frame->time = (struct ksled_usage) { };
 		frame->sums = sums;
 		find_recursion(stack, frame);
 		if (unlikely(ksled_nr_counters))

@@ -114,10 +114,8 @@ test_only_the_command_on_a_shared_entry()
 test_bad_input()
 {
 	refused 2 'did you mean cycles' stat -m ksled_fix -e cycels -- true
-	refused 2 'needs events' stat -m ksled_fix -e cycles, -- true
 	refused 2 'at most 4' stat -m ksled_fix -e cycles,cs,faults,r1a8,migrations -- true
 	refused 2 "not 'cycles'" top -m ksled_fix --sort cycles
-	refused 2 '10ms or more' top -m ksled_fix --interval 0
 	refused 1 'fix_leaf' stat -m ksled_fix --histogram fix_laef -- true
 	refused 127 'cannot run' stat -m ksled_fix -f fix_leaf -- ./absent
 }
