@@ -176,9 +176,9 @@ static void batch_unregister(struct ksled_target *target, struct ksled_batch *ba
 }
 
 /*
- * Put on the fast route what @pick chooses and nobody else calls directly. Init
- * text gets batches of its own, so that they can go whole when it does. Failure
- * is no error: what has no batch afterwards takes the slow route.
+ * Put on the fast route what @pick chooses, unless it is another owner's or has a
+ * direct caller. Init text gets batches of its own, so that they can go whole when
+ * it does. Failure is no error: what has no batch afterwards takes the slow route.
  */
 static void batches_register(struct ksled_view *view, pick_fn pick)
 {
@@ -191,7 +191,8 @@ static void batches_register(struct ksled_view *view, pick_fn pick)
 
 		count = 0;
 		ksled_for_each_func(func, target) {
-			if (!pick(func) || !!(func->flags & KSLED_FUNC_INIT) != init ||
+			if (!pick(func) || (func->owner && func->owner != view) ||
+			    !!(func->flags & KSLED_FUNC_INIT) != init ||
 			    func->watched != watched || ksled_direct_caller(func->entry))
 				continue;
 			target->ips[count++] = func->entry;

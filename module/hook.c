@@ -56,7 +56,8 @@ static struct ksled_hook *hook_create(struct module *mod, bool live, const struc
 
 static void hook_destroy(struct ksled_hook *hook)
 {
-	WRITE_ONCE(ksled_handlers[hook - hooks], NULL);
+	/* A handler can be reading the names. */
+	ksled_handler_replace(hook - hooks, NULL);
 	ksled_client_destroy(hook->view->client);
 	/* The slot's next handler must not be told of this one's sleds. */
 	ksled_stubs_reclaim();

@@ -100,6 +100,17 @@ test_one_owner_beside_a_recording()
 	same "fix_other 1, +fix_leaf -fix_leaf +fix_leaf -fix_leaf" "$(calls), $(hook log)"
 }
 
+# fix_other() is left on the slow route, and must not join the hook's new batch.
+test_rebuilt_batch_takes_nothing_of_a_recording()
+{
+	begin ksled_fix
+	hook "set log" "patch all" "unpatch fix_other"
+	modprobe ksled_direct "function=0x$(hook "address fix_other")"
+	ksled record -m ksled_fix -f fix_other -- \
+		sh -c "rmmod ksled_direct; echo unpatch fix_leaf >$RUN; fixcall fix_other 0"
+	same "fix_other 1, " "$(calls), $(hook log)"
+}
+
 # The handler and what it calls are both patched. The module does not close its hook.
 test_own_init_and_no_recursion()
 {

@@ -80,7 +80,7 @@ test_attributes_lists_and_threshold()
 chosen_never_out 0 chosen_notrace_out 0 chosen_small_out 0" \
 	     "$(ksled list -m ksled_xray -f 'chosen_*' --format csv |
 		columns function traceable | sort | xargs)"
-	same "chosen_always_in chosen_listed_in xray_logged" \
+	same "chosen_always_in chosen_listed_in xray_logged xray_loop" \
 	     "$(ksled list -m ksled_xray --threshold 1000 --format csv | columns function | sort | xargs)"
 }
 
@@ -107,6 +107,18 @@ test_arguments_and_events()
 
 	ksled record -m ksled_xray -x xray_custom -- sh -c "$work"
 	same 0 "$(ksled dump | grep -c ' custom ')"
+}
+
+test_function_that_starts_with_a_loop()
+{
+	ksled record -m ksled_xray --threshold 100 -- sh -c "$(run ksled_xray 6)"
+	same "xray_loop 1, 8" "$(calls), $(parameter ksled_xray run)"
+}
+
+test_data_stays_aligned()
+{
+	sh -c "$(run ksled_xray 7)"
+	same 2 "$(parameter ksled_xray run)"
 }
 
 test_indirect_tail_call_is_seen()

@@ -8,3 +8,6 @@
 #undef CONFIG_CC_HAS_ASSUME
 #undef CONFIG_CC_HAS_COUNTED_BY
 #undef CONFIG_CC_HAS_COUNTED_BY_PTR
+
+/* The kernel's functions that are declared so were not built so. */
+#define __preserve_most__	__cold__

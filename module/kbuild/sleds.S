@@ -9,6 +9,8 @@
 
 /* A map is data that points into functions, which objtool takes for a function pointer. */
 .macro ksled_not_called
+	/* clang would give a pending .loc to the annotation, and not to the sled. */
+	.ascii	""
 	ANNOTATE_NOENDBR
 .endm
 

@@ -4,6 +4,7 @@
 # unexpected in a sled fails the build.
 #
 #	source		the C file, for messages
+#	xray		whether the sleds are XRay's
 #	padding		how many nops to put before each function
 #	record_mcount	whether to list the calls of __fentry__
 
@@ -23,6 +24,21 @@ function advance()
 	} while ($1 ~ /^#/ || $1 == ".loc")
 }
 
+function emit(line)
+{
+	if (place == "start" && (waiting != "" || line ~ /^(\.LBB|\t\.p2align)/))
+		waiting = waiting line "\n"
+	else
+		print line
+}
+
+function enter_body()
+{
+	printf "%s", waiting
+	waiting = ""
+	place = "body"
+}
+
 function begin_map(section, symbol, align)
 {
 	if (!map)
@@ -36,12 +52,12 @@ function function_sled(label,    macro)
 	if ($1 == "retq")
 		macro = "ksled_exit"
 	else if ($1 == ".ascii")
-		macro = entered ? "ksled_nop" : "ksled_entry"
+		macro = place == "start" ? "ksled_entry" : "ksled_nop"
 	advance()
 	if (!macro || $1 != "nopw")
 		fail("XRay sled: " $0)
-	entered = 1
 	print "\t" macro " " label
+	enter_body()
 }
 
 # The moves are read as if made at once. clang makes them in turn, and so can
@@ -80,9 +96,21 @@ function block_sled(op)
 }
 
 # XRay aligns a sled so as to write two bytes at once, which text_poke does not need.
-$1 == ".p2align" && $2 == "1," && !/-- Begin function/ { next }
+aligning != "" {
+	if ($1 !~ /^\.Lxray_.*sled_[0-9]+:/)
+		emit(aligning)
+	aligning = ""
+}
 
-/-- Begin function/ { beginning = 1; entered = 0 }
+/-- Begin function/ { beginning = 1; place = "before" }
+
+!beginning && $1 == ".p2align" && $2 ~ /^1,?$/ { aligning = $0; next }
+
+# Where a function starts with a loop, clang puts the entry sled inside it. So
+# the loop's head waits, to follow the sled.
+xray && place == "before" && /^\.Lfunc_begin/ { print; place = "start"; next }
+place == "start" && $1 == "endbr64" { print; next }
+place == "start" && (/^\t[a-z]/ || /^\.Lfunc_end/) { enter_body() }
 
 beginning && $1 == ".type" {
 	beginning = 0
@@ -105,7 +133,7 @@ $2 ~ /^__sanitizer_cov_trace_pc(@PLT)?$/ && $1 ~ /^(call|j)/ { block_sled($1); n
 
 record_mcount && $2 == "__fentry__" && $1 ~ /^call/ { print "\tksled_fentry"; next }
 
-{ print }
+{ emit($0) }
 
 END {
 	if (map && !failed)

@@ -46,7 +46,7 @@ static void count_handler(u32 id, enum ksled_hook_event event)
 	if (event == KSLED_HOOK_ENTRY)
 		atomic_long_inc(&entries[interrupt_context_level()]);
 	udelay(20);
-	if (!READ_ONCE(allowed))
+	if (!READ_ONCE(allowed) || !ksled_hook_name(hook, id))
 		atomic_long_inc(&strays);
 	atomic_dec(&inside);
 }

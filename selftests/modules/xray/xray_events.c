@@ -7,9 +7,15 @@ static whole __attribute__((xray_always_instrument, xray_log_args(1))) long xray
 	return kept(arg + 1);
 }
 
-static whole long xray_custom(const char *text, size_t size)
+/* The kernel's "inline" implies notrace, which must not cost its caller the event. */
+static inline void log_text(const char *text, size_t size)
 {
 	__xray_customevent(text, size);
+}
+
+static whole long xray_custom(const char *text, size_t size)
+{
+	log_text(text, size);
 	return kept(size);
 }
 
@@ -37,6 +43,20 @@ static whole long xray_counted(long arg)
 	return arg;
 }
 
+static int laps;
+
+/* With no prologue and no argument, its first block is the loop. */
+static whole void xray_loop(void)
+{
+	do
+		WRITE_ONCE(laps, READ_ONCE(laps) + 1);
+	while (READ_ONCE(laps) % 8);
+}
+
+/* The build must leave the alignment of data alone. */
+static u8 odd_byte __used __section(".data.xray") = 1;
+static u16 even_word __used __section(".data.xray") = 1;
+
 static notrace long xray_run(long arg)
 {
 	switch (arg) {
@@ -50,6 +70,11 @@ static notrace long xray_run(long arg)
 		return xray_custom((char *)kept(8), kept(5));
 	case 5:
 		return xray_indirect((void *)kept((long)xray_leaf), kept(41));
+	case 6:
+		xray_loop();
+		return laps;
+	case 7:
+		return kept((long)&even_word) - kept((long)&odd_byte);
 	default:
 		return xray_counted(arg);
 	}
