@@ -5,13 +5,9 @@
  * Once the recording exists, failures return instead of exiting, so that its
  * temporary file is removed.
  */
-#include <limits.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
-#include <sys/signalfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "output.h"
@@ -20,9 +16,7 @@
 #include "trigger.h"
 #include "types/types.h"
 #include "units.h"
-#include "workload.h"
-
-#define NS_PER_MS	1000000
+#include "watch.h"
 
 struct record {
 	struct selection selection;
@@ -30,8 +24,8 @@ struct record {
 	struct type_search search;
 	struct processes processes;
 	struct triggers triggers;
+	struct watch watch;
 	const char *user;
-	uint64_t duration_ns;
 	uint64_t ring_bytes;
 	uint32_t max_snapshots;
 	bool retval;
@@ -44,14 +38,9 @@ struct record {
 	struct ksled_filter *filter;
 	struct ksled_device *device;
 	struct ksled_recording *recording;
-	struct workload workload;
-	sigset_t old_mask;
-	int signals;
-	int events;		/* epoll: @signals, and the end of @processes */
+	int events;		/* epoll: signals, and the end of @processes */
 	void *types;		/* of the load that is being patched */
 	size_t types_bytes;
-	bool snapshot_wanted;
-	bool interrupted;
 	bool checked;		/* the selection has been held against every module */
 };
 
@@ -93,58 +82,16 @@ static void attach(struct record *r)
 static void catch_signals(struct record *r)
 {
 	struct epoll_event event = { EPOLLIN };
-	sigset_t set;
 
-	sigemptyset(&set);
-	sigaddset(&set, SIGINT);
-	sigaddset(&set, SIGTERM);
-	sigaddset(&set, SIGHUP);
-	sigaddset(&set, SIGCHLD);
-	if (r->flight) {
-		sigaddset(&set, SIGUSR1);
-		sigaddset(&set, SIGUSR2);
-	}
-	r->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	r->watch.snapshots = r->flight;
+	watch_catch_signals(&r->watch);
 	r->events = epoll_create1(EPOLL_CLOEXEC);
-	if (r->signals < 0 || r->events < 0 || epoll_ctl(r->events, EPOLL_CTL_ADD, r->signals, &event))
+	if (r->events < 0 || epoll_ctl(r->events, EPOLL_CTL_ADD, r->watch.signals, &event))
 		err(EXIT_FAILURE, "cannot catch signals");
-	sigprocmask(SIG_BLOCK, &set, &r->old_mask);
 
 	/* Let the write fail instead. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-}
-
-/*
- * The first signal is the command's to act on, and the recording ends when the
- * command does. Returns true if it is time to stop.
- */
-static bool handle_signals(struct record *r)
-{
-	struct signalfd_siginfo info;
-
-	while (read(r->signals, &info, sizeof(info)) == sizeof(info)) {
-		bool snapshot = info.ssi_signo == SIGUSR1 || info.ssi_signo == SIGUSR2;
-
-		r->snapshot_wanted |= snapshot;
-		if (snapshot || info.ssi_signo == SIGCHLD)
-			continue;
-		if (!r->workload.pid || r->interrupted)
-			return true;
-		r->interrupted = true;
-		/* The terminal sends Ctrl-C to the command as well. */
-		if (info.ssi_code != SI_KERNEL || info.ssi_signo != SIGINT)
-			kill(r->workload.pid, (int)info.ssi_signo);
-	}
-	return workload_reap(&r->workload, false);
-}
-
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
 /* With a command, or children to follow, the end of the named processes is not the end. */
@@ -152,32 +99,31 @@ static bool should_stop(struct record *r)
 {
 	bool ended = processes_ended(&r->processes, r->events);
 
-	return handle_signals(r) || (ended && !r->workload.argv && !r->processes.children);
+	return watch_is_over(&r->watch) ||
+	       (ended && !r->watch.workload.argv && !r->processes.children);
 }
 
 static int drain_until_done(struct record *r)
 {
-	uint64_t deadline = r->duration_ns ? now_ns() + r->duration_ns : UINT64_MAX;
 	/* The command may have died before we caught SIGCHLD. */
 	bool stop = should_stop(r), last;
 	int ret;
 
 	/* The last round does not wait. It catches a trigger that fired at the very end. */
 	do {
-		uint64_t now = now_ns();
+		int timeout_ms = watch_timeout_ms(&r->watch);
 
-		last = stop || now >= deadline;
+		last = stop || !timeout_ms;
 		ret = ksled_recording_poll(r->recording, r->events,
-					   last || r->snapshot_wanted ?
-					   0 : MIN((deadline - now) / NS_PER_MS + 1, INT_MAX));
+					   last || r->watch.snapshot_wanted ? 0 : timeout_ms);
 		if (ret < 0)
 			return ret;
 		if (!last && ret & KSLED_WOKE_FD)
 			stop = should_stop(r);
-		if (!(ret & KSLED_WOKE_TRIGGER) && !r->snapshot_wanted)
+		if (!(ret & KSLED_WOKE_TRIGGER) && !r->watch.snapshot_wanted)
 			continue;
 
-		r->snapshot_wanted = false;
+		r->watch.snapshot_wanted = false;
 		ret = output_snapshot(&r->output, r->recording);
 		if (ret || r->output.snapshots == r->max_snapshots)
 			return ret;
@@ -190,7 +136,7 @@ static int start(struct record *r)
 	int ret = processes_add(&r->processes, r->recording);
 
 	if (!ret && r->only_command)
-		ret = ksled_recording_add_task(r->recording, r->workload.pid, true);
+		ret = ksled_recording_add_task(r->recording, r->watch.workload.pid, true);
 	return ret ?: ksled_recording_start(r->recording);
 }
 
@@ -209,9 +155,9 @@ static int capture(struct record *r)
 
 	if (r->flight)
 		warnx("recording; 'kill -USR2 %d' saves a snapshot", getpid());
-	else if (!r->workload.argv && !r->duration_ns)
+	else if (!r->watch.workload.argv && !r->watch.duration_ns)
 		warnx("recording; press Ctrl-C to stop");
-	workload_release(&r->workload);
+	watch_release(&r->watch);
 	ret = drain_until_done(r);
 
 	if (!ret)
@@ -251,32 +197,13 @@ static bool record(struct record *r)
 {
 	if (failed(start(r)) || (r->checked && !triggers_check(&r->triggers, r->device)))
 		return false;
-	if (failed(capture(r)) || workload_failed_to_start(&r->workload) || !check_late(r))
+	if (failed(capture(r)) || workload_failed_to_start(&r->watch.workload) || !check_late(r))
 		return false;
 
 	/* Restore the text before the time that compression takes. */
 	ksled_device_close(r->device);
 	r->device = NULL;
 	return !failed(output_save(&r->output, r->recording, r->flight));
-}
-
-/* A command that outlives the recording is ended, which is no failure of its own. */
-static int finish_workload(struct record *r)
-{
-	struct signalfd_siginfo info;
-
-	if (!r->workload.pid || workload_reap(&r->workload, false))
-		return r->workload.status;
-
-	/* A signal may end the wait, but not one that came to stop the recording. */
-	while (read(r->signals, &info, sizeof(info)) > 0)
-		;
-	signal(SIGUSR1, SIG_IGN);
-	signal(SIGUSR2, SIG_IGN);
-	sigprocmask(SIG_SETMASK, &r->old_mask, NULL);
-	kill(r->workload.pid, SIGTERM);
-	workload_reap(&r->workload, true);
-	return r->workload.status == 128 + SIGTERM ? EXIT_SUCCESS : r->workload.status;
 }
 
 static char **parse(struct record *r, int argc, char **argv)
@@ -305,7 +232,7 @@ static char **parse(struct record *r, int argc, char **argv)
 		{ 0, "panic-dump", NULL, "print the last events if the kernel panics", opt_flag,
 		  &r->panic_dump },
 		{ 'd', "duration", "TIME", "stop after TIME, such as 10s", opt_time,
-		  &r->duration_ns },
+		  &r->watch.duration_ns },
 		{ 'u', "user", "USER", "run COMMAND as USER", opt_string, &r->user },
 		{ 0, "wait", NULL, "accept a module that is not installed", opt_flag, &r->wait },
 		{ 0, "ring-size", "SIZE", "each CPU's buffer, a power of two such as 32M",
@@ -412,7 +339,7 @@ static int run(int argc, char **argv)
 	for (size_t i = 0; i < r.selection.modules.count; i++)
 		module_require(r.selection.modules.list[i], r.wait);
 	if (*command)
-		workload_prepare(&r.workload, command, r.user);
+		workload_prepare(&r.watch.workload, command, r.user);
 	attach(&r);
 	catch_signals(&r);
 	processes_watch(&r.processes, r.events);
@@ -428,7 +355,7 @@ static int run(int argc, char **argv)
 	free(r.processes.pids);
 	free(r.types);
 	free(line);
-	status = finish_workload(&r);
+	status = watch_finish(&r.watch);
 	return saved || status ? status : EXIT_FAILURE;
 }
 

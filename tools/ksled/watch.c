@@ -18,7 +18,7 @@ static uint64_t now_ns(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
-void watch_start(struct watch *watch)
+void watch_catch_signals(struct watch *watch)
 {
 	sigset_t set;
 
@@ -27,13 +27,26 @@ void watch_start(struct watch *watch)
 	sigaddset(&set, SIGTERM);
 	sigaddset(&set, SIGHUP);
 	sigaddset(&set, SIGCHLD);
+	if (watch->snapshots) {
+		sigaddset(&set, SIGUSR1);
+		sigaddset(&set, SIGUSR2);
+	}
 	watch->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (watch->signals < 0)
 		err(EXIT_FAILURE, "cannot catch signals");
 	sigprocmask(SIG_BLOCK, &set, &watch->old_mask);
+}
 
+void watch_release(struct watch *watch)
+{
 	watch->deadline_ns = watch->duration_ns ? now_ns() + watch->duration_ns : UINT64_MAX;
 	workload_release(&watch->workload);
+}
+
+void watch_start(struct watch *watch)
+{
+	watch_catch_signals(watch);
+	watch_release(watch);
 }
 
 int watch_timeout_ms(const struct watch *watch)
@@ -51,7 +64,10 @@ bool watch_is_over(struct watch *watch)
 	struct signalfd_siginfo info;
 
 	while (read(watch->signals, &info, sizeof(info)) == sizeof(info)) {
-		if (info.ssi_signo == SIGCHLD)
+		bool snapshot = info.ssi_signo == SIGUSR1 || info.ssi_signo == SIGUSR2;
+
+		watch->snapshot_wanted |= snapshot;
+		if (snapshot || info.ssi_signo == SIGCHLD)
 			continue;
 		if (!watch->workload.pid || watch->interrupted)
 			return true;
@@ -72,6 +88,10 @@ int watch_finish(struct watch *watch)
 	while (read(watch->signals, &info, sizeof(info)) > 0)
 		;
 	close(watch->signals);
+	if (watch->snapshots) {
+		signal(SIGUSR1, SIG_IGN);
+		signal(SIGUSR2, SIG_IGN);
+	}
 	sigprocmask(SIG_SETMASK, &watch->old_mask, NULL);
 
 	if (!workload->pid || workload_reap(workload, false))
