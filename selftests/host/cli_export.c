@@ -464,15 +464,14 @@ static struct synth *talkative(void)
 
 static void chrome_has_messages_and_arguments(void **state)
 {
-	static const char events[] = "jq -c '.traceEvents[] | select(.ph != \"M\") |"
-				     "[.ph, .name, .tid, .args]' out";
+	static const char events[] =
+		"jq -c '.traceEvents[] | select(.ph != \"M\") | [.ph, .name, .tid, .args]' out";
 	struct synth *s = talkative();
 
 	assert_contains(read_back(s, "chrome", "", ""), "worker|0|work|0|5\n");
 	assert_string_equal(output_of(shell(events)),
 			    "[\"X\",\"work\",7,{\"args\":\"0x29 0x2 0x0 0x0 0x0 0x0\"}]\n"
-			    "[\"i\",\"\\\"<b>\\\\x00\\\\xff\",7,{\"data\":\"\\\"<b>\\\\x00\\\\xff\","
-			    "\"size_bytes\":6,\"value\":\"0xffffffffffffffff\"}]\n"
+			    "[\"i\",\"\\\"<b>\\\\x00\\\\xff\",7,{\"data\":\"\\\"<b>\\\\x00\\\\xff\",\"size_bytes\":6,\"value\":\"0xffffffffffffffff\"}]\n"
 			    "[\"i\",\"[typed 5]\",7,{\"data\":\"data\",\"size_bytes\":4,\"value\":5}]\n"
 			    "[\"i\",\"[custom]\",100000002,{\"data\":\"\",\"size_bytes\":3}]\n");
 	read_back(s, "chrome", "--context nmi", "");
