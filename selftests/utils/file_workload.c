@@ -2,15 +2,17 @@
 /*
  * The workload of the tests, the benchmark and the demo. In each round, create
  * FILES files, write 16 KiB to each, fsync, close and rename it, then unlink them
- * all. Prints the TSC cycles that this took.
+ * all. Prints the TSC cycles that this took, or with --meter every unit of meter.h.
  */
 #include <err.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <x86intrin.h>
+
+#include "../support/meter.h"
 
 static void run_round(int files)
 {
@@ -34,17 +36,25 @@ static void run_round(int files)
 
 int main(int argc, char **argv)
 {
-	unsigned long long start;
+	bool metered = argc == 5 && !strcmp(argv[4], "--meter");
+	struct reading reading;
 	int rounds;
 
-	if (argc != 4)
-		errx(2, "usage: file_workload DIRECTORY FILES ROUNDS");
+	if (argc != 4 && !metered)
+		errx(2, "usage: file_workload DIRECTORY FILES ROUNDS [--meter]");
 	if (chdir(argv[1]))
 		err(1, "%s", argv[1]);
 
-	start = __rdtsc();
+	if (metered)
+		meter_open();
+	meter_start(&reading);
 	for (rounds = atoi(argv[3]); rounds > 0; rounds--)
 		run_round(atoi(argv[2]));
-	printf("%llu\n", __rdtsc() - start);
+	meter_stop(&reading);
+
+	if (metered)
+		meter_print(&reading, 1);
+	else
+		printf("%lld\n", reading.values[METER_TSC]);
 	return 0;
 }

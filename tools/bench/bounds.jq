@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Print each promise that one kernel's counts of instructions break.
+
+def promise($kept; $text): if $kept then empty else "not true: \($text)" end;
+
+select(.call) | .native.unpatched.tsc as $bare |
+promise(.native.restored.tsc == $bare and .call.restored.tsc == $bare;
+	"a native sled costs the same after unpatching"),
+promise(.xray.restored.tsc == .xray.unpatched.tsc; "an XRay sled costs the same after unpatching"),
+promise(.block.off.tsc - $bare == 1; "a block sled that is off costs one instruction"),
+promise(.block.on.tsc - $bare <= 12; "a block sled that is on costs at most 12 instructions"),
+promise(.call.profile.tsc - $bare < .call.bpf.tsc - .call.kernel.tsc;
+	"a profiled call costs less than empty BPF programs")
