@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* To include: starts a function with an entry sled, as a compiler would. */
+
+#ifndef SYM_F_ALIGN
+#define SYM_F_ALIGN SYM_A_ALIGN
+#endif
+
+.macro FENTRY
+	ENDBR
+.Lentry\@:
+	call	__fentry__
+	.pushsection __mcount_loc, "a"
+	.quad	.Lentry\@
+	.popsection
+.endm
+
+#define TRACED(name)		SYM_START(name, SYM_L_GLOBAL, SYM_F_ALIGN); FENTRY
+#define TRACED_STATIC(name)	SYM_START(name, SYM_L_LOCAL, SYM_F_ALIGN); FENTRY
+#define END(name)		SYM_FUNC_END(name)
