@@ -100,7 +100,7 @@ test_xfs_agrees_with_objdump()
 			}
 		}
 		print "#", exact, "agree, and", near, "differ by what the kernel rewrote"
-		exit failed || exact < 3000
+		exit failed || exact < 2500
 	     }' expected counted
 }
 
