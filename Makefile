@@ -50,7 +50,7 @@ checkpatch = linux=$$(tools/vm/source) && echo $(1) | \
 
 # Userspace lacks the kernel's attribute macros, strscpy() and kstrtol().
 KERNEL_ONLY := PREFER_DEFINED_ATTRIBUTE_MACRO,STRCPY,STRNCPY,SSCANF_TO_KSTRTO
-KERNEL_DIRS := module selftests/modules tools/examples/module tools/vm/module uapi
+KERNEL_DIRS := module selftests/modules tools/bench/module tools/examples/module tools/vm/module uapi
 KERNEL_FILES = $(filter $(KERNEL_DIRS:=/%),$(C_FILES))
 
 lint-style:

@@ -13,13 +13,13 @@ record()
 {
 	echo 0 >$MARKER/evaluated
 	ksled record -m ksled_marker "${@:2}" -- bash -c "cd $MARKER; $1"
-	ksled dump --format json >dump
+	ksled dump --format json >events
 }
 
 # marks FILTER: of jq, for each marker.
 marks()
 {
-	jq -r ".[] | select(.event == \"mark\") | $1" dump | paste -sd ' '
+	jq -r ".[] | select(.event == \"mark\") | $1" events | paste -sd ' '
 }
 
 test_markers_reach_the_views()

@@ -33,13 +33,8 @@ static int read_file(const char *path, struct text *text)
 
 	if (!file)
 		return fail_errno("cannot read %s", path);
-	text->bytes = malloc(MAX_FILE_BYTES + 1);
-	if (text->bytes)
-		text->count = fread(text->bytes, 1, MAX_FILE_BYTES + 1, file);
-
-	if (!text->bytes)
-		err = fail_nomem();
-	else if (ferror(file))
+	text->count = fread(text->bytes, 1, MAX_FILE_BYTES + 1, file);
+	if (ferror(file))
 		err = fail_errno("cannot read %s", path);
 	else if (text->count > MAX_FILE_BYTES)
 		err = fail(EFBIG, "%s is over %d MiB, too large for a list of functions", path,
@@ -68,10 +63,10 @@ static int from_utf16(const char *path, struct text *text)
 		iconv(decoder, &in, &left, &out, &room);
 	iconv_close(decoder);
 
-	free(text->bytes);
-	*text = (struct text){ utf8, out - utf8 };
 	if (!utf8)
 		return fail_nomem();
+	free(text->bytes);
+	*text = (struct text){ utf8, out - utf8 };
 	return left ? fail(EINVAL, "%s starts as UTF-16, but is not; save it as UTF-8", path) : 0;
 }
 
@@ -237,9 +232,12 @@ int ksled_rules_read(const char *path, int (*add)(void *ctx, const struct ksled_
 		     void *ctx)
 {
 	struct parser parser = { { .path = path }, KSLED_RULE_INCLUDE, add, ctx };
-	struct text text = {};
-	int err = read_file(path, &text);
+	struct text text = { malloc(MAX_FILE_BYTES + 1) };
+	int err;
 
+	if (!text.bytes)
+		return fail_nomem();
+	err = read_file(path, &text);
 	if (!err && is_utf16(&text))
 		err = from_utf16(path, &text);
 	err = err ?: parse_text(&parser, &text);
