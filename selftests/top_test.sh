@@ -65,19 +65,19 @@ test_plain_text()
 {
 	local pid
 
-	ksled top -m ksled_fix --interval 100ms --format csv >csv &
+	ksled top -m ksled_fix --interval 100ms --format csv >updates &
 	pid=$!
-	until [[ -s csv ]]; do sleep 0.05; done
+	until [[ -s updates ]]; do sleep 0.05; done
 	refused 1 "ksled (pid $pid) is already recording" stat -m ksled_fix -- true
 	fixcall fix_leaf 0 1000
-	until grep -q fix_leaf csv; do sleep 0.05; done
+	until grep -q fix_leaf updates; do sleep 0.05; done
 	fixcall fix_leaf 0 234
 	kill -TERM $pid
 	wait $pid
 
 	# Each call is in exactly one interval.
-	same 1234 "$(columns calls <csv | awk '{ sum += $1 } END { print sum }')"
-	holds "$(columns since_ns <csv | sort -u | wc -l) >= 2"
+	same 1234 "$(columns calls <updates | awk '{ sum += $1 } END { print sum }')"
+	holds "$(columns since_ns <updates | sort -u | wc -l) >= 2"
 
 	ksled top -m ksled_fix -f fix_leaf --interval 10ms --count 3 >out
 	same "3 0" "$(grep -c '^# 0 calls' out) $(grep -c $'\e' out)"
