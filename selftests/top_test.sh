@@ -111,6 +111,19 @@ test_only_the_command_on_a_shared_entry()
 	grep -qE '^ *5 .* fix_pair *$' out
 }
 
+test_xray_sleds_give_what_native_ones_do()
+{
+	local run='echo 0 >/sys/module/ksled_twin/parameters/run' native
+
+	modprobe -a ksled_twin ksled_twin_xray
+	trap 'rmmod ksled_twin ksled_twin_xray' EXIT
+	ksled stat -m ksled_twin,ksled_twin_xray --format csv -- sh -c "$run; ${run/twin/twin_xray}" |
+		columns module function calls left inferred untracked open | sort >out
+	native=$(sed -n 's/^ksled_twin //p' out)
+	same "twin_recurse 3 0 0 0 0" "$(grep recurse <<<"$native")"
+	same "$native" "$(sed -n 's/^ksled_twin_xray //p' out)"
+}
+
 test_bad_input()
 {
 	refused 2 'did you mean cycles' stat -m ksled_fix -e cycels -- true
