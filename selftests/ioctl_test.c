@@ -16,6 +16,7 @@
 #define TOP_BIT		(1U << 31)
 #define BAD_ADDRESS	8UL
 #define KERNEL_ADDRESS	0xffffffff81000000UL
+#define BLOCKS		"ksled_blk_gcc"
 #define FAULTS		PERF_COUNT_SW_PAGE_FAULTS
 
 #define RESIZED(cmd, size)	(((cmd) & ~IOCSIZE_MASK) | (size) << IOCSIZE_SHIFT)
@@ -34,8 +35,14 @@ static const struct {
 	{ KSLED_IOC_PATCH, true }, { KSLED_IOC_UNPATCH, true }, { KSLED_IOC_START, true },
 	{ KSLED_IOC_STOP, true }, { KSLED_IOC_GET_STATS, true }, { KSLED_IOC_ADD_TASK, true },
 	{ KSLED_IOC_ADD_TRIGGER, true }, { KSLED_IOC_CALIBRATE, true },
-	{ KSLED_IOC_ADD_COUNTER, true },
+	{ KSLED_IOC_ADD_COUNTER, true }, { KSLED_IOC_COUNT, false }, { KSLED_IOC_UNCOUNT, false },
+	{ KSLED_IOC_SET_COUNTS, false },
 };
+
+static bool has_flag(const struct rig_module *module, const char *name, __u32 flag)
+{
+	return rig_function(module, name)->flags & flag;
+}
 
 FIXTURE(ioctls) {
 	struct rig rig;
@@ -222,7 +229,9 @@ TEST_F_TIMEOUT(ioctls, configure, SLOW_TEST_SECONDS)
 
 TEST_F_TIMEOUT(ioctls, selections, SLOW_TEST_SECONDS)
 {
-	const unsigned long cmds[] = { KSLED_IOC_PATCH, KSLED_IOC_UNPATCH };
+	const unsigned long cmds[] = {
+		KSLED_IOC_PATCH, KSLED_IOC_UNPATCH, KSLED_IOC_COUNT, KSLED_IOC_UNCOUNT
+	};
 	__u32 ids[] = { 0, self->leaf, self->fix->info.nr_functions + 1 };
 	const __u64 good = (unsigned long)&ids[1];
 	const struct {
@@ -230,7 +239,6 @@ TEST_F_TIMEOUT(ioctls, selections, SLOW_TEST_SECONDS)
 		struct ksled_selection selection;
 	} cases[] = {
 		{ EINVAL, { 1, TOP_BIT, 1, 0, good } },
-		{ EINVAL, { 1, 0, 1, 1, good } },
 		{ EINVAL, { 1, 0, 0, 0, good } },
 		{ EINVAL, { 1, 0, 1, 0, 0 } },
 		{ EINVAL, { 1, 0, 2, 0, (unsigned long)ids } },
@@ -251,10 +259,92 @@ TEST_F_TIMEOUT(ioctls, selections, SLOW_TEST_SECONDS)
 
 		/* A refusal changes nothing, even for the ids that were good. */
 		rig_module(&self->rig, 1);
-		EXPECT_EQ(c, !!(rig_function(self->fix, "fix_leaf")->flags & KSLED_FUNC_PATCHED));
+		EXPECT_EQ(cmds[c] == KSLED_IOC_UNPATCH,
+			  has_flag(self->fix, "fix_leaf", KSLED_FUNC_PATCHED));
 		EXPECT_EQ(0, rig_ioctl(&self->rig, cmds[c],
 				       &(struct ksled_selection) { 1, 0, 1, 0, good }));
 	}
+}
+
+TEST_F_TIMEOUT(ioctls, threshold, SLOW_TEST_SECONDS)
+{
+	const __u32 length = rig_function(self->fix, "fix_leaf")->instructions;
+	const __u32 ids[] = { self->leaf, rig_function(self->fix, "fix_loop")->id };
+	const __u64 both = (unsigned long)ids;
+
+	ASSERT_EQ(0, rig_configure(&self->rig, 0, RING_BYTES));
+	EXPECT_IOCTL(EINVAL, UNPATCH, ksled_selection, 1, 0, 2, 1, both);
+	EXPECT_IOCTL(0, PATCH, ksled_selection, 1, 0, 2, ~0U, both);
+	EXPECT_IOCTL(0, PATCH, ksled_selection, 1, 0, 2, length + 1, both);
+	rig_module(&self->rig, 1);
+	EXPECT_TRUE(has_flag(self->fix, "fix_loop", KSLED_FUNC_PATCHED));
+	EXPECT_FALSE(has_flag(self->fix, "fix_leaf", KSLED_FUNC_PATCHED));
+
+	EXPECT_IOCTL(0, PATCH, ksled_selection, 1, 0, 2, length, both);
+	rig_module(&self->rig, 1);
+	EXPECT_TRUE(has_flag(self->fix, "fix_leaf", KSLED_FUNC_PATCHED));
+}
+
+/* None of these needs the recording. */
+TEST_F_TIMEOUT(ioctls, counts, SLOW_TEST_SECONDS)
+{
+	const __u32 kind = KSLED_TABLE_COUNTS;
+	__u32 id, nr, block = 0, other = 0, *values;
+	struct rig_module *blk;
+	struct rig second;
+	__u64 at, one = (unsigned long)&id;
+
+	module_need(BLOCKS);
+	blk = rig_attach(&self->rig, BLOCKS, 0);
+	id = rig_function(blk, "blk_diamond")->id;
+	nr = blk->info.nr_sleds;
+	values = calloc(nr + 1, sizeof(*values));
+	at = (unsigned long)values;
+	ASSERT_NE(NULL, values);
+	for (__u32 i = 0; i < nr; i++)
+		*(blk->sleds[i].kind == KSLED_SLED_BLOCK ? &block : &other) = i;
+
+	EXPECT_IOCTL(EINVAL, SET_COUNTS, ksled_counts, 2, TOP_BIT, nr, 0, at);
+	EXPECT_IOCTL(EINVAL, SET_COUNTS, ksled_counts, 2, 0, nr, 1, at);
+	EXPECT_IOCTL(EINVAL, SET_COUNTS, ksled_counts, 2, 0, nr - 1, 0, at);
+	EXPECT_IOCTL(EINVAL, SET_COUNTS, ksled_counts, 2, 0, nr + 1, 0, at);
+	EXPECT_IOCTL(EINVAL, SET_COUNTS, ksled_counts, 2, 0, nr, 0, 0);
+	EXPECT_IOCTL(EINVAL, SET_COUNTS, ksled_counts, 2, 0, 0, 0, at);
+	EXPECT_IOCTL(E2BIG, SET_COUNTS, ksled_counts, 2, 0, 1U << 30, 0, at);
+	EXPECT_IOCTL(EFAULT, SET_COUNTS, ksled_counts, 2, 0, nr, 0, KERNEL_ADDRESS);
+	EXPECT_IOCTL(ENOENT, SET_COUNTS, ksled_counts, 3, 0, nr, 0, at);
+	EXPECT_IOCTL(ENOSPC, GET_TABLE, ksled_table, 2, kind, 4, nr - 1, at);
+
+	/* Only a block has a count, and a refusal sets none. */
+	values[block] = 7;
+	EXPECT_IOCTL(0, SET_COUNTS, ksled_counts, 2, 0, nr, 0, at);
+	values[block] = 8;
+	values[other] = 1;
+	EXPECT_IOCTL(EINVAL, SET_COUNTS, ksled_counts, 2, 0, nr, 0, at);
+	EXPECT_IOCTL(0, GET_TABLE, ksled_table, 2, kind, 4, nr, at);
+	EXPECT_EQ(7, values[block]);
+	EXPECT_EQ(0, values[other]);
+
+	EXPECT_IOCTL(EINVAL, UNCOUNT, ksled_selection, 2, 0, 1, 1, one);
+	EXPECT_IOCTL(0, COUNT, ksled_selection, 2, 0, 1, ~0U, one);
+	EXPECT_FALSE(has_flag(rig_module(&self->rig, 2), "blk_diamond", KSLED_FUNC_COUNTED));
+	EXPECT_IOCTL(0, COUNT, ksled_selection, 2, 0, 1, 1, one);
+	EXPECT_TRUE(has_flag(rig_module(&self->rig, 2), "blk_diamond", KSLED_FUNC_COUNTED));
+
+	/* Another file can neither take its blocks nor stop them. */
+	rig_open(&second);
+	EXPECT_TRUE(has_flag(rig_attach(&second, BLOCKS, 0), "blk_diamond", KSLED_FUNC_COUNTS_TAKEN));
+	EXPECT_EQ(-EBUSY, rig_ioctl(&second, KSLED_IOC_COUNT, &(struct ksled_selection) { .module = 1 }));
+	EXPECT_EQ(0, rig_ioctl(&second, KSLED_IOC_UNCOUNT, &(struct ksled_selection) { .module = 1 }));
+	rig_close(&second);
+	EXPECT_TRUE(has_flag(rig_module(&self->rig, 2), "blk_diamond", KSLED_FUNC_COUNTED));
+
+	ASSERT_EQ(0, module_unload(BLOCKS));
+	EXPECT_IOCTL(ESTALE, COUNT, ksled_selection, 2, 0, 1, 0, one);
+	EXPECT_IOCTL(0, SET_COUNTS, ksled_counts, .module = 2);
+	EXPECT_IOCTL(0, GET_TABLE, ksled_table, 2, kind, 4, nr, at);
+	EXPECT_EQ(0, values[block]);
+	free(values);
 }
 
 TEST_F_TIMEOUT(ioctls, recording, SLOW_TEST_SECONDS)

@@ -18,6 +18,8 @@
 /* A mapping here needs page tables of its own. */
 #define FAR_AWAY	((void *)(1UL << 44))
 
+#define BLOCKS		"ksled_blk_gcc"
+
 #define PAIR		"+fix_pair -fix_pair"
 #define PAIR_AND_LEAVES	"+fix_pair +fix_leaf -fix_leaf +fix_leaf -fix_leaf -fix_pair"
 
@@ -301,6 +303,63 @@ TEST_F_TIMEOUT(nomem, profile, SLOW_TEST_SECONDS)
 	EXPECT_EQ(1, sums.calls);
 	EXPECT_EQ(3, sums.counter_total[0]);
 	EXPECT_EQ(0, sums.counter_total[1]);
+}
+
+/* Returns the sum of the counts of the first module, and leaves them at @values. */
+static __u64 read_counts(struct rig *rig, __u32 *values, __u32 count)
+{
+	struct ksled_table table = { 1, KSLED_TABLE_COUNTS, 4, count, (unsigned long)values };
+	__u64 sum = 0;
+
+	if (rig_ioctl(rig, KSLED_IOC_GET_TABLE, &table))
+		abort();
+	while (count--)
+		sum += values[count];
+	return sum;
+}
+
+TEST_F_TIMEOUT(nomem, count, SLOW_TEST_SECONDS)
+{
+	struct rig *rig = &self->rig;
+	struct text text;
+
+	module_need(BLOCKS);
+	text_read(&text, BLOCKS);
+	rig_attach(rig, BLOCKS, 0);
+
+	while (STARVED(change(rig, KSLED_IOC_COUNT, "blk_diamond")))
+		ASSERT_TRUE(text_is_unchanged(&text));
+	EXPECT_LT(1, self->nth);
+	for (self->nth = 0; STARVED(change(rig, KSLED_IOC_UNCOUNT, "blk_diamond"));)
+		ASSERT_FALSE(text_is_unchanged(&text));
+	EXPECT_TRUE(text_is_unchanged(&text));
+	text_free(&text);
+	EXPECT_EQ(0, module_unload(BLOCKS));
+}
+
+TEST_F_TIMEOUT(nomem, set_counts, SLOW_TEST_SECONDS)
+{
+	struct ksled_counts counts = { .module = 1 };
+	struct rig *rig = &self->rig;
+	struct rig_module *blk;
+	__u32 *ones, *values, blocks = 0;
+
+	module_need(BLOCKS);
+	blk = rig_attach(rig, BLOCKS, 0);
+	counts.count = blk->info.nr_sleds;
+	ones = alloca(counts.count * sizeof(*ones));
+	values = alloca(counts.count * sizeof(*values));
+	counts.values = (unsigned long)ones;
+	for (__u32 i = 0; i < counts.count; i++) {
+		ones[i] = blk->sleds[i].kind == KSLED_SLED_BLOCK;
+		blocks += ones[i];
+	}
+
+	while (STARVED(rig_ioctl(rig, KSLED_IOC_SET_COUNTS, &counts)))
+		ASSERT_EQ(0, read_counts(rig, values, counts.count));
+	EXPECT_LT(0, blocks);
+	EXPECT_EQ(blocks, read_counts(rig, values, counts.count));
+	EXPECT_EQ(0, module_unload(BLOCKS));
 }
 
 TEST_F_TIMEOUT(nomem, close, SLOW_TEST_SECONDS)

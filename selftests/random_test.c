@@ -18,12 +18,15 @@
 #define REQUESTS	400
 #define RING_BYTES	(1 << 16)
 #define TABLE_BYTES	(1 << 20)
+/* The second module of the first file. */
+#define BLOCKS		"ksled_blk_gcc"
 
 static const unsigned long commands[] = {
 	KSLED_IOC_GET_INFO, KSLED_IOC_ATTACH, KSLED_IOC_GET_MODULE, KSLED_IOC_GET_TABLE,
 	KSLED_IOC_CONFIGURE, KSLED_IOC_PATCH, KSLED_IOC_UNPATCH, KSLED_IOC_RESUME,
 	KSLED_IOC_START, KSLED_IOC_STOP, KSLED_IOC_GET_STATS, KSLED_IOC_GET_STRANDED,
 	KSLED_IOC_ADD_TASK, KSLED_IOC_ADD_TRIGGER, KSLED_IOC_CALIBRATE, KSLED_IOC_ADD_COUNTER,
+	KSLED_IOC_COUNT, KSLED_IOC_UNCOUNT, KSLED_IOC_SET_COUNTS,
 };
 
 union request {
@@ -33,12 +36,14 @@ union request {
 	struct ksled_selection selection;
 	struct ksled_trigger trigger;
 	struct ksled_counter counter;
+	struct ksled_counts counts;
 	__u32 words[1 << _IOC_SIZEBITS >> 2];
 };
 
 struct caller {
 	pthread_t thread;
 	int fds[2];
+	struct ksled_module blocks;
 	unsigned short state[3];
 	union request request;
 	__u32 ids[4];
@@ -70,9 +75,10 @@ static __u32 any_word(struct caller *caller)
 /* A request that has a fair chance. Pointers lead only to the caller's own buffers. */
 static void make_plausible(struct caller *caller, unsigned long cmd)
 {
-	static const char *const names[] = { "ksled_fix", "ksled_life", "ksled_absent" };
+	static const char *const names[] = { "ksled_fix", "ksled_life", "ksled_absent", BLOCKS };
 	union request *request = &caller->request;
-	__u32 module = 1 + !below(caller, 4), count = 1 + below(caller, ARRAY_SIZE(caller->ids));
+	__u32 module = below(caller, 3) ? 1 : 2 + below(caller, 2);
+	__u32 count = 1 + below(caller, ARRAY_SIZE(caller->ids));
 
 	memset(request, 0, sizeof(*request));
 	for (size_t i = 0; i < ARRAY_SIZE(caller->ids); i++)
@@ -92,7 +98,24 @@ static void make_plausible(struct caller *caller, unsigned long cmd)
 	case KSLED_IOC_PATCH:
 	case KSLED_IOC_UNPATCH:
 		request->selection = (struct ksled_selection) {
-			module, 0, count, 0, (unsigned long)caller->ids
+			module, 0, count, cmd == KSLED_IOC_PATCH ? below(caller, 4) : 0,
+			(unsigned long)caller->ids
+		};
+		break;
+	case KSLED_IOC_COUNT:
+	case KSLED_IOC_UNCOUNT:
+		for (size_t i = 0; i < count; i++)
+			caller->ids[i] = caller->blocks.first_function +
+					 below(caller, caller->blocks.nr_functions);
+		request->selection = (struct ksled_selection) {
+			caller->blocks.id, 0, count, 0, (unsigned long)caller->ids
+		};
+		break;
+	case KSLED_IOC_SET_COUNTS:
+		memset(caller->table, 0, 4 * caller->blocks.nr_sleds);
+		caller->table[below(caller, 4 * caller->blocks.nr_sleds)] = -1;
+		request->counts = (struct ksled_counts) {
+			caller->blocks.id, 0, caller->blocks.nr_sleds, 0, (unsigned long)caller->table
 		};
 		break;
 	case KSLED_IOC_ADD_TRIGGER:
@@ -126,6 +149,12 @@ static bool is_documented(int error)
 	       error == ESRCH || error == ESTALE || error == EOPNOTSUPP;
 }
 
+static bool has_pointer(unsigned long cmd)
+{
+	return cmd == KSLED_IOC_GET_TABLE || cmd == KSLED_IOC_PATCH || cmd == KSLED_IOC_UNPATCH ||
+	       cmd == KSLED_IOC_COUNT || cmd == KSLED_IOC_UNCOUNT || cmd == KSLED_IOC_SET_COUNTS;
+}
+
 static void call(struct caller *caller)
 {
 	__u32 index = below(caller, ARRAY_SIZE(commands));
@@ -135,7 +164,7 @@ static void call(struct caller *caller)
 
 	make_plausible(caller, cmd);
 	/* The pointer in a structure is its last two words: make it null, or wild. */
-	if (cmd == KSLED_IOC_GET_TABLE || cmd == KSLED_IOC_PATCH || cmd == KSLED_IOC_UNPATCH) {
+	if (has_pointer(cmd)) {
 		words -= 2;
 		if (!below(caller, 8))
 			memset(&caller->request.words[words], below(caller, 2) ? 0 : 0xff, 8);
@@ -172,18 +201,22 @@ static void *reload(void *stop)
 
 FIXTURE(random) {
 	struct rig rigs[2];
-	struct text text;
+	struct text text, blocks_text;
 };
 
 FIXTURE_SETUP(random)
 {
 	module_need("ksled_fix");
+	module_need(BLOCKS);
 	text_read(&self->text, "ksled_fix");
+	text_read(&self->blocks_text, BLOCKS);
 }
 
 FIXTURE_TEARDOWN(random)
 {
 	text_free(&self->text);
+	text_free(&self->blocks_text);
+	module_unload(BLOCKS);
 }
 
 TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
@@ -207,6 +240,7 @@ TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
 		rig_open(&rigs[0]);
 		rig_open(&rigs[1]);
 		rig_attach(&rigs[0], "ksled_fix", 0);
+		rig_attach(&rigs[0], BLOCKS, 0);
 		if (!round)
 			ASSERT_EQ(0, rig_configure(&rigs[0], flags, RING_BYTES));
 		if (round == 1) {
@@ -221,6 +255,7 @@ TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
 		for (int i = 0; i < THREADS; i++) {
 			callers[i].fds[0] = rigs[0].fd;
 			callers[i].fds[1] = rigs[1].fd;
+			callers[i].blocks = rigs[0].modules[1]->info;
 			ASSERT_EQ(0, pthread_create(&callers[i].thread, NULL, call_many, &callers[i]));
 		}
 		for (int i = 0; i < THREADS; i++) {
@@ -233,6 +268,7 @@ TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
 		rig_close(&rigs[!(round % 2)]);
 		pthread_join(reloader, NULL);
 		ASSERT_TRUE(text_is_unchanged(&self->text));
+		ASSERT_TRUE(text_is_unchanged(&self->blocks_text));
 	}
 	load_stop(&load);
 
@@ -241,7 +277,7 @@ TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
 		unsigned int accepted = callers[0].accepted[i] + callers[1].accepted[i];
 
 		TH_LOG("ioctl %#lx was accepted %u times", _IOC_NR(commands[i]), accepted);
-		if (commands[i] == KSLED_IOC_PATCH || commands[i] == KSLED_IOC_UNPATCH)
+		if (has_pointer(commands[i]))
 			EXPECT_LT(0, accepted);
 	}
 	EXPECT_LT(0, callers[0].refused);
