@@ -13,7 +13,7 @@
  */
 
 #define __KSLED_ANNOTATE(kind, func) \
-	static typeof(func) *const __ksled_##kind##_##func __used = func
+	static const void *const __ksled_##kind##_##func __used = func
 
 /* Keep @func whatever the threshold. */
 #define KSLED_ALWAYS(func)	__KSLED_ANNOTATE(always, func)

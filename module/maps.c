@@ -45,17 +45,24 @@ struct xray_sled {
 	u8 padding[13];
 };
 
-/* Each object with sleds refers to this. Other sleds would get another name. */
-extern const char ksled_sleds_v1;
 const char ksled_sleds_v1;
 EXPORT_SYMBOL(ksled_sleds_v1);
 
-#define for_each_in_maps(element, sym, syms, name)					\
-	ksled_for_each_symbol(sym, syms)						\
-		for ((element) = ksled_symbol_is(syms, sym, name) ?			\
-				 (void *)(sym)->st_value : NULL;			\
-		     (element) && (unsigned long)(element) - (sym)->st_value < (sym)->st_size; \
-		     (element)++)
+/* @next if it is still in the map of *@sym, or else the start of the next map of @name. */
+static const void *maps_go_on(const struct mod_kallsyms *syms, const char *name,
+			      const Elf_Sym **sym, const void *next)
+{
+	if (next && (unsigned long)next - (*sym)->st_value < (*sym)->st_size)
+		return next;
+	for (*sym = next ? *sym + 1 : syms->symtab; *sym < syms->symtab + syms->num_symtab; ++*sym)
+		if (ksled_symbol_is(syms, *sym, name))
+			return (void *)(*sym)->st_value;
+	return NULL;
+}
+
+#define for_each_in_maps(element, sym, syms, name)			\
+	for ((element) = maps_go_on(syms, name, &(sym), NULL); (element);	\
+	     (element) = maps_go_on(syms, name, &(sym), (element) + 1))
 
 static unsigned long xray_address(const s64 *field)
 {

@@ -8,9 +8,6 @@
 #include "message.h"
 #include "ring.h"
 
-DEFINE_STATIC_KEY_FALSE(ksled_marking);
-EXPORT_SYMBOL_GPL(ksled_marking);
-
 void ksled_message_enable(bool on)
 {
 	if (on)
@@ -37,6 +34,9 @@ void ksled_message_write(u32 what, u64 value, const void *data, size_t size)
 				 offsetof(struct ksled_message, bytes) + message.kept_bytes);
 	preempt_enable_notrace();
 }
+
+DEFINE_STATIC_KEY_FALSE(ksled_marking);
+EXPORT_SYMBOL_GPL(ksled_marking);
 
 void __ksled_mark(const char *label, u64 value)
 {

@@ -5,12 +5,6 @@
 #include "hit.h"
 #include "variant.h"
 
-/* In recorder.S. */
-void ksled_event_sled(void);
-void ksled_event_sled_accounted(void);
-void ksled_block_sled(void);
-void ksled_block_sled_accounted(void);
-
 const struct ksled_recorder ksled_hook_recorder = {
 	.entry = &ksled_variant_hooked,
 	.ret = &ksled_variant_hooked,

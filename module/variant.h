@@ -18,6 +18,12 @@ extern const struct ksled_variant ksled_variant_rdtsc, ksled_variant_rdtsc_pinne
 extern const struct ksled_variant ksled_variant_full, ksled_variant_watched;
 extern const struct ksled_variant ksled_variant_profile, ksled_variant_hooked;
 
+/* What the sleds in a function's body call. */
+void ksled_event_sled(void);
+void ksled_event_sled_accounted(void);
+void ksled_block_sled(void);
+void ksled_block_sled_accounted(void);
+
 /* The variant for each kind of sled, under one recording's settings or for a hook. */
 struct ksled_recorder {
 	const struct ksled_variant *entry;

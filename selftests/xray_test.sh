@@ -39,7 +39,7 @@ test_both_builds_give_one_tree()
 	local expected="0 twin_init 1 twin_leaf \
 0 twin_root 1 twin_key 2 twin_leaf 1 twin_static 2 twin_leaf $rest \
 0 twin_root 1 twin_key 2 twin_other 1 twin_static 2 twin_other $rest, 2 0 0 0 0, 26
-twin_stack twin_root twin_run"
+twin_stack twin_root run_calls"
 
 	modprobe -r ksled_twin ksled_twin_xray
 	same "$expected" "$(twin ksled_twin)"
@@ -141,7 +141,7 @@ probe()
 test_kprobe_on_a_function()
 {
 	trap 'rmmod ksled_kprobe' EXIT
-	$(probe 0)
+	sh -c "$(probe 0)"
 	ksled record -m ksled_xray -- sh -c "$(run ksled_xray 2)"
 	same "xray_custom 1, 1" "$(calls), $(parameter ksled_kprobe hits)"
 }
@@ -155,7 +155,7 @@ test_kprobe_on_a_sled()
 	text ksled_xray >before
 	users=$(cat /sys/module/ksled/refcnt)
 	for sled in 1 2; do
-		$(probe $sled)
+		sh -c "$(probe $sled)"
 		ksled record -m ksled_xray -- true && return 1
 		dmesg | tail -n 3 | grep -q "a kprobe holds the sled at xray_custom+"
 		rmmod ksled_kprobe

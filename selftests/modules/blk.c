@@ -16,7 +16,7 @@
 #define FOUR(code)	({ code; code; code; code; })
 #define BULK(name)	FOUR(FOUR(FOUR(STEP(name))))
 /* Like WARN_ON(): the only sled on its line is in the block that seldom runs. */
-#define TEST(name, bad)	((bad) ? blk_complain() : (void)0)
+#define TEST(name, bad)	((bad) ? blk_complain() : (void)#name)
 
 DEFINE_PER_CPU(struct task_struct *, fix_caller);
 unsigned long fix_loop_return;

@@ -5,6 +5,7 @@
 #include <linux/stacktrace.h>
 #include <linux/static_call.h>
 
+#include "run.h"
 #include "twin.h"
 
 static char stack[256];
@@ -13,31 +14,31 @@ MODULE_PARM_DESC(stack, "The callers that twin_stack() last saw");
 
 static DEFINE_STATIC_KEY_FALSE(twin_static_key);
 
-static whole long twin_leaf(long arg)
+static __used whole long twin_leaf(long arg)
 {
 	return kept(arg + 1);
 }
 
-static whole long twin_other(long arg)
+static __used whole long twin_other(long arg)
 {
 	return kept(arg + 2);
 }
 
 DEFINE_STATIC_CALL(twin_call, twin_leaf);
 
-static whole long twin_key(long arg)
+static __used whole long twin_key(long arg)
 {
 	if (static_branch_unlikely(&twin_static_key))
 		return kept(twin_other(arg));
 	return kept(twin_leaf(arg));
 }
 
-static whole long twin_static(long arg)
+static __used whole long twin_static(long arg)
 {
 	return kept(static_call(twin_call)(arg));
 }
 
-static whole long twin_stack(long arg)
+static __used whole long twin_stack(long arg)
 {
 	unsigned long trace[3] = { };
 
@@ -47,27 +48,27 @@ static whole long twin_stack(long arg)
 	return kept(arg);
 }
 
-static whole long twin_recurse(long depth)
+static __used whole long twin_recurse(long depth)
 {
 	return depth ? kept(twin_recurse(depth - 1)) + 1 : kept(0);
 }
 
-static whole long twin_tail(long arg)
+static __used whole long twin_tail(long arg)
 {
 	return twin_leaf(arg + 10);
 }
 
-static whole unsigned long twin_leave(unsigned long arg)
+static __used whole unsigned long twin_leave(unsigned long arg)
 {
 	return int_sqrt(arg);
 }
 
-static whole long twin_fail(long arg)
+static __used whole long twin_fail(long arg)
 {
 	return kept(-ENOSPC);
 }
 
-static whole long twin_root(long arg)
+static __used whole long twin_root(long arg)
 {
 	arg = twin_stack(twin_static(twin_key(arg)));
 	arg = twin_tail(arg + twin_recurse(2));
@@ -75,7 +76,7 @@ static whole long twin_root(long arg)
 }
 
 /* An odd @arg flips the key and the call first. */
-static notrace noinline long twin_run(long arg)
+static notrace noinline long run_calls(long arg)
 {
 	if (arg & 1)
 		static_branch_enable(&twin_static_key);
@@ -85,9 +86,7 @@ static notrace noinline long twin_run(long arg)
 	return kept(twin_root(arg));
 }
 
-RUN_PARAMETER(twin_run);
-
-static whole int __init twin_init(void)
+static __used whole int __init twin_init(void)
 {
 	return kept(twin_leaf(-1));
 }

@@ -5,9 +5,9 @@
 
 #include <linux/module.h>
 
-/* Stays one function of this name. */
+/* With __used, it stays one function of this name. */
 #ifdef __clang__
-#define whole	noinline __used
+#define whole	noinline
 #else
 #define whole	__attribute__((__noipa__))
 #endif
@@ -18,25 +18,5 @@ static __always_inline long kept(long value)
 	asm volatile("" : "+r" (value));
 	return value;
 }
-
-/* Writing a number to the parameter "run" calls @func with it. Reading gives the result. */
-#define RUN_PARAMETER(func)							\
-static long run_result;								\
-										\
-static notrace int run_set(const char *text, const struct kernel_param *param)	\
-{										\
-	long arg;								\
-	int err = kstrtol(text, 0, &arg);					\
-										\
-	if (!err)								\
-		run_result = func(arg);						\
-	return err;								\
-}										\
-										\
-static const struct kernel_param_ops run_ops = {				\
-	.set = run_set,								\
-	.get = param_get_long,							\
-};										\
-module_param_cb(run, &run_ops, &run_result, 0600)
 
 #endif /* _TWIN_H */

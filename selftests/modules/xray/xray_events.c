@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What only XRay's sleds can do. The argument of "run" chooses the function. */
+#include "run.h"
 #include "twin.h"
 
-static whole __attribute__((xray_always_instrument, xray_log_args(1))) long xray_logged(long arg)
+static __used whole __attribute__((xray_always_instrument, xray_log_args(1)))
+long xray_logged(long arg)
 {
 	return kept(arg + 1);
 }
@@ -13,31 +15,31 @@ static inline void log_text(const char *text, size_t size)
 	__xray_customevent(text, size);
 }
 
-static whole long xray_custom(const char *text, size_t size)
+static __used whole long xray_custom(const char *text, size_t size)
 {
 	log_text(text, size);
 	return kept(size);
 }
 
 /* Each argument comes in the register that another must go to. */
-static whole long xray_typed(size_t size, size_t type, const char *text)
+static __used whole long xray_typed(size_t size, size_t type, const char *text)
 {
 	__xray_typedevent(type, text, size);
 	return kept(size + type + text[0]);
 }
 
-static whole long xray_leaf(long arg)
+static __used whole long xray_leaf(long arg)
 {
 	return kept(arg + 1);
 }
 
-static whole long xray_indirect(long (*func)(long), long arg)
+static __used whole long xray_indirect(long (*func)(long), long arg)
 {
 	return func(arg);
 }
 
 /* Three instructions, whatever sleds it has. */
-static whole long xray_counted(long arg)
+static __used whole long xray_counted(long arg)
 {
 	asm volatile("xchg %rdi, %rdi");
 	return arg;
@@ -46,7 +48,7 @@ static whole long xray_counted(long arg)
 static int laps;
 
 /* With no prologue and no argument, its first block is the loop. */
-static whole void xray_loop(void)
+static __used whole void xray_loop(void)
 {
 	do
 		WRITE_ONCE(laps, READ_ONCE(laps) + 1);
@@ -57,7 +59,7 @@ static whole void xray_loop(void)
 static u8 odd_byte __used __section(".data.xray") = 1;
 static u16 even_word __used __section(".data.xray") = 1;
 
-static notrace long xray_run(long arg)
+static notrace long run_calls(long arg)
 {
 	switch (arg) {
 	case 1:
@@ -80,15 +82,8 @@ static notrace long xray_run(long arg)
 	}
 }
 
-RUN_PARAMETER(xray_run);
-
 /* So that the build makes a symbol version. */
-long ksled_xray_export(long arg);
-
-long ksled_xray_export(long arg)
-{
-	return arg;
-}
+long ksled_xray_export;
 EXPORT_SYMBOL_GPL(ksled_xray_export);
 
 MODULE_DESCRIPTION("XRay's attributes and events, for ksled's tests");

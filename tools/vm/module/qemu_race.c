@@ -18,7 +18,7 @@
 #include <asm/processor.h>
 #include <asm/text-patching.h>
 #include <asm/tsc.h>
-#if __has_include(<asm/cpuid/api.h>)
+#if __has_include("asm/cpuid/api.h")
 #include <asm/cpuid/api.h>
 #endif
 
