@@ -35,9 +35,6 @@ void ksled_message_write(u32 what, u64 value, const void *data, size_t size)
 	preempt_enable_notrace();
 }
 
-DEFINE_STATIC_KEY_FALSE(ksled_marking);
-EXPORT_SYMBOL_GPL(ksled_marking);
-
 void __ksled_mark(const char *label, u64 value)
 {
 	/* A caller can be preempted after the branch, and outlast the recording. */
@@ -48,3 +45,6 @@ void __ksled_mark(const char *label, u64 value)
 	preempt_enable_notrace();
 }
 EXPORT_SYMBOL_GPL(__ksled_mark);
+
+DEFINE_STATIC_KEY_FALSE(ksled_marking);
+EXPORT_SYMBOL_GPL(ksled_marking);
