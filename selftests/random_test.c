@@ -216,7 +216,6 @@ FIXTURE_TEARDOWN(random)
 {
 	text_free(&self->text);
 	text_free(&self->blocks_text);
-	module_unload(BLOCKS);
 }
 
 TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
@@ -281,6 +280,8 @@ TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
 			EXPECT_LT(0, accepted);
 	}
 	EXPECT_LT(0, callers[0].refused);
+	/* A module with block sleds depends on ksled. */
+	EXPECT_EQ(0, module_unload(BLOCKS));
 	EXPECT_EQ(0, module_unload("ksled"));
 }
 
