@@ -16,7 +16,7 @@
 #define FOUR(code)	({ code; code; code; code; })
 #define BULK(name)	FOUR(FOUR(FOUR(STEP(name))))
 /* Like WARN_ON(): the only sled on its line is in the block that seldom runs. */
-#define TEST(bad)	((bad) ? blk_complain() : (void)#name)
+#define TEST(name, bad)	((bad) ? blk_complain() : (void)#name)
 
 DEFINE_PER_CPU(struct task_struct *, fix_caller);
 unsigned long fix_loop_return;
@@ -71,11 +71,11 @@ static noinline __cold void blk_complain(void)
 	STEP(complain);
 }
 
-static noinline long blk_guard(long guard_check)
+static noinline long blk_guard(long arg)
 {
 	STEP(guard_entry);
 	blk_shared();
-	TEST(guard_check);
+	TEST(guard_check, arg);
 	BULK(guard_exit);
 	return 0;
 }
