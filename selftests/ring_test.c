@@ -31,7 +31,7 @@ FIXTURE_TEARDOWN(ring)
 	rig_close(&self->rig);
 }
 
-static void interrupted(struct __test_metadata *_metadata, FIXTURE_DATA(ring) *self, __u32 flags)
+static void interrupted(struct __test_metadata *_metadata, struct _test_data_ring *self, __u32 flags)
 {
 	struct load load = { "fix_leaf", .result = 1, .burst = 1000, .pause_us = 1000 };
 	struct fix_sources made;

@@ -19,7 +19,7 @@ struct load {
 struct stranded {
 	struct ksled_stranded_site pub;
 	char module[4 * KSLED_MODULE_NAME_LEN + 1];
-	char function[4 * sizeof((struct ksled_stranded){}.function) + 1];
+	char function[4 * sizeof(((struct ksled_stranded *)0)->function) + 1];
 };
 
 struct ksled_device {
