@@ -9,7 +9,8 @@
 ksled-dir := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
 ccflags-y += -idirafter $(ksled-dir)
 
-ksled-kind = $(strip $(KSLED))
+# A KSLED in the environment is more likely to be the path of the command.
+ksled-kind = $(if $(filter environment,$(origin KSLED)),,$(strip $(KSLED)))
 ksled-kernel-cc := $(CC)
 ksled-newest-clang := $(or $(shell find $(subst :, ,$(PATH)) -maxdepth 1 -name 'clang-[0-9][0-9]' \
 					-printf '%f\n' 2>/dev/null | sort | tail -n 1),clang)
