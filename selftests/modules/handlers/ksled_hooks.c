@@ -42,9 +42,12 @@ static void log_handler(u32 id, enum ksled_hook_event event)
 /* It lingers, so that a removal that did not wait would find it running. */
 static void count_handler(u32 id, enum ksled_hook_event event)
 {
+	/* On PREEMPT_RT the level alone does not show a softirq. */
+	unsigned int context = interrupt_context_level() ?: !!in_serving_softirq();
+
 	atomic_inc(&inside);
 	if (event == KSLED_HOOK_ENTRY)
-		atomic_long_inc(&entries[interrupt_context_level()]);
+		atomic_long_inc(&entries[context]);
 	udelay(20);
 	if (!READ_ONCE(allowed) || !ksled_hook_name(hook, id))
 		atomic_long_inc(&strays);
