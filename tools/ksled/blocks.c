@@ -114,12 +114,7 @@ static bool check_late(const struct blocks *b)
 	const struct ksled_counting_totals *totals = ksled_counting_totals(b->counting);
 	const char *unseen = selection_unseen(&b->selection, b->device);
 
-	if (totals->late_loads)
-		warnx("warning: %" PRIu64 " load%s went on without waiting to be counted",
-		      totals->late_loads, plural(totals->late_loads));
-	if (totals->missed_loads)
-		warnx("warning: %" PRIu64 " load%s could not be attached, and ran uncounted",
-		      totals->missed_loads, plural(totals->missed_loads));
+	selection_warn_of_loads(totals->late_loads, "counted", totals->missed_loads, "uncounted");
 	if (unseen)
 		warnx("%s%s was never loaded", totals->functions ? "warning: " : "", unseen);
 	check_selection(b);

@@ -172,12 +172,7 @@ static bool check_late(const struct record *r)
 	const struct ksled_totals *totals = ksled_recording_totals(r->recording);
 	const char *unseen = selection_unseen(&r->selection, r->device);
 
-	if (totals->late_loads)
-		warnx("warning: %" PRIu64 " load%s went on without waiting to be patched",
-		      totals->late_loads, plural(totals->late_loads));
-	if (totals->missed_loads)
-		warnx("warning: %" PRIu64 " load%s could not be attached, and ran untraced",
-		      totals->missed_loads, plural(totals->missed_loads));
+	selection_warn_of_loads(totals->late_loads, "patched", totals->missed_loads, "untraced");
 	if (totals->untracked)
 		warnx("warning: the triggers could not follow %s call%s",
 		      text_count(totals->untracked).s, plural(totals->untracked));

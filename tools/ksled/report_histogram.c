@@ -6,7 +6,6 @@
 
 /* They start at 0, 1, 2, 5, 10, 20, 50 ... ns, and the last ends at 10^19. */
 #define NR_BUCKETS	58
-#define BAR		"########################################"
 
 static const struct column columns[] = {
 	{ "module" },
@@ -16,7 +15,7 @@ static const struct column columns[] = {
 	{ "calls", "CALLS", COLUMN_RIGHT },
 	{ "total_ns", "TOTAL", COLUMN_RIGHT },
 	{ "left" },
-	{ NULL, "", COLUMN_SHRINK, sizeof(BAR) },
+	TABLE_BAR_COLUMN,
 	{}
 };
 
@@ -74,7 +73,6 @@ static void print_buckets(const struct histograms *all, const struct histogram *
 		i++;
 	for (; remaining; remaining -= histogram->buckets[i++].calls) {
 		const struct bucket *bucket = &histogram->buckets[i];
-		size_t length = howmany(bucket->calls * strlen(BAR), histogram->tallest);
 
 		table_text(table, histogram->func->mod->name);
 		table_text(table, histogram->func->name);
@@ -83,8 +81,7 @@ static void print_buckets(const struct histograms *all, const struct histogram *
 		table_count(table, bucket->calls);
 		table_ns(table, view_ns(all->view, bucket->cycles), bucket->left ? ">" : "");
 		table_number(table, bucket->left);
-		table_colour(table, COLOUR_CYAN);
-		table_text(table, &BAR[strlen(BAR) - length]);
+		table_bar(table, bucket->calls, histogram->tallest);
 	}
 }
 

@@ -2,6 +2,7 @@
 /* The options that choose modules and functions on the device. */
 #include "selection.h"
 #include "suggest.h"
+#include "units.h"
 
 #define MAX_WARNINGS	5
 
@@ -154,4 +155,14 @@ const char *selection_unseen(const struct selection *selection, const struct ksl
 			return name;
 	}
 	return NULL;
+}
+
+void selection_warn_of_loads(uint64_t late, const char *prepared, uint64_t missed, const char *bare)
+{
+	if (late)
+		warnx("warning: %" PRIu64 " load%s went on without waiting to be %s",
+		      late, plural(late), prepared);
+	if (missed)
+		warnx("warning: %" PRIu64 " load%s could not be attached, and ran %s",
+		      missed, plural(missed), bare);
 }

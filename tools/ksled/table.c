@@ -2,9 +2,11 @@
 /* Rows on standard output: for people, as CSV, or as a JSON array of objects. */
 #include <float.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "json.h"
 #include "layout.h"
+#include "terminal.h"
 #include "units.h"
 
 struct table {
@@ -191,6 +193,14 @@ void table_decimal(struct table *table, double value, int decimals)
 void table_colour(struct table *table, const char *sequence)
 {
 	table->colour = sequence;
+}
+
+void table_bar(struct table *table, uint64_t part, uint64_t whole)
+{
+	size_t full = strlen(TABLE_BAR);
+
+	table_colour(table, COLOUR_CYAN);
+	table_text(table, &TABLE_BAR[full - howmany(part * full, whole)]);
 }
 
 void table_count(struct table *table, uint64_t count)

@@ -59,6 +59,9 @@ static inline void columns_add(struct columns *columns, struct column column)
 	columns->list[columns->count++] = column;
 }
 
+#define TABLE_BAR		"########################################"
+#define TABLE_BAR_COLUMN	{ NULL, "", COLUMN_SHRINK, sizeof(TABLE_BAR) }
+
 struct table;
 
 struct table *table_new(enum format format, const struct column *columns);
@@ -66,6 +69,8 @@ void table_finish(struct table *table);
 
 /* Each fills the next cell, shown or not. The last cell of a row ends it. */
 void table_text(struct table *table, const char *text);
+/* A bar as long as @part is of @whole, for a column that is TABLE_BAR_COLUMN. */
+void table_bar(struct table *table, uint64_t part, uint64_t whole);
 void table_number(struct table *table, uint64_t number);
 void table_signed(struct table *table, int64_t number);
 /* An infinity or a NaN is no value. */

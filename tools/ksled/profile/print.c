@@ -5,8 +5,6 @@
 #include "print.h"
 #include "terminal.h"
 
-#define BAR	"########################################"
-
 static void add_columns(struct printer *printer, const struct rows *rows)
 {
 	static const char * const counts[] = { "inferred", "left", "untracked", "uncounted", "open" };
@@ -149,8 +147,7 @@ static void print_buckets(struct table *table, const struct rows *rows, const st
 		else
 			table_none(table);
 		table_count(table, sums->histogram[i]);
-		table_colour(table, COLOUR_CYAN);
-		table_text(table, &BAR[strlen(BAR) - howmany(sums->histogram[i] * strlen(BAR), tallest)]);
+		table_bar(table, sums->histogram[i], tallest);
 	}
 }
 
@@ -162,7 +159,7 @@ void print_histograms(struct rows *rows, enum format format)
 		{ "from_ns", "FROM", COLUMN_RIGHT },
 		{ "below_ns", "BELOW", COLUMN_RIGHT },
 		{ "calls", "CALLS", COLUMN_RIGHT },
-		{ NULL, "", COLUMN_SHRINK, sizeof(BAR) },
+		TABLE_BAR_COLUMN,
 		{}
 	};
 	struct table *all = format == FORMAT_TABLE ? NULL : table_new(format, columns);

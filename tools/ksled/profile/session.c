@@ -132,12 +132,7 @@ bool session_check_late(struct session *s)
 	const struct ksled_profiler_info *info = ksled_profiler_info(s->profiler);
 	const char *unseen = selection_unseen(&s->selection, s->device);
 
-	if (info->late_loads)
-		warnx("warning: %" PRIu64 " load%s went on without waiting to be patched",
-		      info->late_loads, plural(info->late_loads));
-	if (info->missed_loads)
-		warnx("warning: %" PRIu64 " load%s could not be attached, and ran unprofiled",
-		      info->missed_loads, plural(info->missed_loads));
+	selection_warn_of_loads(info->late_loads, "patched", info->missed_loads, "unprofiled");
 	if (unseen)
 		warnx("warning: %s was never loaded", unseen);
 	if (unseen || s->checked)
