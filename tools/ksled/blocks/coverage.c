@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 
 #include "lines.h"
-#include "modules.h"
-#include "units.h"
+#include "live/modules.h"
+#include "print/units.h"
 
 /**
  * struct build - the loads of one module that have the same code

@@ -4,7 +4,7 @@
 #define KSLED_BLOCKS_COVERAGE_H
 
 #include "files.h"
-#include "table.h"
+#include "print/table.h"
 
 /* A line of source. @file is NULL if it is not known. */
 struct place {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counts on standard output: a row for each block, or beside the source. */
 #include "coverage.h"
-#include "terminal.h"
-#include "units.h"
+#include "print/terminal.h"
+#include "print/units.h"
 
 /* Lines without a count that are shown on each side of one that has it. */
 #define CONTEXT		3

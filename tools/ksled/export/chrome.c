@@ -3,9 +3,9 @@
  * Chrome's Trace Event JSON. Each slice is one complete event: DevTools matches
  * begin and end events on a single stack, whatever their threads.
  */
-#include "json.h"
+#include "print/json.h"
 #include "timeline.h"
-#include "values.h"
+#include "view/values.h"
 
 /* JavaScript would round a larger number. */
 #define MAX_EXACT	(1ULL << 53)

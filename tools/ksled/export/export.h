@@ -3,8 +3,8 @@
 #ifndef KSLED_EXPORT_H
 #define KSLED_EXPORT_H
 
-#include "output.h"
-#include "view.h"
+#include "print/outfile.h"
+#include "view/view.h"
 
 #define NAME_SLEEPING	"[sleeping]"
 #define NAME_PREEMPTED	"[preempted]"

@@ -8,7 +8,7 @@
  */
 #include <zlib.h>
 
-#include "json.h"
+#include "print/json.h"
 #include "stacks.h"
 
 /* In pixels. The script gets them with the frames. */

@@ -2,7 +2,7 @@
 /* Perfetto's protobuf. Messages that follow each other merge, so each packet is a Trace. */
 #include "perfetto.pb-c.h"
 #include "timeline.h"
-#include "values.h"
+#include "view/values.h"
 
 #define STATE_CLEARED	PERFETTO__TRACE_PACKET__SEQUENCE_FLAGS__SEQ_INCREMENTAL_STATE_CLEARED
 #define NEEDS_STATE	PERFETTO__TRACE_PACKET__SEQUENCE_FLAGS__SEQ_NEEDS_INCREMENTAL_STATE

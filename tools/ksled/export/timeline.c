@@ -10,7 +10,7 @@
  */
 #include "endings.h"
 #include "timeline.h"
-#include "values.h"
+#include "view/values.h"
 
 enum { CPU_HARDIRQ, CPU_NMI, CPU_GAPS, TRACKS_PER_CPU };
 enum { TRACKS_PER_THREAD = KSLED_CTX_SOFTIRQ + 1 };

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "events.h"
+#include "print/units.h"
 #include "suggest.h"
-#include "units.h"
 
 #define HEX_DIGITS	"0123456789abcdefABCDEF"
 #define PMU_DIRECTORY	"/sys/bus/event_source/devices/"

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "print.h"
-#include "terminal.h"
+#include "print/terminal.h"
 
 static void add_columns(struct printer *printer, const struct rows *rows)
 {

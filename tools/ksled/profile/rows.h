@@ -4,8 +4,8 @@
 #define KSLED_PROFILE_ROWS_H
 
 #include "events.h"
-#include "table.h"
-#include "units.h"
+#include "print/table.h"
+#include "print/units.h"
 
 #define MAX_FIELDS	(7 + 3 * KSLED_NR_COUNTERS)
 

@@ -3,10 +3,10 @@
 #ifndef KSLED_PROFILE_SESSION_H
 #define KSLED_PROFILE_SESSION_H
 
-#include "processes.h"
+#include "live/processes.h"
+#include "live/selection.h"
+#include "live/watch.h"
 #include "rows.h"
-#include "selection.h"
-#include "watch.h"
 
 #define NS_PER_MS	1000000
 

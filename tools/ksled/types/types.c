@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "builder.h"
-#include "modules.h"
+#include "live/modules.h"
 #include "types.h"
 
 #define ALL_SOURCES	(TYPES_FROM_BTF | TYPES_FROM_DWARF)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The lines of ksled tree: folding repeats, and printing. */
 #include "tree.h"
-#include "values.h"
+#include "view/values.h"
 
 #define SHOWN_FLAGS	(KSLED_CALL_TAIL | KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED)
 

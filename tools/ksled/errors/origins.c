@@ -12,7 +12,7 @@
 #include <search.h>
 
 #include "origins.h"
-#include "values.h"
+#include "view/values.h"
 
 /**
  * struct error - an error that a child of an open call has returned

@@ -3,7 +3,7 @@
 #ifndef KSLED_VALUES_H
 #define KSLED_VALUES_H
 
-#include "units.h"
+#include "print/units.h"
 
 #define MAX_ERRNO	4095
 

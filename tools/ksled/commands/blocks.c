@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled blocks: count basic blocks while a command runs. blocks/ places and prints them. */
 #include "blocks/coverage.h"
-#include "export/output.h"
-#include "selection.h"
-#include "terminal.h"
+#include "live/selection.h"
+#include "live/watch.h"
+#include "print/outfile.h"
+#include "print/terminal.h"
+#include "print/units.h"
 #include "types/types.h"
-#include "units.h"
-#include "watch.h"
 
 struct blocks {
 	struct selection selection;

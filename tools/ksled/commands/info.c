@@ -2,9 +2,9 @@
 /* ksled info: how a trace was made, and how complete it is. */
 #include <time.h>
 
-#include "json.h"
-#include "values.h"
-#include "view.h"
+#include "print/json.h"
+#include "view/values.h"
+#include "view/view.h"
 
 enum fact_type {
 	FACT_TEXT,

@@ -10,13 +10,13 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "output.h"
-#include "processes.h"
-#include "selection.h"
-#include "trigger.h"
+#include "live/processes.h"
+#include "live/selection.h"
+#include "live/watch.h"
+#include "print/units.h"
+#include "record/output.h"
+#include "record/trigger.h"
 #include "types/types.h"
-#include "units.h"
-#include "watch.h"
 
 struct record {
 	struct selection selection;

@@ -13,8 +13,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "modules.h"
-#include "table.h"
+#include "live/modules.h"
+#include "print/table.h"
 
 #define LOCKDOWN	"/sys/kernel/security/lockdown"
 #define CLOCKSOURCES	"/sys/devices/system/clocksource/clocksource0/available_clocksource"

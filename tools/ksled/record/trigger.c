@@ -2,9 +2,9 @@
 /* The --trigger option of record: which calls make a snapshot. */
 #include <ctype.h>
 
-#include "selection.h"
+#include "live/selection.h"
 #include "trigger.h"
-#include "values.h"
+#include "view/values.h"
 
 #define NS_PER_MS	1000000
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled errors: where each error arose, the path that it climbed, and how it ended. */
-#include "origins.h"
-#include "values.h"
+#include "errors/origins.h"
+#include "view/values.h"
 
 /* People see this many paths of an origin, unless they ask for all. */
 #define BRIEF_PATHS	3

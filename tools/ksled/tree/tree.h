@@ -3,7 +3,7 @@
 #ifndef KSLED_TREE_H
 #define KSLED_TREE_H
 
-#include "stats.h"
+#include "view/stats.h"
 
 /**
  * struct line - a call, a message, a run of either that look alike, or a pause

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "output.h"
-#include "values.h"
+#include "view/values.h"
 
 static void give_to_sudo_user(struct ksled_recording *recording)
 {

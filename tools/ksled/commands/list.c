@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled list: a loaded module's functions, and whether they can be traced. */
-#include "selection.h"
-#include "table.h"
-#include "units.h"
+#include "live/selection.h"
+#include "print/table.h"
+#include "print/units.h"
 
 static const struct column columns[] = {
 	{ "module" },

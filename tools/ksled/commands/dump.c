@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled dump: a trace's events, one on each line. */
-#include "values.h"
-#include "view.h"
+#include "view/values.h"
+#include "view/view.h"
 
 static const struct column columns[] = {
 	{ "tsc" },

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled report: each function's calls and time. */
-#include "report.h"
+#include "report/report.h"
 
 struct report {
 	struct view view;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A file that takes its name only when it is complete. Failures exit. */
-#ifndef KSLED_EXPORT_OUTPUT_H
-#define KSLED_EXPORT_OUTPUT_H
+#ifndef KSLED_OUTFILE_H
+#define KSLED_OUTFILE_H
 
 #include "cli.h"
 
@@ -29,4 +29,4 @@ static inline void output_check(const struct output *out)
 		output_fail(out);
 }
 
-#endif /* KSLED_EXPORT_OUTPUT_H */
+#endif /* KSLED_OUTFILE_H */

@@ -3,7 +3,7 @@
 #ifndef KSLED_REPORT_H
 #define KSLED_REPORT_H
 
-#include "breakdown.h"
+#include "view/breakdown.h"
 
 /* Make the view's pass, and print how each function's durations are spread. */
 void report_histograms(struct view *view);

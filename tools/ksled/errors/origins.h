@@ -3,7 +3,7 @@
 #ifndef KSLED_ORIGINS_H
 #define KSLED_ORIGINS_H
 
-#include "view.h"
+#include "view/view.h"
 
 enum fate {
 	FATE_ESCAPED,		/* the outermost recorded call returned it */

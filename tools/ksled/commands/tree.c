@@ -12,8 +12,8 @@
  */
 #include <search.h>
 
-#include "tree.h"
-#include "values.h"
+#include "tree/tree.h"
+#include "view/values.h"
 
 #define MAX_KEPT	100000
 #define MAX_SLOWEST	1000

@@ -4,10 +4,10 @@
 #define KSLED_VIEW_H
 
 #include "cost.h"
+#include "print/table.h"
+#include "print/terminal.h"
+#include "print/units.h"
 #include "scope.h"
-#include "table.h"
-#include "terminal.h"
-#include "units.h"
 
 /**
  * struct view - an open trace

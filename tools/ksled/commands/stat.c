@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled stat: have the kernel sum calls while a command runs, and print the sums once. */
+#include "print/terminal.h"
 #include "profile/print.h"
 #include "profile/session.h"
-#include "terminal.h"
 
 struct stat_command {
 	struct session session;

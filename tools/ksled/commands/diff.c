@@ -6,7 +6,7 @@
  * module and name. Those left over pair by the name up to its first dot, if
  * that leaves no choice.
  */
-#include "breakdown.h"
+#include "view/breakdown.h"
 
 enum side {
 	OLD,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The options that choose modules and functions on the device. */
+#include "print/units.h"
 #include "selection.h"
 #include "suggest.h"
-#include "units.h"
 
 #define MAX_WARNINGS	5
 
