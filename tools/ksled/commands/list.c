@@ -2,6 +2,7 @@
 /* ksled list: a loaded module's functions, and whether they can be traced. */
 #include "live/selection.h"
 #include "print/table.h"
+#include "print/terminal.h"
 #include "print/units.h"
 
 static const struct column columns[] = {
@@ -66,7 +67,10 @@ static int run(int argc, char **argv)
 {
 	struct selection selection = {};
 	enum format format = FORMAT_TABLE;
-	const struct opt opts[] = { SELECTION_OPTIONS(&selection), FORMAT_OPTION(&format), {} };
+	bool no_pager = false;
+	const struct opt opts[] = {
+		SELECTION_OPTIONS(&selection), FORMAT_OPTION(&format), PAGER_OPTION(&no_pager), {}
+	};
 	const struct strings *modules = &selection.modules;
 	const struct ksled_mod *mod;
 	struct ksled_filter *filter;
@@ -84,6 +88,7 @@ static int run(int argc, char **argv)
 	if (!selection_check_globs(&selection, device))
 		exit(EXIT_FAILURE);
 
+	pager_start(!no_pager);
 	table = table_new(format, columns);
 	for (size_t m = 0; (mod = ksled_device_mod(device, m)); m++) {
 		for (size_t i = 0; i < mod->nr_funcs; i++) {
@@ -93,7 +98,9 @@ static int run(int argc, char **argv)
 	}
 	table_finish(table);
 
+	/* Close first: an open device pins ksled.ko, and the pager may stay for long. */
 	ksled_device_close(device);
+	pager_stop();
 	ksled_filter_free(filter);
 	return EXIT_SUCCESS;
 }

@@ -23,7 +23,7 @@ static char **parse(struct stat_command *c, int argc, char **argv)
 		{ 0, "only-command", NULL, "only COMMAND and its children", opt_flag,
 		  &session->only_command },
 		{ 'u', "user", "USER", "run COMMAND as USER", opt_string, &session->user },
-		{ 0, "no-pager", NULL, "write straight to the terminal", opt_flag, &c->no_pager },
+		PAGER_OPTION(&c->no_pager),
 		{}
 	};
 	char **command = parse_operands(&cmd_stat, argc, argv, opts);

@@ -5,6 +5,9 @@
 
 #include "cli.h"
 
+#define PAGER_OPTION(no_pager) \
+	{ 0, "no-pager", NULL, "write straight to the terminal", opt_flag, no_pager }
+
 #define COLOUR_BOLD	"\033[1m"
 #define COLOUR_DIM	"\033[2m"
 #define COLOUR_RED	"\033[31m"

@@ -47,7 +47,7 @@ struct view {
 	{ 'i', "input", "FILE", "read FILE, not " DEFAULT_TRACE, opt_string, &(view)->input }
 #define OUTPUT_OPTIONS(view) OPT_GROUP( \
 	FORMAT_OPTION(&(view)->format), \
-	{ 0, "no-pager", NULL, "write straight to the terminal", opt_flag, &(view)->no_pager })
+	PAGER_OPTION(&(view)->no_pager))
 #define VIEW_OPTIONS(view) OPT_GROUP(INPUT_OPTION(view), OUTPUT_OPTIONS(view))
 #define FILTER_OPTIONS(view) SCOPE_OPTIONS(&(view)->scope)
 #define SUBTRACT_OPTION(view) \
