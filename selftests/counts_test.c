@@ -482,6 +482,7 @@ TEST_F_TIMEOUT(files, refused_counts, SLOW_TEST_SECONDS)
 
 TEST_F_TIMEOUT(files, library_sets_and_reads, SLOW_TEST_SECONDS)
 {
+	struct ksled_counting_config config = { sizeof(config) };
 	const struct ksled_block *block;
 	struct ksled_counting *counting;
 	struct ksled_filter *filter;
@@ -490,17 +491,20 @@ TEST_F_TIMEOUT(files, library_sets_and_reads, SLOW_TEST_SECONDS)
 	uint32_t *values;
 	size_t i, nr;
 
-	ASSERT_EQ(0, ksled_filter_new(&filter) ?: ksled_filter_include(filter, "fix_irq"));
+	ASSERT_EQ(0, ksled_filter_new(&filter));
+	ASSERT_EQ(0, ksled_filter_add(filter, KSLED_RULE_INCLUDE, "fix_irq"));
+	config.filter = filter;
 	ASSERT_EQ(0, ksled_device_open(&device) ?: ksled_device_attach(device, GCC, false));
-	ASSERT_EQ(0, ksled_counting_start(device, filter, &counting));
-	EXPECT_EQ(1, ksled_counting_totals(counting)->functions);
+	ASSERT_EQ(0, ksled_counting_new(device, &config, &counting) ?: ksled_counting_start(counting));
+	EXPECT_EQ(1, ksled_counting_get_info(counting)->functions);
 	mod = ksled_device_mod(device, 0);
 	nr = ksled_mod_nr_blocks(mod);
 
 	values = calloc(nr, sizeof(*values));
 	for (i = 0; i < nr; i++)
 		values[i] = i;
-	ASSERT_EQ(0, ksled_counting_set(counting, mod, values));
+	EXPECT_EQ(-EINVAL, ksled_counting_set(counting, mod, values, nr - 1));
+	ASSERT_EQ(0, ksled_counting_set(counting, mod, values, nr));
 	call("fix_irq", 0, 1000);
 	ASSERT_EQ(0, ksled_counting_stop(counting));
 	call("fix_irq", 0, 1);
@@ -511,7 +515,7 @@ TEST_F_TIMEOUT(files, library_sets_and_reads, SLOW_TEST_SECONDS)
 	}
 	EXPECT_EQ(nr, i);
 
-	ASSERT_EQ(0, ksled_counting_set(counting, mod, NULL) ?: ksled_counting_read(counting));
+	ASSERT_EQ(0, ksled_counting_set(counting, mod, NULL, 0) ?: ksled_counting_read(counting));
 	EXPECT_EQ(0, ksled_counting_block(counting, mod, nr - 1)->count);
 	free(values);
 	ksled_counting_free(counting);

@@ -85,7 +85,7 @@ TEST_F_TIMEOUT(profile, time, SLOW_TEST_SECONDS)
 	uint64_t cycles, khz;
 
 	start(&self->p, "fix_sleep fix_migrate fix_recurse fix_spin", false);
-	khz = ksled_profiler_info(self->p.profiler)->tsc_khz;
+	khz = ksled_profiler_get_info(self->p.profiler)->tsc_khz;
 
 	cycles = fixture_run("fix_sleep", 20, 1).cycles;
 	sums = SUMS("fix_sleep");

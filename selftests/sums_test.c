@@ -81,7 +81,7 @@ static int add_call(void *ctx, struct ksled_call *call)
 
 static void record_rounds(struct side *side, const char *globs)
 {
-	static const struct ksled_pair_ops ops = { .end = add_call };
+	static const struct ksled_pair_ops ops = { sizeof(ops), .end = add_call };
 	struct ksled_recording_config config = { sizeof(config), TRACE, .ring_bytes = 1 << 18 };
 	struct ksled_recording *recording;
 	struct ksled_reader *reader;

@@ -124,7 +124,7 @@ FIXTURE_SETUP(flight)
 	ASSERT_EQ(0, ksled_device_attach(self->device, "ksled_fix", false));
 	ASSERT_EQ(0, ksled_recording_new(self->device, &config, &self->recording));
 	/* A millisecond, which fix_recurse() reaches half way up. */
-	self->limit = ksled_recording_totals(self->recording)->tsc_khz;
+	self->limit = ksled_recording_get_info(self->recording)->tsc_khz;
 	ASSERT_EQ(0, ksled_recording_add_task(self->recording, getpid(), false));
 	ASSERT_EQ(0, ksled_recording_start(self->recording))
 		TH_LOG("%s", ksled_error());
@@ -139,7 +139,7 @@ FIXTURE_TEARDOWN(flight)
 
 TEST_F_TIMEOUT(flight, the_kernel_pairs_as_the_library_does, SLOW_TEST_SECONDS)
 {
-	static const struct ksled_pair_ops ops = { .end = on_end, .other = on_other };
+	static const struct ksled_pair_ops ops = { sizeof(ops), .end = on_end, .other = on_other };
 	const size_t nr_shapes = sizeof(shapes) / sizeof(*shapes);
 	uint32_t causes = 0;
 	int nr_fired = 0;

@@ -61,7 +61,7 @@ static int compare_starts(const void *a, const void *b)
 
 struct calls *calls_pair(struct synth *s)
 {
-	static const struct ksled_pair_ops ops = { begin, end, .switch_in = switch_in };
+	static const struct ksled_pair_ops ops = { sizeof(ops), begin, end, .switch_in = switch_in };
 	struct calls *calls = calloc(1, sizeof(*calls));
 
 	assert_int_equal(ksled_trace_open(synth_save(s), &calls->trace), 0);

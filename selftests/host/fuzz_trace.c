@@ -113,7 +113,7 @@ static int message(void *ctx, const struct ksled_event *event, struct ksled_call
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	static const struct ksled_pair_ops ops = { begin, end, .message = message };
+	static const struct ksled_pair_ops ops = { sizeof(ops), begin, end, .message = message };
 	struct ksled_reader *reader = NULL;
 	struct ksled_trace *trace = NULL;
 	u64 ended = 0;

@@ -20,7 +20,7 @@ struct outcome {
 
 static struct outcome read_all(const char *path)
 {
-	static const struct ksled_pair_ops ops;
+	static const struct ksled_pair_ops ops = { sizeof(ops) };
 	struct ksled_reader *reader = NULL;
 	struct ksled_trace *trace = NULL;
 	struct outcome outcome = {};
@@ -30,7 +30,7 @@ static struct outcome read_all(const char *path)
 	if (outcome.err) {
 		assert_non_null(strstr(ksled_error(), path));
 	} else {
-		outcome.truncated = ksled_trace_info(trace)->truncated;
+		outcome.truncated = ksled_trace_get_info(trace)->truncated;
 		outcome.sum = *ksled_reader_summary(reader);
 	}
 	ksled_reader_free(reader);
@@ -249,7 +249,7 @@ static void too_many_open_calls_are_refused(void **state)
 {
 	struct synth *s = synth_new(1);
 	u32 f = synth_func(s, "f");
-	static const struct ksled_pair_ops ops;
+	static const struct ksled_pair_ops ops = { sizeof(ops) };
 	struct ksled_reader *reader;
 	struct ksled_trace *trace;
 

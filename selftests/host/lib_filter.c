@@ -59,9 +59,9 @@ static const char *chosen(void **state, const char *include, const char *exclude
 
 	assert_int_equal(ksled_filter_new(&filter), 0);
 	if (include)
-		assert_int_equal(ksled_filter_include(filter, include), 0);
+		assert_int_equal(ksled_filter_add(filter, KSLED_RULE_INCLUDE, include), 0);
 	if (exclude)
-		assert_int_equal(ksled_filter_exclude(filter, exclude), 0);
+		assert_int_equal(ksled_filter_add(filter, KSLED_RULE_EXCLUDE, exclude), 0);
 	ksled_filter_set_threshold(filter, threshold);
 	ksled_filter_set_tracepoints(filter, tracepoints);
 

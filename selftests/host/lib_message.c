@@ -41,7 +41,7 @@ static int check_size(void *ctx, const struct ksled_event *event, struct ksled_c
 
 static void every_size_comes_through_a_ring(void **state)
 {
-	static const struct ksled_pair_ops ops = { .message = check_size };
+	static const struct ksled_pair_ops ops = { sizeof(ops), .message = check_size };
 	static struct ksled_record slots[SLOTS] __attribute__((aligned(16)));
 	struct ksled_cursor cursor = {};
 	struct rings rings = { slots, &cursor, SLOTS, 1 };
@@ -87,7 +87,7 @@ static void mark(struct synth *s, u64 tsc)
 
 static void a_message_belongs_to_its_task_and_context(void **state)
 {
-	static const struct ksled_pair_ops ops = { .message = note_call };
+	static const struct ksled_pair_ops ops = { sizeof(ops), .message = note_call };
 	struct synth *s = synth_new(2);
 	u32 f = synth_func(s, "f"), g = synth_func(s, "g");
 	struct seen seen = {};
@@ -123,6 +123,7 @@ static void a_damaged_message_is_refused(void **state)
 		{ { 0, 0, 0 }, 0, 1 },
 		{ { 0, 1, 1 }, 28, 2 },
 	};
+	static const struct ksled_pair_ops nothing = { sizeof(nothing) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct synth *s = synth_new(1);
@@ -130,7 +131,7 @@ static void a_damaged_message_is_refused(void **state)
 		synth_func(s, "f");
 		synth_record(s, 1, KSLED_EV_CUSTOM, cases[i].func, 0, &cases[i].message,
 			     cases[i].payload_bytes);
-		assert_int_equal(pair(synth_save(s), &(struct ksled_pair_ops){}, NULL), -EBADMSG);
+		assert_int_equal(pair(synth_save(s), &nothing, NULL), -EBADMSG);
 		synth_free(s);
 	}
 }

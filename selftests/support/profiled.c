@@ -22,7 +22,7 @@ void profiled_attach(struct profiled *p, const char *globs)
 	must_work(ksled_device_attach(p->device, "ksled_fix", false));
 	must_work(ksled_filter_new(&p->filter));
 	while ((glob = strsep(&list, " ")))
-		must_work(ksled_filter_include(p->filter, glob));
+		must_work(ksled_filter_add(p->filter, KSLED_RULE_INCLUDE, glob));
 }
 
 void profiled_open(struct profiled *p, const char *globs, uint32_t options)

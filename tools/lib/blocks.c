@@ -19,7 +19,7 @@ struct blocks {
 struct ksled_counting {
 	struct ksled_device *device;
 	const struct ksled_filter *filter;
-	struct ksled_counting_totals totals;
+	struct ksled_counting_info info;
 	struct blocks *loads;	/* by module id, less 1 */
 	size_t nr_loads;
 };
@@ -69,7 +69,7 @@ static int list_blocks(struct ksled_counting *counting, const struct mod *mod,
 		};
 	}
 	for (u32 i = 0; i < mod->pub.nr_funcs; i++)
-		counting->totals.functions += !!(functions[i].flags & KSLED_FUNC_COUNTED);
+		counting->info.functions += !!(functions[i].flags & KSLED_FUNC_COUNTED);
 	return 0;
 }
 
@@ -115,28 +115,31 @@ static int serve_loads(struct ksled_counting *counting)
 	static const struct load_ops ops = { count_load };
 	int err = ksled__device_serve(counting->device, &ops, counting, true);
 
-	counting->totals.late_loads = ksled__device_late_loads(counting->device);
+	counting->info.late_loads = ksled__device_late_loads(counting->device);
 	return err;
 }
 
-int ksled_counting_start(struct ksled_device *device, const struct ksled_filter *filter,
-			 struct ksled_counting **result)
+int ksled_counting_new(struct ksled_device *device, const struct ksled_counting_config *config,
+		       struct ksled_counting **result)
 {
-	struct ksled_counting *counting = calloc(1, sizeof(*counting));
-	int err;
+	struct ksled_counting_config known;
+	struct ksled_counting *counting;
+	int err = import_struct(&known, config);
 
+	if (err)
+		return err;
+	counting = calloc(1, sizeof(*counting));
 	if (!counting)
 		return fail_nomem();
 	counting->device = device;
-	counting->filter = filter;
-
-	err = serve_loads(counting);
-	if (err) {
-		ksled_counting_free(counting);
-		return err;
-	}
+	counting->filter = known.filter;
 	*result = counting;
 	return 0;
+}
+
+int ksled_counting_start(struct ksled_counting *counting)
+{
+	return serve_loads(counting);
 }
 
 void ksled_counting_free(struct ksled_counting *counting)
@@ -149,9 +152,9 @@ void ksled_counting_free(struct ksled_counting *counting)
 	free(counting);
 }
 
-const struct ksled_counting_totals *ksled_counting_totals(const struct ksled_counting *counting)
+const struct ksled_counting_info *ksled_counting_get_info(const struct ksled_counting *counting)
 {
-	return &counting->totals;
+	return &counting->info;
 }
 
 int ksled_counting_poll(struct ksled_counting *counting, int fd, int timeout_ms)
@@ -180,7 +183,7 @@ int ksled_counting_stop(struct ksled_counting *counting)
 	}
 	if (ioctl(fd, KSLED_IOC_GET_INFO, &info))
 		return fail_errno("cannot query " KSLED_DEVICE);
-	counting->totals.missed_loads = info.missed_loads;
+	counting->info.missed_loads = info.missed_loads;
 	return ksled_counting_read(counting);
 }
 
@@ -215,13 +218,16 @@ static struct blocks blocks_of(const struct ksled_counting *counting, const stru
 }
 
 int ksled_counting_set(struct ksled_counting *counting, const struct ksled_mod *mod,
-		       const uint32_t *counts)
+		       const uint32_t *counts, size_t nr_counts)
 {
 	struct blocks blocks = blocks_of(counting, mod);
 	struct ksled_counts request = { .module = mod->id };
 	u32 *values = NULL;
 	int err = 0;
 
+	if (counts && nr_counts != blocks.count)
+		return fail(EINVAL, "%s has %zu blocks, not %zu", mod->name, blocks.count,
+			    nr_counts);
 	if (counts && blocks.count) {
 		request.count = to_mod(mod)->nr_sleds;
 		values = calloc(request.count, sizeof(*values));

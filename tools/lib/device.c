@@ -236,7 +236,7 @@ int ksled_device_stranded(struct ksled_device *device, size_t index,
 	ksled__escape(copy->function, site.function, sizeof(site.function));
 	copy->pub = (struct ksled_stranded_site){ copy->module, copy->function, site.offset_bytes };
 	*result = &copy->pub;
-	return 0;
+	return 1;
 }
 
 static int fail_busy(struct ksled_device *device)

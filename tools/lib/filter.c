@@ -119,16 +119,6 @@ int ksled_filter_add(struct ksled_filter *filter, enum ksled_rule_kind kind, con
 	return patterns_add(&filter->rules[kind], pattern);
 }
 
-int ksled_filter_include(struct ksled_filter *filter, const char *pattern)
-{
-	return ksled_filter_add(filter, KSLED_RULE_INCLUDE, pattern);
-}
-
-int ksled_filter_exclude(struct ksled_filter *filter, const char *pattern)
-{
-	return ksled_filter_add(filter, KSLED_RULE_EXCLUDE, pattern);
-}
-
 void ksled_filter_set_threshold(struct ksled_filter *filter, uint32_t instructions)
 {
 	filter->threshold = instructions;

@@ -4,9 +4,17 @@
  * Documentation/library.rst has examples.
  *
  * Functions that can fail return a negative errno, and ksled_error() then says
- * what happened. The library allocates the structures that it hands out; they
- * are read-only and only grow at the end. Every string in them is printable
- * ASCII. Times are TSC cycles: see ksled_trace_ns().
+ * what happened. Those that free or close accept NULL.
+ *
+ * The library allocates the structures that it hands out. They are read-only, unless
+ * a member says otherwise, and grow at the end, so never index or allocate them.
+ * Every string in them is printable ASCII. Flags and enums can gain values.
+ *
+ * A structure that the caller fills in starts with its size. The library takes the
+ * members that it lacks for zero. If it is longer than the library's, the rest must
+ * be zero, or the result is -E2BIG.
+ *
+ * A time with no unit in its name is in TSC cycles: see ksled_trace_ns().
  */
 #ifndef LIBKSLED_H
 #define LIBKSLED_H
@@ -75,7 +83,8 @@ struct ksled_func {
  * @id: Unique in its device or trace.
  * @nr_funcs: The bound for ksled_mod_func().
  * @build_id: In a trace: in hex, or "" if the module never became live.
- * @types: In a trace: what ksled_recording_add_types() stored, or NULL.
+ * @types: In a trace: what ksled_recording_add_types() stored, or NULL. The library
+ *	does not look into it.
  * @types_bytes: Its size.
  */
 struct ksled_mod {
@@ -101,8 +110,6 @@ bool ksled_func_match(const struct ksled_func *func, const char *pattern);
 /* A new filter passes every function but tracepoint stubs. It copies patterns. */
 int ksled_filter_new(struct ksled_filter **filter);
 void ksled_filter_free(struct ksled_filter *filter);
-int ksled_filter_include(struct ksled_filter *filter, const char *pattern);
-int ksled_filter_exclude(struct ksled_filter *filter, const char *pattern);
 /* Leave out functions of fewer instructions, unless KSLED_FN_LOOP or KSLED_FN_ALWAYS. */
 void ksled_filter_set_threshold(struct ksled_filter *filter, uint32_t instructions);
 void ksled_filter_set_tracepoints(struct ksled_filter *filter, bool wanted);
@@ -195,7 +202,7 @@ struct ksled_trace_info {
 /* -EBADMSG means damage. Damage among the events shows when they are read. */
 int ksled_trace_open(const char *path, struct ksled_trace **trace);
 void ksled_trace_close(struct ksled_trace *trace);
-const struct ksled_trace_info *ksled_trace_info(const struct ksled_trace *trace);
+const struct ksled_trace_info *ksled_trace_get_info(const struct ksled_trace *trace);
 /* Modules in the order of their ids; NULL past the last. */
 const struct ksled_mod *ksled_trace_mod(const struct ksled_trace *trace, size_t index);
 /* NULL if no function has this id. */
@@ -216,7 +223,7 @@ enum ksled_context {
 
 const char *ksled_context_name(enum ksled_context context);
 
-/* Below 256 these are the kinds of the ring's records. Others can appear. */
+/* Others can appear: pass over those. */
 enum ksled_event_type {
 	KSLED_EVENT_ENTRY	= 1,
 	KSLED_EVENT_EXIT	= 2,
@@ -231,7 +238,7 @@ enum ksled_event_type {
 	KSLED_EVENT_MARK	= 24,	/* this and the next two are messages */
 	KSLED_EVENT_CUSTOM	= 25,
 	KSLED_EVENT_TYPED	= 26,
-	KSLED_EVENT_CULPRIT	= 128,	/* in files only: a call that fires a trigger begins */
+	KSLED_EVENT_CULPRIT	= 128,	/* a call that fires a trigger begins */
 	KSLED_EVENT_GAP		= 256,	/* this CPU's records are missing from here */
 	KSLED_EVENT_GAP_END	= 257,	/* to here; a last gap has no end */
 };
@@ -378,10 +385,10 @@ const struct ksled_summary *ksled_reader_summary(const struct ksled_reader *read
 #define KSLED_CALL_OPEN		(1U << 5)	/* still running when the trace ends */
 #define KSLED_CALL_RETVAL	(1U << 6)	/* @retval is known */
 #define KSLED_CALL_SELF_BOUND	(1U << 7)	/* a child is inferred, so @self is a bound */
-#define KSLED_CALL_TRIGGER	(1U << 9)	/* it fired a trigger, so no gap cuts it */
-#define KSLED_CALL_PARTIAL	(1U << 10)	/* it spans a gap: only its total is exact */
+#define KSLED_CALL_TRIGGER	(1U << 8)	/* it fired a trigger, so no gap cuts it */
+#define KSLED_CALL_PARTIAL	(1U << 9)	/* it spans a gap: only its total is exact */
 /* Set by a callback, to have the call's @unique stay in that of the call around it. */
-#define KSLED_CALL_IGNORED	(1U << 8)
+#define KSLED_CALL_IGNORED	(1U << 23)
 /* These are free for the callbacks' use. */
 #define KSLED_CALL_USER_BITS	0xff000000U
 
@@ -395,6 +402,8 @@ const struct ksled_summary *ksled_reader_summary(const struct ksled_reader *read
  * @preempt: Time off the CPU while able to run.
  * @irq: Time in interrupts.
  * @descendants: Recorded calls, hidden ones too: each cost the recorder's time.
+ *
+ * It is a member of &struct ksled_call, so it will never grow.
  */
 struct ksled_span {
 	uint64_t total;
@@ -475,6 +484,7 @@ struct ksled_pause {
 
 /**
  * struct ksled_pair_ops - callbacks, in time order. Any may be NULL.
+ * @size: sizeof() this structure.
  * @begin: A call begins.
  * @end: A call ends, after all of its children. Every call that begins ends.
  * @switch_out: A thread leaves its CPU.
@@ -486,6 +496,7 @@ struct ksled_pause {
  * A callback that returns nonzero is the last: ksled_reader_pair() returns that.
  */
 struct ksled_pair_ops {
+	size_t size;
 	int (*begin)(void *ctx, struct ksled_call *call);
 	int (*end)(void *ctx, struct ksled_call *call);
 	int (*switch_out)(void *ctx, const struct ksled_pause *pause);
@@ -528,7 +539,7 @@ struct ksled_stranded_site {
 	int32_t offset_bytes;
 };
 
-/* Each such site pins ksled.ko. *@site is valid until the next call; NULL past the last. */
+/* Each pins ksled.ko. Returns 1 with a site, valid until the next call, and 0 past the last. */
 int ksled_device_stranded(struct ksled_device *device, size_t index,
 			  const struct ksled_stranded_site **site);
 
@@ -564,7 +575,7 @@ struct ksled_recording_config {
 };
 
 /**
- * struct ksled_totals - what a recording has done so far
+ * struct ksled_recording_info - what a recording has done so far
  * @functions: Selected and patched, over all loads.
  * @late_loads: Loads that gave up waiting, so that their init ran untraced.
  * @lost: Function events that the kernel dropped since any snapshot. Known once stopped.
@@ -575,7 +586,7 @@ struct ksled_recording_config {
  * @missed_loads: Awaited loads that could not be attached. Known once stopped.
  * @untracked: Calls that the triggers could not follow. Known once stopped.
  */
-struct ksled_totals {
+struct ksled_recording_info {
 	uint64_t functions;
 	uint64_t late_loads;
 	uint64_t lost;
@@ -617,7 +628,7 @@ int ksled_recording_new(struct ksled_device *device, const struct ksled_recordin
 			struct ksled_recording **recording);
 /* What was not saved is thrown away. */
 void ksled_recording_free(struct ksled_recording *recording);
-const struct ksled_totals *ksled_recording_totals(const struct ksled_recording *recording);
+const struct ksled_recording_info *ksled_recording_get_info(const struct ksled_recording *rec);
 /* Patch what is attached, and start. */
 int ksled_recording_start(struct ksled_recording *recording);
 /*

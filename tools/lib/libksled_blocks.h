@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* libksled: counts of basic blocks. Include libksled.h, not this. */
+/* libksled: counts of basic blocks. */
 #ifndef LIBKSLED_BLOCKS_H
 #define LIBKSLED_BLOCKS_H
+
+#ifndef LIBKSLED_H
+#error "include <libksled.h> instead"
+#endif
 
 struct ksled_counting;
 
@@ -27,12 +31,23 @@ struct ksled_block {
 };
 
 /**
- * struct ksled_counting_totals - what a counting has done so far
+ * struct ksled_counting_config - what to count. Unused members are zero.
+ * @size: sizeof() this structure.
+ * @filter: Whose blocks to count, in each attached load. NULL means all.
+ *	It must outlive the counting.
+ */
+struct ksled_counting_config {
+	size_t size;
+	const struct ksled_filter *filter;
+};
+
+/**
+ * struct ksled_counting_info - what a counting has done so far
  * @functions: Those whose blocks were switched on, over all loads.
  * @late_loads: Loads that gave up waiting, so that their init was not counted.
  * @missed_loads: Awaited loads that could not be attached. Known once stopped.
  */
-struct ksled_counting_totals {
+struct ksled_counting_info {
 	uint64_t functions;
 	uint64_t late_loads;
 	uint64_t missed_loads;
@@ -41,17 +56,14 @@ struct ksled_counting_totals {
 /* 0 unless the module was built with "KSLED := blocks". */
 size_t ksled_mod_nr_blocks(const struct ksled_mod *mod);
 
-/*
- * Count the blocks of the functions that pass @filter, or of all if it is NULL, in
- * each load that @device has attached or will. Both must outlive the counting, and
- * the device can serve no recording or profile beside it. -EBUSY means that another
- * process counts one of those functions.
- */
-int ksled_counting_start(struct ksled_device *device, const struct ksled_filter *filter,
-			 struct ksled_counting **counting);
+/* @device must outlive the counting, and can serve no recording or profile beside it. */
+int ksled_counting_new(struct ksled_device *device, const struct ksled_counting_config *config,
+		       struct ksled_counting **counting);
 /* Blocks that are still on stay so until the device closes. */
 void ksled_counting_free(struct ksled_counting *counting);
-const struct ksled_counting_totals *ksled_counting_totals(const struct ksled_counting *counting);
+const struct ksled_counting_info *ksled_counting_get_info(const struct ksled_counting *counting);
+/* Switch on what is attached. -EBUSY means that another process counts one of the functions. */
+int ksled_counting_start(struct ksled_counting *counting);
 /*
  * Wait for a load, for @fd if it is not -1, or for the timeout. Then switch on the
  * blocks of new loads, and let them run their init. Returns KSLED_WOKE_FD or 0.
@@ -61,9 +73,9 @@ int ksled_counting_poll(struct ksled_counting *counting, int fd, int timeout_ms)
 int ksled_counting_stop(struct ksled_counting *counting);
 /* Bring each &ksled_block.count up to date, also in loads that have gone. */
 int ksled_counting_read(struct ksled_counting *counting);
-/* @counts has one for each block of @mod, in the order below. NULL zeroes them all. */
+/* @counts has one for each block of @mod, in the order below. NULL and 0 zero them all. */
 int ksled_counting_set(struct ksled_counting *counting, const struct ksled_mod *mod,
-		       const uint32_t *counts);
+		       const uint32_t *counts, size_t nr_counts);
 /* The blocks of one of the device's loads; NULL past the last. */
 const struct ksled_block *ksled_counting_block(const struct ksled_counting *counting,
 					       const struct ksled_mod *mod, size_t index);

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* libksled: profiles that the kernel sums. Include libksled.h, not this. */
+/* libksled: profiles that the kernel sums. */
 #ifndef LIBKSLED_PROFILE_H
 #define LIBKSLED_PROFILE_H
+
+#ifndef LIBKSLED_H
+#error "include <libksled.h> instead"
+#endif
 
 struct ksled_profiler;
 
@@ -47,11 +51,13 @@ struct ksled_sums {
  * @filter: Which functions of each attached load to patch. NULL means all.
  *	It must outlive the profiler.
  * @options: KSLED_OPT_TASKS, or 0.
+ * @reserved: Must be 0.
  */
 struct ksled_profiler_config {
 	size_t size;
 	const struct ksled_filter *filter;
 	uint32_t options;
+	uint32_t reserved;
 };
 
 /**
@@ -76,7 +82,7 @@ struct ksled_profiler_info {
 int ksled_profiler_new(struct ksled_device *device, const struct ksled_profiler_config *config,
 		       struct ksled_profiler **profiler);
 void ksled_profiler_free(struct ksled_profiler *profiler);
-const struct ksled_profiler_info *ksled_profiler_info(const struct ksled_profiler *profiler);
+const struct ksled_profiler_info *ksled_profiler_get_info(const struct ksled_profiler *profiler);
 /*
  * Before the start: charge the event that @type and @config name, as in a
  * &struct perf_event_attr, to functions. -EOPNOTSUPP means that this machine lacks it.

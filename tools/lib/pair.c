@@ -471,7 +471,7 @@ static int run(struct pairing *p, struct ksled_reader *reader)
 	return p->matcher.ret;
 }
 
-int ksled_reader_pair(struct ksled_reader *reader, const struct ksled_pair_ops *ops, void *ctx)
+static int pair_all(struct ksled_reader *reader, const struct ksled_pair_ops *ops, void *ctx)
 {
 	struct pairing p = {
 		.matcher = {
@@ -494,4 +494,11 @@ int ksled_reader_pair(struct ksled_reader *reader, const struct ksled_pair_ops *
 	ksled__matcher_uninit(&p.matcher);
 	free(p.cpus);
 	return ret;
+}
+
+int ksled_reader_pair(struct ksled_reader *reader, const struct ksled_pair_ops *ops, void *ctx)
+{
+	struct ksled_pair_ops known;
+
+	return import_struct(&known, ops) ?: pair_all(reader, &known, ctx);
 }

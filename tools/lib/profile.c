@@ -37,13 +37,12 @@ int ksled_profiler_new(struct ksled_device *device, const struct ksled_profiler_
 	profiler->device = device;
 	profiler->info.tsc_khz = device->info.tsc_khz;
 	profiler->info.tsc_unstable = device->info.flags & KSLED_INFO_TSC_UNSTABLE;
-	ksled__copy_struct(&profiler->config, sizeof(profiler->config), config, config->size);
+	err = import_struct(&profiler->config, config);
 	request.flags = KSLED_RECORD_PROFILE | profiler->config.options;
 
-	if (profiler->config.options & ~KSLED_OPT_TASKS)
+	if (!err && (profiler->config.options & ~KSLED_OPT_TASKS || profiler->config.reserved))
 		err = fail(EINVAL, "a profile takes no option but KSLED_OPT_TASKS");
-	else
-		err = ksled__device_configure(device, &request);
+	err = err ?: ksled__device_configure(device, &request);
 	if (err) {
 		free(profiler);
 		return err;
@@ -64,7 +63,7 @@ void ksled_profiler_free(struct ksled_profiler *profiler)
 	free(profiler);
 }
 
-const struct ksled_profiler_info *ksled_profiler_info(const struct ksled_profiler *profiler)
+const struct ksled_profiler_info *ksled_profiler_get_info(const struct ksled_profiler *profiler)
 {
 	return &profiler->info;
 }

@@ -27,7 +27,7 @@ ASSERT_SAME(KSLED_CAUSE_ERROR64, KSLED_TRIGGER_ERROR64);
 struct ksled_recording {
 	struct ksled_device *device;	/* NULL once stopped */
 	struct ksled_recording_config config;
-	struct ksled_totals totals;
+	struct ksled_recording_info totals;
 	struct writer *writer;
 	struct writer *saved;		/* of the last snapshot, until the trace is saved */
 	struct ksled_snapshot snapshot;
@@ -72,10 +72,10 @@ int ksled_recording_new(struct ksled_device *device, const struct ksled_recordin
 	if (!rec)
 		return fail_nomem();
 	rec->device = device;
-	ksled__copy_struct(&rec->config, sizeof(rec->config), config, config->size);
+	err = import_struct(&rec->config, config);
 	rings = (struct ksled_config){ rec->config.options, rec->config.ring_bytes };
 
-	err = rec->config.path ? 0 : fail(EINVAL, "a recording needs a path");
+	err = err ?: rec->config.path ? 0 : fail(EINVAL, "a recording needs a path");
 	rec->stats = calloc(device->info.nr_cpus, sizeof(*rec->stats));
 	err = err ?: rec->stats ? 0 : fail_nomem();
 	err = err ?: ksled__device_configure(device, &rings);
@@ -104,7 +104,7 @@ void ksled_recording_free(struct ksled_recording *rec)
 	free(rec);
 }
 
-const struct ksled_totals *ksled_recording_totals(const struct ksled_recording *rec)
+const struct ksled_recording_info *ksled_recording_get_info(const struct ksled_recording *rec)
 {
 	return &rec->totals;
 }

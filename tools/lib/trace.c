@@ -353,7 +353,7 @@ void ksled_trace_close(struct ksled_trace *trace)
 	free(trace);
 }
 
-const struct ksled_trace_info *ksled_trace_info(const struct ksled_trace *trace)
+const struct ksled_trace_info *ksled_trace_get_info(const struct ksled_trace *trace)
 {
 	return &trace->info;
 }

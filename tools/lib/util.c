@@ -41,6 +41,18 @@ void ksled__copy_struct(void *to, size_t to_bytes, const void *from, size_t from
 	memcpy(to, from, min_u64(to_bytes, from_bytes));
 }
 
+int ksled__import_struct(void *to, size_t to_bytes, const void *from, size_t from_bytes)
+{
+	if (from_bytes < sizeof(size_t) || from_bytes % sizeof(size_t))
+		return fail(EINVAL, "a structure's size must be its sizeof(), not %zu", from_bytes);
+	for (size_t i = to_bytes; i < from_bytes; i++) {
+		if (((const u8 *)from)[i])
+			return fail(E2BIG, "this libksled is too old for a member that is set");
+	}
+	ksled__copy_struct(to, to_bytes, from, from_bytes);
+	return 0;
+}
+
 void ksled__escape_bytes(char *to, const void *from, size_t len)
 {
 	for (const u8 *byte = from; len; len--, byte++) {

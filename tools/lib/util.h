@@ -61,6 +61,10 @@ void *ksled__grow(void *array, size_t count, size_t element_bytes);
 /* Copy a structure that may be shorter or longer than ours. */
 void ksled__copy_struct(void *to, size_t to_bytes, const void *from, size_t from_bytes);
 
+/* The same for one of the caller's, which starts with its size. What we lack must be zero. */
+int ksled__import_struct(void *to, size_t to_bytes, const void *from, size_t from_bytes);
+#define import_struct(to, from)	ksled__import_struct(to, sizeof(*(to)), from, (from)->size)
+
 /* Make @len bytes printable. @to needs room for 4 * @len + 1. */
 void ksled__escape_bytes(char *to, const void *from, size_t len);
 /* The same, but stop at a NUL. */

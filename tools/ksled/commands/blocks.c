@@ -49,7 +49,7 @@ static void parse(struct blocks *b, int argc, char **argv)
 		  &b->watch.duration_ns },
 		{ 'u', "user", "USER", "run COMMAND as USER", opt_string, &b->user },
 		{ 0, "wait", NULL, "accept a module that is not installed", opt_flag, &b->wait },
-		{ 0, "no-pager", NULL, "write straight to the terminal", opt_flag, &b->no_pager },
+		PAGER_OPTION(&b->no_pager),
 		{}
 	};
 
@@ -88,7 +88,7 @@ static bool check_selection(const struct blocks *b)
 		return true;
 	if (!selection_check_globs(&b->selection, b->device))
 		return false;
-	if (ksled_counting_totals(b->counting)->functions)
+	if (ksled_counting_get_info(b->counting)->functions)
 		return true;
 	warnx("the selection leaves no block to count");
 	return false;
@@ -96,10 +96,13 @@ static bool check_selection(const struct blocks *b)
 
 static void start(struct blocks *b)
 {
+	const struct ksled_counting_config config = { sizeof(config), b->filter };
+
 	b->device = device_open();
 	for (size_t i = 0; i < b->selection.modules.count; i++)
 		check(ksled_device_attach(b->device, b->selection.modules.list[i], true));
-	check(ksled_counting_start(b->device, b->filter, &b->counting));
+	check(ksled_counting_new(b->device, &config, &b->counting));
+	check(ksled_counting_start(b->counting));
 	if (!check_selection(b))
 		exit(EXIT_FAILURE);
 
@@ -111,14 +114,14 @@ static void start(struct blocks *b)
 /* Awaited modules can be checked only now. Returns false if nothing was counted. */
 static bool check_late(const struct blocks *b)
 {
-	const struct ksled_counting_totals *totals = ksled_counting_totals(b->counting);
+	const struct ksled_counting_info *info = ksled_counting_get_info(b->counting);
 	const char *unseen = selection_unseen(&b->selection, b->device);
 
-	selection_warn_of_loads(totals->late_loads, "counted", totals->missed_loads, "uncounted");
+	selection_warn_of_loads(info->late_loads, "counted", info->missed_loads, "uncounted");
 	if (unseen)
-		warnx("%s%s was never loaded", totals->functions ? "warning: " : "", unseen);
+		warnx("%s%s was never loaded", info->functions ? "warning: " : "", unseen);
 	check_selection(b);
-	return totals->functions;
+	return info->functions;
 }
 
 static bool count(struct blocks *b)

@@ -285,7 +285,7 @@ static void list_stranded(struct doctor *doctor, struct ksled_device *device)
 	size_t i;
 
 	doctor->check = "stranded";
-	for (i = 0; !check(ksled_device_stranded(device, i, &site)) && site; i++)
+	for (i = 0; check(ksled_device_stranded(device, i, &site)); i++)
 		say(doctor, WARN,
 		    "Remove the kprobe: see /sys/kernel/debug/kprobes/list. The site is inert until then.",
 		    "a kprobe covers %s:%s%+d, so ksled.ko cannot be unloaded", site->module,

@@ -160,6 +160,7 @@ static void print_facts(const struct view *view)
 		{ "inferred", "  exit inferred", sum->inferred, FACT_COUNT },
 		{ "cut", "  cut off", sum->cut, FACT_COUNT },
 		{ "open", "  open at the end", sum->open, FACT_COUNT },
+		{ "partial", "  partly in a gap", sum->partial, FACT_COUNT },
 		{ "unmatched", "Exits with no entry", sum->unmatched, FACT_COUNT },
 		{ "messages", "Markers, XRay events", sum->messages, FACT_COUNT },
 		{}

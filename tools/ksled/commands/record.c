@@ -169,7 +169,7 @@ static int capture(struct record *r)
 /* Awaited modules can be checked only now. Returns false if the selection came to nothing. */
 static bool check_late(const struct record *r)
 {
-	const struct ksled_totals *totals = ksled_recording_totals(r->recording);
+	const struct ksled_recording_info *totals = ksled_recording_get_info(r->recording);
 	const char *unseen = selection_unseen(&r->selection, r->device);
 
 	selection_warn_of_loads(totals->late_loads, "patched", totals->missed_loads, "untraced");

@@ -31,9 +31,9 @@ struct ksled_filter *selection_filter(const struct selection *selection)
 
 	check(ksled_filter_new(&filter));
 	for (size_t i = 0; i < selection->include.count; i++)
-		check(ksled_filter_include(filter, selection->include.list[i]));
+		check(ksled_filter_add(filter, KSLED_RULE_INCLUDE, selection->include.list[i]));
 	for (size_t i = 0; i < selection->exclude.count; i++)
-		check(ksled_filter_exclude(filter, selection->exclude.list[i]));
+		check(ksled_filter_add(filter, KSLED_RULE_EXCLUDE, selection->exclude.list[i]));
 	for (size_t i = 0; i < rules->count; i++)
 		check(ksled_filter_add(filter, rules->list[i].kind, rules->list[i].pattern));
 	ksled_filter_set_threshold(filter, selection->threshold);

@@ -96,7 +96,7 @@ static void row_update(struct profile_row *row, const struct ksled_sums *now)
 
 void rows_update(struct rows *rows, const struct ksled_profiler *profiler, uint64_t elapsed_ns)
 {
-	const struct ksled_profiler_info *info = ksled_profiler_info(profiler);
+	const struct ksled_profiler_info *info = ksled_profiler_get_info(profiler);
 
 	rows->all = must(reallocarray(rows->all, info->functions + 1, sizeof(void *)));
 	rows->shown = must(reallocarray(rows->shown, info->functions + 1, sizeof(void *)));

@@ -129,7 +129,7 @@ bool session_read(struct session *s)
 
 bool session_check_late(struct session *s)
 {
-	const struct ksled_profiler_info *info = ksled_profiler_info(s->profiler);
+	const struct ksled_profiler_info *info = ksled_profiler_get_info(s->profiler);
 	const char *unseen = selection_unseen(&s->selection, s->device);
 
 	selection_warn_of_loads(info->late_loads, "patched", info->missed_loads, "unprofiled");

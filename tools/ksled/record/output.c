@@ -50,7 +50,7 @@ int output_snapshot(struct output *output, struct ksled_recording *recording)
 	if (!ret) {
 		output->snapshots++;
 		give_to_sudo_user(recording);
-		announce(snapshot, path, ksled_recording_totals(recording)->tsc_khz);
+		announce(snapshot, path, ksled_recording_get_info(recording)->tsc_khz);
 	}
 	free(path);
 	return ret;
@@ -58,7 +58,7 @@ int output_snapshot(struct output *output, struct ksled_recording *recording)
 
 int output_save(const struct output *output, struct ksled_recording *recording, bool flight)
 {
-	const struct ksled_totals *totals = ksled_recording_totals(recording);
+	const struct ksled_recording_info *totals = ksled_recording_get_info(recording);
 	int ret = ksled_recording_save(recording);
 
 	if (ret)

@@ -47,7 +47,7 @@ static uint64_t cycles_of(uint64_t ns, uint64_t khz)
 int triggers_arm(struct triggers *triggers, struct ksled_recording *recording,
 		 const struct ksled_mod *mod, const void *types, size_t types_bytes)
 {
-	uint32_t khz = ksled_recording_totals(recording)->tsc_khz;
+	uint32_t khz = ksled_recording_get_info(recording)->tsc_khz;
 
 	for (struct trigger *t = triggers->list; t < triggers->list + triggers->count; t++) {
 		for (uint32_t i = 0; i < mod->nr_funcs; i++) {
@@ -80,7 +80,7 @@ static bool matches_traceable(const char *pattern, const struct ksled_device *de
 
 	check(ksled_filter_new(&filter));
 	ksled_filter_set_tracepoints(filter, true);
-	check(ksled_filter_include(filter, pattern));
+	check(ksled_filter_add(filter, KSLED_RULE_INCLUDE, pattern));
 	found = selection_check_traceable(filter, device);
 	ksled_filter_free(filter);
 	return found;

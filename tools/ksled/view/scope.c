@@ -106,7 +106,7 @@ static void mark_all(struct scope *scope, const struct ksled_trace *trace,
 /* The fewest cycles that ksled_trace_ns() turns into @ns or more, so that what is shown passes. */
 static uint64_t to_cycles(const struct ksled_trace *trace, uint64_t ns)
 {
-	uint64_t khz = ksled_trace_info(trace)->tsc_khz;
+	uint64_t khz = ksled_trace_get_info(trace)->tsc_khz;
 	__uint128_t cycles = ((__uint128_t)ns * khz - khz / 2 + 999999) / 1000000;
 
 	if (!ns)
@@ -272,8 +272,8 @@ int scope_pair(const struct scope *scope, struct ksled_reader *reader,
 		.message = message,
 	};
 	struct pass pass = { scope, ops, ctx };
+	struct ksled_pair_ops used = scope->narrowed ? filter : *ops;
 
-	if (!scope->narrowed)
-		return ksled_reader_pair(reader, ops, ctx);
-	return ksled_reader_pair(reader, &filter, &pass);
+	used.size = sizeof(used);
+	return ksled_reader_pair(reader, &used, scope->narrowed ? &pass : ctx);
 }

@@ -9,7 +9,7 @@ static void open_trace(struct view *view)
 	if (!view->input)
 		view->input = DEFAULT_TRACE;
 	check(ksled_trace_open(view->input, &view->trace));
-	view->info = ksled_trace_info(view->trace);
+	view->info = ksled_trace_get_info(view->trace);
 
 	for (size_t i = 1; (mod = ksled_trace_mod(view->trace, i)); i++) {
 		if (strcmp(mod->name, ksled_trace_mod(view->trace, 0)->name) != 0)
