@@ -6,9 +6,9 @@
 #include "counts.h"
 #include "loader.h"
 #include "recording.h"
-#include "ring.h"
 #include "select.h"
 #include "trigger.h"
+#include "wake.h"
 
 struct ksled_client *ksled_client_create(void)
 {
@@ -136,5 +136,5 @@ void ksled_view_set_news(struct ksled_view *view, bool news)
 	WRITE_ONCE(view->client->nr_news, view->client->nr_news + news - view->news);
 	view->news = news;
 	if (news)
-		wake_up_all(&ksled_wait);
+		ksled_wake_news();
 }

@@ -8,12 +8,12 @@
 #include <asm/tsc.h>
 
 #include "client.h"
-#include "counters.h"
 #include "counts.h"
 #include "device.h"
 #include "filter.h"
 #include "kernel.h"
 #include "loader.h"
+#include "perf.h"
 #include "recording.h"
 #include "ring.h"
 #include "select.h"
@@ -21,9 +21,11 @@
 #include "stub.h"
 #include "table.h"
 #include "trigger.h"
+#include "wake.h"
 
 /* Far more than any module has functions or sleds. */
 #define MAX_WORDS	(1 << 20)
+#define READABLE	(EPOLLIN | EPOLLRDNORM)
 
 union ioctl_arg {
 	struct ksled_info info;
@@ -40,6 +42,7 @@ union ioctl_arg {
 	struct ksled_cost cost;
 	struct ksled_counts counts;
 	struct ksled_counter counter;
+	struct ksled_wait wait;
 };
 
 static int ioctl_get_info(struct ksled_client *client, union ioctl_arg *arg)
@@ -207,7 +210,40 @@ static int ioctl_set_counts(struct ksled_client *client, union ioctl_arg *arg)
 
 static int ioctl_add_counter(struct ksled_client *client, union ioctl_arg *arg)
 {
-	return ksled_counter_add(&arg->counter);
+	return ksled_perf_add(&arg->counter);
+}
+
+static int copy_cpus(struct cpumask *mask, u64 user, u32 count)
+{
+	u32 *cpus = copy_words(user, count);
+	int err = 0;
+
+	if (IS_ERR(cpus))
+		return PTR_ERR(cpus);
+	while (!err && count--) {
+		if (cpus[count] < nr_cpu_ids)
+			__cpumask_set_cpu(array_index_nospec(cpus[count], nr_cpu_ids), mask);
+		else
+			err = -EINVAL;
+	}
+	kvfree(cpus);
+	return err ?: cpumask_and(mask, mask, cpu_possible_mask) ? 0 : -EINVAL;
+}
+
+static int ioctl_wait(struct ksled_client *client, union ioctl_arg *arg)
+{
+	const struct ksled_wait *request = &arg->wait;
+	cpumask_var_t cpus;
+	int err;
+
+	if (request->flags || request->padding)
+		return -EINVAL;
+	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
+		return -ENOMEM;
+	err = copy_cpus(cpus, request->cpus, request->count) ?:
+	      ksled_wait_rings(cpus, request->timeout_ms);
+	free_cpumask_var(cpus);
+	return err;
 }
 
 #define RECORDS		BIT(0)	/* only for the file that holds the recording */
@@ -242,6 +278,7 @@ static const struct ioctl {
 	IOCTL(KSLED_IOC_UNCOUNT,	ioctl_uncount,		UNLOCKED),
 	IOCTL(KSLED_IOC_SET_COUNTS,	ioctl_set_counts,	UNLOCKED),
 	IOCTL(KSLED_IOC_ADD_COUNTER,	ioctl_add_counter,	RECORDS | PROFILES),
+	IOCTL(KSLED_IOC_WAIT,		ioctl_wait,		RECORDS | RINGS | UNLOCKED),
 };
 
 /* Asked at every operation, as a descriptor can be inherited and lockdown raised. */
@@ -336,11 +373,11 @@ static __poll_t device_poll(struct file *file, poll_table *wait)
 	if (check_access())
 		return EPOLLERR;
 
-	poll_wait(file, &ksled_wait, wait);
+	ksled_wait_poll(file, wait);
 	if (READ_ONCE(client->nr_news) || (records && ksled_rings_frozen()))
 		events |= EPOLLPRI;
-	if (records && ksled_rings_readable())
-		events |= EPOLLIN | EPOLLRDNORM;
+	if (records && poll_requested_events(wait) & READABLE && ksled_wait_poll_rings())
+		events |= READABLE;
 	return events;
 }
 

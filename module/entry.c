@@ -29,6 +29,7 @@
 #include "hit.h"
 #include "kernel.h"
 #include "shadow.h"
+#include "stage.h"
 #include "variant.h"
 
 struct ksled_batch {
@@ -247,6 +248,7 @@ void ksled_entries_relabel(const struct ksled_view *view)
 
 int ksled_entries_patch(struct ksled_view *view)
 {
+	struct ksled_stage stage = { .began = rdtsc_ordered() };
 	struct ksled_target *target = view->target;
 	struct ksled_func *func;
 	u32 count = 0;
@@ -274,9 +276,15 @@ int ksled_entries_patch(struct ksled_view *view)
 			ksled_shadow_set(func->entry, ksled_what_for_entry(view, func));
 	batches_register(view, is_marked);
 	err = slow_change(target, is_marked_without_batch, true);
-	if (err)
+	if (err) {
 		ksled_entries_restore(view);
-	return err;
+		return err;
+	}
+	stage.sleds = count;
+	stage.bytes = count * MCOUNT_INSN_SIZE;
+	stage.instructions = count;
+	ksled_stage_end(&stage, target->name, "commit");
+	return 0;
 }
 
 static void batches_doom(struct ksled_target *target, bool doomed)

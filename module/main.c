@@ -6,10 +6,10 @@
 #include "kernel.h"
 #include "ksled.h"
 #include "loader.h"
-#include "probes.h"
 #include "shadow.h"
 #include "stranded.h"
 #include "stub.h"
+#include "tracepoints.h"
 
 DEFINE_MUTEX(ksled_lock);
 
@@ -20,7 +20,7 @@ static int __init ksled_init(void)
 	err = ksled_kernel_init();
 	if (err)
 		return err;
-	err = ksled_probes_init();
+	err = ksled_tracepoints_init();
 	if (err)
 		return err;
 	ksled_shadow_init();

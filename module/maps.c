@@ -11,10 +11,10 @@
 #include <asm/nops.h>
 #include <asm/text-patching.h>
 
+#include "encode.h"
 #include "kernel.h"
+#include "landmarks.h"
 #include "maps.h"
-#include "marks.h"
-#include "stub.h"
 #include "symbols.h"
 #include "target.h"
 
@@ -176,15 +176,15 @@ void ksled_maps_find_entries(struct ksled_target *target)
 	}
 }
 
-/* An exit needs no mark: it is a return like any other. */
-void ksled_maps_mark(const struct ksled_target *target, struct ksled_marks *marks)
+/* An exit is no landmark: it is a return like any other. */
+void ksled_maps_list(const struct ksled_target *target, struct ksled_landmarks *marks)
 {
-	static const enum ksled_mark_kind kinds[XRAY_KINDS] = {
-		[XRAY_ENTRY] = KSLED_MARK_ENTRY_SLED,
-		[XRAY_ENTRY_LOG_ARGS] = KSLED_MARK_ENTRY_SLED,
-		[XRAY_TAIL] = KSLED_MARK_TAIL_SLED,
-		[XRAY_CUSTOM_EVENT] = KSLED_MARK_CUSTOM_SLED,
-		[XRAY_TYPED_EVENT] = KSLED_MARK_TYPED_SLED,
+	static const enum ksled_landmark_kind kinds[XRAY_KINDS] = {
+		[XRAY_ENTRY] = KSLED_LANDMARK_ENTRY_SLED,
+		[XRAY_ENTRY_LOG_ARGS] = KSLED_LANDMARK_ENTRY_SLED,
+		[XRAY_TAIL] = KSLED_LANDMARK_TAIL_SLED,
+		[XRAY_CUSTOM_EVENT] = KSLED_LANDMARK_CUSTOM_SLED,
+		[XRAY_TYPED_EVENT] = KSLED_LANDMARK_TYPED_SLED,
 	};
 	const struct mod_kallsyms *syms = ksled_symbols_of(target->mod, target->live);
 	unsigned long addr, forbidden = (unsigned long)target->mod->noinstr_text_start;
@@ -194,13 +194,14 @@ void ksled_maps_mark(const struct ksled_target *target, struct ksled_marks *mark
 
 	for_each_in_maps(sled, sym, syms, XRAY_MAP)
 		if (sled->kind != XRAY_EXIT)
-			ksled_marks_add(marks, kinds[sled->kind], xray_address(&sled->address), 0);
+			ksled_landmarks_add(marks, kinds[sled->kind],
+					    xray_address(&sled->address), 0);
 
 	for_each_in_maps(block, sym, syms, BLOCK_MAP)
 		first = min(first, block);
 	for_each_in_maps(block, sym, syms, BLOCK_MAP) {
 		addr = (unsigned long)offset_to_ptr(block);
 		if (addr - forbidden >= target->mod->noinstr_text_size)
-			ksled_marks_add(marks, KSLED_MARK_BLOCK_SLED, addr, block - first);
+			ksled_landmarks_add(marks, KSLED_LANDMARK_BLOCK_SLED, addr, block - first);
 	}
 }

@@ -2,7 +2,7 @@
 #ifndef _KSLED_MAPS_H
 #define _KSLED_MAPS_H
 
-struct ksled_marks;
+struct ksled_landmarks;
 struct ksled_target;
 struct module;
 
@@ -11,6 +11,6 @@ extern const char ksled_sleds_v1;
 
 int ksled_maps_check(struct module *mod);
 void ksled_maps_find_entries(struct ksled_target *target);
-void ksled_maps_mark(const struct ksled_target *target, struct ksled_marks *marks);
+void ksled_maps_list(const struct ksled_target *target, struct ksled_landmarks *marks);
 
 #endif /* _KSLED_MAPS_H */

@@ -14,8 +14,8 @@
 #include <asm/tsc.h>
 
 #include "client.h"
-#include "counters.h"
 #include "filter.h"
+#include "perf.h"
 #include "profile.h"
 
 #define CHUNK_BITS	12
@@ -188,7 +188,7 @@ static __always_inline void end_call(struct ksled_stack *stack, struct ksled_fra
 	bool timed = !frame->hidden && how != KSLED_END_CUT && cycles >= (s64)passed.children;
 
 	if (unlikely(ksled_nr_counters))
-		ksled_counters_end(stack, timed);
+		ksled_perf_end(stack, timed);
 
 	if (likely(timed)) {
 		this_cpu_add(sums->total_cycles, cycles - passed.inner);
@@ -212,7 +212,7 @@ static __always_inline void end_chain(struct ksled_stack *stack, struct ksled_fr
 	u64 tsc = rdtsc_ordered();
 
 	if (unlikely(ksled_nr_counters) && how != KSLED_END_CUT)
-		ksled_counters_sample(stack);
+		ksled_perf_sample(stack);
 	for (;; frame--) {
 		end_call(stack, frame, tsc, how);
 		if (likely(!frame->chained))
@@ -276,7 +276,7 @@ static __always_inline void begin_call(u32 what, u16 sp, bool shared)
 		frame->sums = sums;
 		find_recursion(stack, frame);
 		if (unlikely(ksled_nr_counters))
-			ksled_counters_begin(stack);
+			ksled_perf_begin(stack);
 		frame->tsc = rdtsc_ordered();
 	} else if (!hidden) {
 		this_cpu_inc(sums->untracked);

@@ -13,17 +13,18 @@
 #include "calibrate.h"
 #include "calls.h"
 #include "client.h"
-#include "counters.h"
 #include "filter.h"
 #include "kernel.h"
 #include "message.h"
 #include "panic.h"
-#include "probes.h"
+#include "perf.h"
 #include "profile.h"
 #include "recording.h"
 #include "ring.h"
 #include "stub.h"
+#include "tracepoints.h"
 #include "variant.h"
+#include "wake.h"
 
 #define KNOWN_FLAGS	(KSLED_RECORD_RETVAL | KSLED_RECORD_ARGS | KSLED_RECORD_IRQS |	\
 			 KSLED_RECORD_OVERWRITE | KSLED_RECORD_PANIC_DUMP |		\
@@ -33,6 +34,7 @@
 #define MIN_RING_BYTES		SZ_64K
 #define MAX_RING_BYTES		SZ_1G
 #define DEFAULT_RING_BYTES	SZ_8M
+#define DEFAULT_TOTAL_BYTES	SZ_2G
 
 static struct {
 	struct pid *holder;
@@ -49,16 +51,18 @@ static u64 memory_limit(void)
 		     BIT_ULL(63 - KSLED_HEAD_BYTE_SHIFT));
 }
 
-/* By default they take no more than a thirty-second of it. */
+/* By default they take no more than a thirty-second of it, nor than is soon zeroed. */
 static u32 default_ring_bytes(void)
 {
-	return rounddown_pow_of_two(clamp_t(u64, memory_limit() / 16 / nr_cpu_ids,
-					    MIN_RING_BYTES, DEFAULT_RING_BYTES));
+	u64 total = min_t(u64, memory_limit() / 16, DEFAULT_TOTAL_BYTES);
+
+	return rounddown_pow_of_two(clamp_t(u64, total / nr_cpu_ids, MIN_RING_BYTES,
+					    DEFAULT_RING_BYTES));
 }
 
 static void recording_free(void)
 {
-	ksled_counters_uninit();
+	ksled_perf_uninit();
 	ksled_profile_uninit();
 	ksled_calls_uninit();
 	ksled_filter_uninit();
@@ -120,7 +124,7 @@ int ksled_recording_begin(struct ksled_client *client, struct ksled_config *conf
 	ksled_flags = config->flags;
 	ksled_recorder_choose(&recording.recorder, config->flags);
 
-	err = ksled_probes_register();
+	err = ksled_tracepoints_register();
 	if (!err && recording.recorder.profiles)
 		err = ksled_calls_init();
 	if (err) {
@@ -151,9 +155,9 @@ void ksled_recording_end(void)
 
 	ksled_panic_unregister();
 	recording_halt();
-	ksled_probes_unregister();
+	ksled_tracepoints_unregister();
 	ksled_stubs_reclaim();
-	ksled_rings_uninit();
+	ksled_wake_sync();
 	recording_free();
 	ksled_flags = 0;
 	put_pid(recording.holder);

@@ -23,11 +23,11 @@
  * instruction as the head, so a gap cannot be reported in the wrong place.
  */
 #include <linux/cpu.h>
-#include <linux/irq_work.h>
 #include <linux/smp.h>
 #include <asm/tsc.h>
 
 #include "ring.h"
+#include "wake.h"
 
 #define LOSS_GAP	1
 #define LOSS_EVENT	2
@@ -45,7 +45,6 @@ static_assert(sizeof(struct ksled_record) == 1 << (KSLED_HEAD_SLOT_SHIFT - KSLED
 static_assert(!(KSLED_BLOCK_SLOTS << KSLED_HEAD_ROOM_SHIFT & ~KSLED_HEAD_ROOM_MASK));
 
 DEFINE_PER_CPU_ALIGNED(struct ksled_ring, ksled_ring) = { .head = KSLED_HEAD_STOPPED };
-DECLARE_WAIT_QUEUE_HEAD(ksled_wait);
 u32 ksled_flags __read_mostly;
 
 struct ksled_record *ksled_slots __read_mostly;
@@ -55,7 +54,6 @@ const unsigned long ksled_softirq_byte = offsetof(struct task_struct, softirq_di
 
 static u32 ring_order __read_mostly;
 static bool frozen __read_mostly;
-static bool reader_sleeps ____cacheline_aligned;
 
 /* What one cmpxchg is to claim. */
 struct claim {
@@ -65,13 +63,6 @@ struct claim {
 	u64 end;
 	bool sync, task;	/* records that must come first */
 };
-
-static void wake_reader_fn(struct irq_work *work)
-{
-	wake_up_all(&ksled_wait);
-}
-
-static DEFINE_IRQ_WORK(wake_reader, wake_reader_fn);
 
 static u64 ring_slots(void)
 {
@@ -157,12 +148,8 @@ static bool ring_has_block(struct ksled_ring *ring, u64 pos)
 
 	/* (A), pairs with (D). */
 	unread = pos - smp_load_acquire(ring->tail);
-
-	/* A wakeup that is missed here is made up for at the next block or drop. */
-	if (unread >= ring_slots() / 4 && READ_ONCE(reader_sleeps)) {
-		WRITE_ONCE(reader_sleeps, false);
-		irq_work_queue(&wake_reader);
-	}
+	if (unread >= ring_slots() / 4)
+		ksled_wake_drainer();
 	return unread <= ring_slots() - KSLED_BLOCK_SLOTS;
 }
 
@@ -308,12 +295,6 @@ void ksled_rings_init(struct ksled_record *slots, u32 slots_each, struct ksled_c
 	}
 }
 
-/* The rings must be stopped, and their writers gone. */
-void ksled_rings_uninit(void)
-{
-	irq_work_sync(&wake_reader);
-}
-
 struct ring_change {
 	u64 stopped;
 	u64 gap;
@@ -358,13 +339,14 @@ void ksled_rings_start(bool after_gap)
 void ksled_rings_stop(void)
 {
 	rings_change((struct ring_change) { .stopped = KSLED_HEAD_STOPPED });
+	ksled_wake_stopped();
 }
 
 /* Overwrite nothing more until the next start. Safe in any context. */
 void ksled_rings_freeze(void)
 {
 	WRITE_ONCE(frozen, true);
-	irq_work_queue(&wake_reader);
+	ksled_wake_frozen();
 }
 
 bool ksled_rings_frozen(void)
@@ -406,24 +388,20 @@ const struct ksled_record *ksled_ring_slot(int cpu, u64 pos)
 }
 
 /*
- * Is some ring worth draining? Not while its next slot is unfinished: the reader
+ * Is the ring worth draining? Not while its next slot is unfinished: the reader
  * may have preempted that very writer, and must not spin.
  */
-bool ksled_rings_readable(void)
+bool ksled_ring_readable(int cpu)
 {
-	u64 tail;
-	int cpu;
+	u64 tail = READ_ONCE(*per_cpu(ksled_ring.tail, cpu));
 
-	if (ksled_flags & KSLED_RECORD_OVERWRITE)
-		return false;
+	return !(ksled_flags & KSLED_RECORD_OVERWRITE) &&
+	       ksled_ring_head(cpu) - tail >= ring_slots() / 4 && ksled_ring_slot(cpu, tail);
+}
 
-	WRITE_ONCE(reader_sleeps, true);
-	for_each_possible_cpu(cpu) {
-		tail = READ_ONCE(*per_cpu(ksled_ring.tail, cpu));
-		if (ksled_ring_head(cpu) - tail >= ring_slots() / 4 && ksled_ring_slot(cpu, tail))
-			return true;
-	}
-	return false;
+bool ksled_ring_stopped(int cpu)
+{
+	return READ_ONCE(per_cpu(ksled_ring.head, cpu)) & KSLED_HEAD_STOPPED;
 }
 
 void ksled_ring_stats(struct ksled_stats *stats)

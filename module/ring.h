@@ -3,7 +3,6 @@
 #define _KSLED_RING_H
 
 #include <linux/percpu.h>
-#include <linux/wait.h>
 
 #include "ksled.h"
 #include "layout.h"
@@ -41,16 +40,12 @@ extern const unsigned long ksled_softirq_byte;
 
 /* The recording's KSLED_RECORD_* bits. */
 extern u32 ksled_flags;
-/* Every poll() waits here. */
-extern wait_queue_head_t ksled_wait;
 
 void ksled_rings_init(struct ksled_record *slots, u32 ring_slots, struct ksled_cursor *cursors);
-void ksled_rings_uninit(void);
 void ksled_rings_start(bool after_gap);
 void ksled_rings_stop(void);
 void ksled_rings_freeze(void);
 bool ksled_rings_frozen(void);
-bool ksled_rings_readable(void);
 
 u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size);
 void ksled_ring_forget_task(void);
@@ -59,6 +54,8 @@ void ksled_ring_open_here(void);
 void ksled_ring_rewind_here(void);
 u64 ksled_ring_head(int cpu);
 const struct ksled_record *ksled_ring_slot(int cpu, u64 pos);
+bool ksled_ring_readable(int cpu);
+bool ksled_ring_stopped(int cpu);
 void ksled_ring_stats(struct ksled_stats *stats);
 
 #endif /* _KSLED_RING_H */

@@ -19,9 +19,11 @@
 #include <asm/text-patching.h>
 
 #include "client.h"
+#include "encode.h"
 #include "kernel.h"
 #include "shadow.h"
 #include "site.h"
+#include "stage.h"
 #include "stranded.h"
 #include "stub.h"
 #include "variant.h"
@@ -50,20 +52,6 @@ static bool site_is_ours(const struct ksled_site *site, const u8 *expected)
 static bool site_is_free(const struct ksled_site *site)
 {
 	return !site->stranded && site_is_ours(site, site->bytes);
-}
-
-/* The site as it is when patched. A conditional jump keeps its condition. */
-static void site_encode(const struct ksled_site *site, u8 *code)
-{
-	unsigned int prefix = site->len - JMP32_INSN_SIZE;
-
-	if (site_is(site, CALLING_KINDS)) {
-		ksled_encode_jump(code, CALL_INSN_OPCODE, site->addr, ksled_callee_for_site(site));
-		return;
-	}
-	code[0] = site->bytes[0];
-	ksled_encode_jump(code + prefix, prefix ? site->bytes[1] : JMP32_INSN_OPCODE,
-			  site->addr + prefix, ksled_stub_addr(site->stub));
 }
 
 /* The call whose shadow tells what a patched site stands for. 0 for an exit. */
@@ -95,6 +83,7 @@ static int sites_prepare(struct ksled_target *target, u32 kinds)
 	return err ?: ksled_stubs_reserve(stubs);
 }
 
+/* Refuse a site that is not free, unless it is an exit. That is held. */
 static int sites_check(struct ksled_target *target, u32 kinds)
 {
 	struct ksled_site *site;
@@ -107,20 +96,59 @@ static int sites_check(struct ksled_target *target, u32 kinds)
 			return -EBUSY;
 		}
 	}
+	ksled_for_each_site(site, target)
+		if (site_is_due(site, kinds & KSLED_SITES_EXITS) && !site_is_free(site))
+			site->flags |= KSLED_SLED_HELD;
 	return 0;
 }
 
-static void site_arm(struct ksled_view *view, struct ksled_site *site)
+static bool site_is_to_patch(const struct ksled_site *site, u32 kinds)
+{
+	return site_is_due(site, kinds) && !(site->flags & KSLED_SLED_HELD);
+}
+
+static void site_encode(struct ksled_view *view, struct ksled_site *site, struct ksled_stage *stage)
 {
 	u32 what = ksled_what_for_site(view, site);
 
-	if (!site_is(site, CALLING_KINDS))
-		site->stub = ksled_stub_create(what,
-					       ksled_recorder_for_site(view->client->recorder, site),
-					       site->dest);
+	if (site_is(site, CALLING_KINDS)) {
+		ksled_encode_site_call(site, ksled_callee_for_site(site));
+	} else {
+		unsigned long recorder = ksled_recorder_for_site(view->client->recorder, site);
+
+		site->stub = ksled_stub_create(what, recorder, site->dest);
+		ksled_encode_site_jump(site, ksled_stub_addr(site->stub));
+		stage->bytes += KSLED_STUB_BYTES;
+		stage->instructions += KSLED_STUB_INSNS;
+	}
 	if (site_shadowed(site))
 		ksled_shadow_set(site_shadowed(site), what);
-	site->flags |= KSLED_SLED_PATCHED;
+	stage->sleds++;
+	stage->bytes += site->len;
+	stage->instructions++;
+}
+
+static void sites_write(struct ksled_view *view, u32 kinds)
+{
+	struct ksled_stage stage = { .began = rdtsc_ordered() };
+	struct ksled_target *target = view->target;
+	struct ksled_site *site;
+
+	ksled_for_each_site(site, target)
+		if (site_is_to_patch(site, kinds))
+			site_encode(view, site, &stage);
+	ksled_stage_end(&stage, target->name, "encode");
+
+	stage.began = rdtsc_ordered();
+	ksled_stubs_commit();
+	ksled_for_each_site(site, target) {
+		if (!site_is_to_patch(site, kinds))
+			continue;
+		ksled_text_queue(site->addr, site->patch, site->len);
+		site->flags |= KSLED_SLED_PATCHED;
+	}
+	ksled_text_flush();
+	ksled_stage_end(&stage, target->name, "commit");
 }
 
 static bool sites_any_due(const struct ksled_target *target, u32 kinds)
@@ -137,8 +165,6 @@ static bool sites_any_due(const struct ksled_target *target, u32 kinds)
 int ksled_sites_patch(struct ksled_view *view, u32 kinds)
 {
 	struct ksled_target *target = view->target;
-	u8 code[KSLED_SITE_MAX_BYTES];
-	struct ksled_site *site;
 	int err;
 
 	if (!sites_any_due(target, kinds))
@@ -151,25 +177,9 @@ int ksled_sites_patch(struct ksled_view *view, u32 kinds)
 	ksled_text_lock();
 	err = sites_check(target, kinds);
 	if (err)
-		goto unlock;
-
-	ksled_for_each_site(site, target) {
-		if (!site_is_due(site, kinds))
-			continue;
-		if (site_is_free(site))
-			site_arm(view, site);
-		else
-			site->flags |= KSLED_SLED_HELD;
-	}
-	ksled_stubs_commit();
-
-	ksled_for_each_site(site, target) {
-		if (!site_is_due(site, kinds) || !(site->flags & KSLED_SLED_PATCHED))
-			continue;
-		site_encode(site, code);
-		ksled_text_queue(site->addr, code, site->len);
-	}
-unlock:
+		ksled_stubs_commit();	/* of none */
+	else
+		sites_write(view, kinds);
 	ksled_text_unlock();
 	return err;
 }
@@ -188,11 +198,8 @@ void ksled_sites_relabel(struct ksled_view *view)
 /* The caller holds the text lock. */
 bool ksled_site_try_restore(struct ksled_target *target, struct ksled_site *site)
 {
-	u8 code[KSLED_SITE_MAX_BYTES];
-
 	if (!ksled_func_is_gone(target, site->func)) {
-		site_encode(site, code);
-		if (!site_is_ours(site, code))
+		if (!site_is_ours(site, site->patch))
 			return false;
 		ksled_text_queue(site->addr, site->bytes, site->len);
 	}

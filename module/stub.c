@@ -1,28 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Hand out and encode the stubs of pool.S, one for each patched site.
+ * Hand out the stubs of pool.S, one for each patched site.
  *
  * A stub is free, in use, or retired: no site jumps to it any more, but a task
  * may still be in it. Retired stubs are free again after ksled_quiesce().
  */
 #include <linux/bitmap.h>
 #include <linux/module.h>
+#include <linux/slab.h>
 #include <asm/nops.h>
-#include <asm/text-patching.h>
 
+#include "encode.h"
 #include "kernel.h"
 #include "ksled.h"
 #include "stub.h"
 
-#define TEST_EAX_OPCODE	0xa9
+#define STUBS_PER_PAGE	((u32)(PAGE_SIZE / KSLED_STUB_BYTES))
 
 static DECLARE_BITMAP(taken, KSLED_MAX_STUBS) = { BIT(0) };
 static DECLARE_BITMAP(retired, KSLED_MAX_STUBS);
 static u32 search_from;
 
-/* Neighbouring stubs are written together: each text_poke() flushes a TLB. */
-static u8 pending[PAGE_SIZE / KSLED_STUB_BYTES][KSLED_STUB_BYTES];
-static u32 pending_first, pending_count;
+/* The stubs that are yet to be written, and their code in the same order. */
+static DECLARE_BITMAP(pending, KSLED_MAX_STUBS);
+static u8 (*pending_code)[KSLED_STUB_BYTES];
+static u32 nr_pending;
 
 static unsigned long stub_start(u32 stub)
 {
@@ -35,42 +37,15 @@ unsigned long ksled_stub_addr(u32 stub)
 	return stub_start(stub) + KSLED_STUB_CALL;
 }
 
-/* Where @code would go if it were at @addr; 0 if it is no 5-byte jump. */
-unsigned long ksled_jump_dest(const u8 *code, unsigned long addr)
-{
-	s32 disp;
-
-	if (code[0] != JMP32_INSN_OPCODE)
-		return 0;
-	memcpy(&disp, code + 1, sizeof(disp));
-	return addr + JMP32_INSN_SIZE + disp;
-}
-
-/* The return thunk that this CPU needs, or 0. */
-unsigned long ksled_return_thunk(void)
-{
-	const u8 *code = ksled_sample_return;
-
-	/* objtool takes a reference into the instruction for a function pointer. */
-	OPTIMIZER_HIDE_VAR(code);
-	return ksled_jump_dest(code, (unsigned long)code);
-}
-
-/* Encode into @code an opcode byte and a rel32, as they would be at @addr. */
-void ksled_encode_jump(u8 *code, u8 opcode, unsigned long addr, unsigned long dest)
-{
-	s32 disp = dest - (addr + JMP32_INSN_SIZE);
-
-	code[0] = opcode;
-	memcpy(code + 1, &disp, sizeof(disp));
-}
-
 static u32 stubs_free(void)
 {
 	return KSLED_MAX_STUBS - bitmap_weight(taken, KSLED_MAX_STUBS);
 }
 
-/* Make sure that @count stubs can be created. May wait for a grace period. */
+/*
+ * Make sure that @count stubs can be created. May wait for a grace period. If it
+ * succeeds, ksled_stubs_commit() must follow.
+ */
 int ksled_stubs_reserve(u32 count)
 {
 	lockdep_assert_held(&ksled_lock);
@@ -80,50 +55,41 @@ int ksled_stubs_reserve(u32 count)
 	if (count > stubs_free())
 		ksled_stubs_reclaim();
 	search_from = 0;
-	return 0;
+	pending_code = kvmalloc_array(count, sizeof(*pending_code), GFP_KERNEL);
+	return pending_code ? 0 : -ENOMEM;
 }
 
-/* Write what ksled_stub_create() has encoded. No site may jump to it before. */
-void ksled_stubs_commit(void)
-{
-	if (pending_count)
-		ksled_text_write_dead(stub_start(pending_first), pending,
-				      pending_count * KSLED_STUB_BYTES);
-	pending_count = 0;
-}
-
-/*
- * Make a reserved stub that has @recorder record @what, and then jumps to
- * @dest or, if that is 0, returns. The caller holds the text lock.
- */
+/* Take a reserved stub. For the arguments, see ksled_encode_stub(). */
 u32 ksled_stub_create(u32 what, unsigned long recorder, unsigned long dest)
 {
 	u32 stub = find_next_zero_bit(taken, KSLED_MAX_STUBS, search_from);
-	unsigned long addr = stub_start(stub);
-	u8 *code;
 
 	__set_bit(stub, taken);
+	__set_bit(stub, pending);
 	search_from = stub;
-
-	if (pending_count == ARRAY_SIZE(pending) || stub != pending_first + pending_count)
-		ksled_stubs_commit();
-	if (!pending_count)
-		pending_first = stub;
-	code = pending[pending_count++];
-
-	memset(code, INT3_INSN_OPCODE, KSLED_STUB_BYTES);
-	code[0] = TEST_EAX_OPCODE;
-	memcpy(code + KSLED_STUB_WHAT, &what, sizeof(what));
-	ksled_encode_jump(code + KSLED_STUB_CALL, CALL_INSN_OPCODE, addr + KSLED_STUB_CALL,
-			  recorder);
-
-	dest = dest ?: ksled_return_thunk();
-	if (dest)
-		ksled_encode_jump(code + KSLED_STUB_RESUME, JMP32_INSN_OPCODE,
-				  addr + KSLED_STUB_RESUME, dest);
-	else
-		code[KSLED_STUB_RESUME] = RET_INSN_OPCODE;
+	ksled_encode_stub(pending_code[nr_pending++], stub_start(stub), what, recorder, dest);
 	return stub;
+}
+
+/*
+ * Write the stubs that were created; no site may jump to one before. Neighbours
+ * go together, as each text_poke() flushes a TLB. The caller holds the text lock.
+ */
+void ksled_stubs_commit(void)
+{
+	u32 first, end, stub, count, done = 0;
+
+	for_each_set_bitrange(first, end, pending, KSLED_MAX_STUBS) {
+		for (stub = first; stub < end; stub += count, done += count) {
+			count = min(end - stub, STUBS_PER_PAGE);
+			ksled_text_write_dead(stub_start(stub), pending_code[done],
+					      count * KSLED_STUB_BYTES);
+		}
+	}
+	bitmap_zero(pending, KSLED_MAX_STUBS);
+	nr_pending = 0;
+	kvfree(pending_code);
+	pending_code = NULL;
 }
 
 /* Make a stub that is in use record nothing. The caller holds the text lock. */

@@ -10,11 +10,7 @@
 #define KSLED_MAX_SLEDS	(KSLED_MAX_STUBS - 1)
 
 /* In pool.S. */
-extern const u8 ksled_pool[], ksled_sample_return[];
-
-unsigned long ksled_jump_dest(const u8 *code, unsigned long addr);
-unsigned long ksled_return_thunk(void);
-void ksled_encode_jump(u8 *code, u8 opcode, unsigned long addr, unsigned long dest);
+extern const u8 ksled_pool[];
 
 int ksled_stubs_reserve(u32 count);
 u32 ksled_stub_create(u32 what, unsigned long recorder, unsigned long dest);

@@ -4,6 +4,8 @@
 #include <linux/slab.h>
 #include <linux/sort.h>
 
+#include "finder.h"
+#include "stage.h"
 #include "symbols.h"
 #include "target.h"
 
@@ -106,6 +108,7 @@ static int site_compare(const void *a, const void *b)
 
 static int target_read(struct ksled_target *target)
 {
+	struct ksled_stage stage = { .began = rdtsc_ordered() };
 	int err;
 
 	/* Offset 0 is the empty string. */
@@ -115,11 +118,13 @@ static int target_read(struct ksled_target *target)
 	err = ksled_symbols_read(target);
 	if (err)
 		return err;
-	err = ksled_native_find(target);
+	err = ksled_finder_run(target, &stage);
 	if (err)
 		return err;
 	sort(target->sites, target->nr_sites, sizeof(*target->sites), site_compare, NULL);
 	target_note_short_tails(target);
+	stage.sleds = target->nr_sites;
+	ksled_stage_end(&stage, target->name, "find");
 
 	target->ips = kvmalloc_array(target->nr_funcs, sizeof(*target->ips), GFP_KERNEL);
 	return target->ips ? 0 : -ENOMEM;

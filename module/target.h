@@ -66,6 +66,7 @@ struct ksled_func {
  * @flags: KSLED_SLED_PATCHED, _HELD and _COLD.
  * @len: The length of @bytes; 0 if it cannot be patched.
  * @bytes: The instruction as it was found.
+ * @patch: The instruction as it is while patched or stranded.
  * @stranded: It could not be restored. See stranded.c.
  */
 struct ksled_site {
@@ -80,6 +81,7 @@ struct ksled_site {
 	u8 flags;
 	u8 len;
 	u8 bytes[KSLED_SITE_MAX_BYTES];
+	u8 patch[KSLED_SITE_MAX_BYTES];
 	bool stranded;
 };
 
@@ -155,7 +157,5 @@ void ksled_target_follow_tails(struct ksled_target *target, bool backwards);
 bool ksled_site_is_unseen(const struct ksled_site *site);
 
 void *ksled_grow(void *array, u32 used, u32 more, u32 *room, size_t size);
-
-int ksled_native_find(struct ksled_target *target);
 
 #endif /* _KSLED_TARGET_H */

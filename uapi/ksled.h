@@ -673,6 +673,27 @@ struct ksled_cost {
 	__u64 call_millicycles;
 };
 
+/**
+ * struct ksled_wait - sleep until one of some rings is a quarter full
+ * @flags: Zero.
+ * @count: The number of CPUs at @cpus, at least one.
+ * @timeout_ms: When to give up, with ETIMEDOUT. 0 only looks; %KSLED_WAIT_FOREVER
+ *	never does.
+ * @padding: Zero.
+ * @cpus: An array of __u32: whose rings, each below &ksled_info.nr_cpus.
+ *
+ * It gets ESHUTDOWN unless the recording is running, and so ends at a STOP.
+ */
+struct ksled_wait {
+	__u32 flags;
+	__u32 count;
+	__u32 timeout_ms;
+	__u32 padding;
+	__aligned_u64 cpus;
+};
+
+#define KSLED_WAIT_FOREVER	0xffffffffU
+
 #define KSLED_IOC_TYPE		0xbc
 
 #define KSLED_IOC_GET_INFO	_IOR(KSLED_IOC_TYPE, 0x40, struct ksled_info)
@@ -694,5 +715,6 @@ struct ksled_cost {
 #define KSLED_IOC_UNCOUNT	_IOW(KSLED_IOC_TYPE, 0x50, struct ksled_selection)
 #define KSLED_IOC_SET_COUNTS	_IOW(KSLED_IOC_TYPE, 0x51, struct ksled_counts)
 #define KSLED_IOC_ADD_COUNTER	_IOW(KSLED_IOC_TYPE, 0x52, struct ksled_counter)
+#define KSLED_IOC_WAIT		_IOW(KSLED_IOC_TYPE, 0x53, struct ksled_wait)
 
 #endif /* _UAPI_KSLED_H */

@@ -14,10 +14,12 @@
 #include <asm/nops.h>
 #include <asm/text-patching.h>
 
+#include "encode.h"
+#include "finder.h"
 #include "flow.h"
 #include "kernel.h"
-#include "marks.h"
-#include "stub.h"
+#include "landmarks.h"
+#include "stage.h"
 #include "target.h"
 
 #define MAX_PARTS	8
@@ -46,7 +48,8 @@ struct outside {
 
 struct finder {
 	struct ksled_target *target;
-	struct ksled_marks marks;
+	struct ksled_stage *stage;
+	struct ksled_landmarks marks;
 	struct ksled_flow flow;
 	u32 sites_room;
 	struct outside outside[1 << OUTSIDE_BITS];
@@ -258,7 +261,7 @@ static int finder_add_site(struct finder *finder, const struct cursor *at, u8 ki
 }
 
 static int finder_add_sled(struct finder *finder, const struct cursor *at,
-			   const struct ksled_mark *mark)
+			   const struct ksled_landmark *mark)
 {
 	struct ksled_func *func = finder->func;
 	struct ksled_site *site;
@@ -268,19 +271,20 @@ static int finder_add_sled(struct finder *finder, const struct cursor *at,
 		return at->addr == func->entry ? -EILSEQ : 0;
 
 	switch (mark->kind) {
-	case KSLED_MARK_TAIL_SLED:
+	case KSLED_LANDMARK_TAIL_SLED:
 		finder->tail_sled = at->addr;
 		return 0;
-	case KSLED_MARK_ENTRY_SLED:
+	case KSLED_LANDMARK_ENTRY_SLED:
 		if (at->addr != func->entry)
 			return 0;
 		kind = KSLED_SLED_ENTRY;
 		break;
-	case KSLED_MARK_BLOCK_SLED:
+	case KSLED_LANDMARK_BLOCK_SLED:
 		kind = KSLED_SLED_BLOCK;
 		break;
 	default:
-		kind = mark->kind == KSLED_MARK_TYPED_SLED ? KSLED_SLED_TYPED : KSLED_SLED_CUSTOM;
+		kind = mark->kind == KSLED_LANDMARK_TYPED_SLED ? KSLED_SLED_TYPED :
+								 KSLED_SLED_CUSTOM;
 		func->instructions -= EVENT_INSNS;
 	}
 	/* Blocks can be counted in a function that has no entry. */
@@ -295,15 +299,15 @@ static int finder_add_sled(struct finder *finder, const struct cursor *at,
 	return 0;
 }
 
-/* What is at a marked address now says nothing about what it will be later. */
+/* What is at a landmark now says nothing about what it will be later. */
 static int finder_step(struct finder *finder, const struct cursor *at,
-		       const struct ksled_mark *mark)
+		       const struct ksled_landmark *mark)
 {
 	unsigned long next = at->addr + at->insn.length, branch = 0;
 	enum op op = insn_op(&at->insn);
 	int err = 0;
 
-	if (mark && mark->kind >= KSLED_MARK_ENTRY_SLED)
+	if (mark && mark->kind >= KSLED_LANDMARK_ENTRY_SLED)
 		return finder_add_sled(finder, at, mark) ?:
 		       ksled_flow_add(&finder->flow, at->addr, next, 0);
 
@@ -313,9 +317,9 @@ static int finder_step(struct finder *finder, const struct cursor *at,
 	if (mark) {
 		if (mark->dest && finder_reach(finder, mark->dest))
 			branch = mark->dest;
-		else if (mark->dest || mark->kind == KSLED_MARK_STATIC_TAIL)
+		else if (mark->dest || mark->kind == KSLED_LANDMARK_STATIC_TAIL)
 			err = finder_add_site(finder, at, KSLED_SLED_FOREIGN);
-		if (mark->kind == KSLED_MARK_STATIC_TAIL && op != OP_BRANCH)
+		if (mark->kind == KSLED_LANDMARK_STATIC_TAIL && op != OP_BRANCH)
 			next = 0;
 		return err ?: ksled_flow_add(&finder->flow, at->addr, next, branch);
 	}
@@ -351,7 +355,7 @@ static int finder_step(struct finder *finder, const struct cursor *at,
 static int finder_decode_part(struct finder *finder, const struct ksled_func *part)
 {
 	struct cursor at = { .cold = part != finder->func };
-	const struct ksled_mark *mark;
+	const struct ksled_landmark *mark;
 	u32 offset = 0;
 	u8 *copy;
 	int err;
@@ -361,11 +365,12 @@ static int finder_decode_part(struct finder *finder, const struct ksled_func *pa
 		return -ENOMEM;
 	finder->copy = copy;
 	ksled_text_read(copy, part->addr, part->size);
+	finder->stage->bytes += part->size;
 
 	if (part->entry)
 		offset = part->entry - part->addr +
 			 (part->flags & KSLED_FUNC_XRAY ? 0 : MCOUNT_INSN_SIZE);
-	mark = ksled_marks_from(&finder->marks, part->addr + offset);
+	mark = ksled_landmarks_from(&finder->marks, part->addr + offset);
 
 	for (; offset < part->size; offset += at.insn.length) {
 		at.addr = part->addr + offset;
@@ -376,6 +381,7 @@ static int finder_decode_part(struct finder *finder, const struct ksled_func *pa
 			ksled_kprobe_hide(copy + offset, at.addr, at.left);
 		if (ksled_decode(&at.insn, at.bytes, min_t(u32, at.left, MAX_INSN_SIZE)))
 			return -EILSEQ;
+		finder->stage->instructions++;
 
 		while (mark->addr < at.addr)
 			mark++;
@@ -470,7 +476,8 @@ static int finder_drop_cold_parts(struct ksled_target *target)
 	return 0;
 }
 
-int ksled_native_find(struct ksled_target *target)
+/* Adds the code that it decodes to @stage. */
+int ksled_finder_run(struct ksled_target *target, struct ksled_stage *stage)
 {
 	struct ksled_site *site;
 	struct ksled_func *func;
@@ -481,7 +488,8 @@ int ksled_native_find(struct ksled_target *target)
 	if (!finder)
 		return -ENOMEM;
 	finder->target = target;
-	err = ksled_marks_read(&finder->marks, target);
+	finder->stage = stage;
+	err = ksled_landmarks_read(&finder->marks, target);
 	if (err)
 		goto free_finder;
 
@@ -502,7 +510,7 @@ int ksled_native_find(struct ksled_target *target)
 free_marks:
 	ksled_flow_free(&finder->flow);
 	kvfree(finder->copy);
-	ksled_marks_free(&finder->marks);
+	ksled_landmarks_free(&finder->marks);
 free_finder:
 	kvfree(finder);
 	return err;

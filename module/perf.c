@@ -13,13 +13,13 @@
 #include <linux/perf_event.h>
 #include <linux/vmalloc.h>
 
-#include "counters.h"
+#include "perf.h"
 #include "profile.h"
 
 /**
  * struct meter - the counters of one stack
  * @offset: What to add to this CPU's counts. While @paused, the counts themselves.
- * @now: The counts at the last ksled_counters_sample().
+ * @now: The counts at the last ksled_perf_sample().
  * @paused: Its task is off its CPU.
  * @spoiled: The number of frames, from the first, whose counts mean nothing.
  * @frames: One for each of the stack's.
@@ -85,7 +85,7 @@ static int events_create(u32 counter, const struct ksled_counter *request)
 	return err;
 }
 
-int ksled_counter_add(const struct ksled_counter *request)
+int ksled_perf_add(const struct ksled_counter *request)
 {
 	u32 counter = ksled_nr_counters;
 	int err;
@@ -116,7 +116,7 @@ int ksled_counter_add(const struct ksled_counter *request)
 }
 
 /* Nothing may be left in the recorder or a probe. */
-void ksled_counters_uninit(void)
+void ksled_perf_uninit(void)
 {
 	while (ksled_nr_counters)
 		events_release(--ksled_nr_counters);
@@ -162,7 +162,7 @@ static void meter_read(const struct ksled_stack *stack, u64 *counts)
 }
 
 /* The top call of @stack has just begun. */
-void ksled_counters_begin(struct ksled_stack *stack)
+void ksled_perf_begin(struct ksled_stack *stack)
 {
 	struct meter *meter = &meters[stack->index];
 	struct meter_frame *frame = &meter->frames[stack->depth - 1];
@@ -175,7 +175,7 @@ void ksled_counters_begin(struct ksled_stack *stack)
 }
 
 /* Calls of @stack are about to end, all at the same instant. */
-void ksled_counters_sample(struct ksled_stack *stack)
+void ksled_perf_sample(struct ksled_stack *stack)
 {
 	meter_read(stack, meters[stack->index].now);
 }
@@ -193,7 +193,7 @@ static bool meter_is_sound(const struct meter *meter, u32 depth)
 }
 
 /* Do for the top call's counts what profile.c does for its time, if it is @timed. */
-void ksled_counters_end(struct ksled_stack *stack, bool timed)
+void ksled_perf_end(struct ksled_stack *stack, bool timed)
 {
 	const struct ksled_frame *call = ksled_stack_top(stack);
 	struct meter *meter = &meters[stack->index];
@@ -240,7 +240,7 @@ static void meter_switch(const struct ksled_stack *stack, bool pause)
 }
 
 /* @next is not running yet, so its stacks are ours to touch. */
-void ksled_counters_switch(struct task_struct *prev, struct task_struct *next)
+void ksled_perf_switch(struct task_struct *prev, struct task_struct *next)
 {
 	int softirq;
 

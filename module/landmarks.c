@@ -8,8 +8,8 @@
 #include <asm/extable.h>
 
 #include "kernel.h"
+#include "landmarks.h"
 #include "maps.h"
-#include "marks.h"
 #include "target.h"
 
 static unsigned long relative(const s32 *offset)
@@ -18,15 +18,15 @@ static unsigned long relative(const s32 *offset)
 }
 
 /* Without a table yet, only count. */
-void ksled_marks_add(struct ksled_marks *marks, enum ksled_mark_kind kind,
-		     unsigned long addr, unsigned long dest)
+void ksled_landmarks_add(struct ksled_landmarks *marks, enum ksled_landmark_kind kind,
+			 unsigned long addr, unsigned long dest)
 {
 	if (marks->sorted)
-		marks->sorted[marks->count] = (struct ksled_mark) { addr, dest, kind };
+		marks->sorted[marks->count] = (struct ksled_landmark) { addr, dest, kind };
 	marks->count++;
 }
 
-static void marks_gather(struct ksled_marks *marks, const struct ksled_target *target)
+static void landmarks_gather(struct ksled_landmarks *marks, const struct ksled_target *target)
 {
 	const struct module *mod = target->mod;
 	u32 i;
@@ -34,58 +34,60 @@ static void marks_gather(struct ksled_marks *marks, const struct ksled_target *t
 	marks->count = 0;
 #ifdef CONFIG_JUMP_LABEL
 	for (i = 0; i < mod->num_jump_entries; i++)
-		ksled_marks_add(marks, KSLED_MARK_JUMP_LABEL,
-				jump_entry_code(&mod->jump_entries[i]),
-				jump_entry_target(&mod->jump_entries[i]));
+		ksled_landmarks_add(marks, KSLED_LANDMARK_JUMP_LABEL,
+				    jump_entry_code(&mod->jump_entries[i]),
+				    jump_entry_target(&mod->jump_entries[i]));
 #endif
 #ifdef CONFIG_HAVE_STATIC_CALL_INLINE
 	for (i = 0; i < mod->num_static_call_sites; i++) {
 		const struct static_call_site *site = &mod->static_call_sites[i];
 		bool tail = relative(&site->key) & STATIC_CALL_SITE_TAIL;
 
-		ksled_marks_add(marks, tail ? KSLED_MARK_STATIC_TAIL : KSLED_MARK_STATIC_CALL,
-				relative(&site->addr), 0);
+		ksled_landmarks_add(marks,
+				    tail ? KSLED_LANDMARK_STATIC_TAIL : KSLED_LANDMARK_STATIC_CALL,
+				    relative(&site->addr), 0);
 	}
 #endif
 #ifdef CONFIG_GENERIC_BUG
 	for (i = 0; i < mod->num_bugs; i++)
 		if (mod->bug_table[i].flags & BUGFLAG_WARNING)
-			ksled_marks_add(marks, KSLED_MARK_WARN,
-					relative(&mod->bug_table[i].bug_addr_disp), 0);
+			ksled_landmarks_add(marks, KSLED_LANDMARK_WARN,
+					    relative(&mod->bug_table[i].bug_addr_disp), 0);
 #endif
 	for (i = 0; i < mod->num_exentries; i++)
-		ksled_marks_add(marks, KSLED_MARK_FIXUP, relative(&mod->extable[i].insn),
-				relative(&mod->extable[i].fixup));
-	ksled_maps_mark(target, marks);
-	ksled_marks_add(marks, KSLED_MARK_END, ULONG_MAX, 0);
+		ksled_landmarks_add(marks, KSLED_LANDMARK_FIXUP, relative(&mod->extable[i].insn),
+				    relative(&mod->extable[i].fixup));
+	ksled_maps_list(target, marks);
+	ksled_landmarks_add(marks, KSLED_LANDMARK_END, ULONG_MAX, 0);
 }
 
-static int mark_compare(const void *a, const void *b)
+static int landmark_compare(const void *a, const void *b)
 {
-	const struct ksled_mark *x = a, *y = b;
+	const struct ksled_landmark *x = a, *y = b;
 
 	return (x->addr > y->addr) - (x->addr < y->addr);
 }
 
-int ksled_marks_read(struct ksled_marks *marks, const struct ksled_target *target)
+int ksled_landmarks_read(struct ksled_landmarks *marks, const struct ksled_target *target)
 {
 	/* The exception table is trimmed just after the module goes live. */
 	ksled_modules_lock();
 	marks->sorted = NULL;
-	marks_gather(marks, target);
+	landmarks_gather(marks, target);
 	marks->sorted = kvmalloc_array(marks->count, sizeof(*marks->sorted), GFP_KERNEL);
 	if (marks->sorted)
-		marks_gather(marks, target);
+		landmarks_gather(marks, target);
 	ksled_modules_unlock();
 	if (!marks->sorted)
 		return -ENOMEM;
 
-	sort(marks->sorted, marks->count, sizeof(*marks->sorted), mark_compare, NULL);
+	sort(marks->sorted, marks->count, sizeof(*marks->sorted), landmark_compare, NULL);
 	return 0;
 }
 
-/* The first mark at or after @addr. There always is one. */
-const struct ksled_mark *ksled_marks_from(const struct ksled_marks *marks, unsigned long addr)
+/* The first landmark at or after @addr. There always is one. */
+const struct ksled_landmark *ksled_landmarks_from(const struct ksled_landmarks *marks,
+						  unsigned long addr)
 {
 	u32 low = 0, high = marks->count - 1, middle;
 
@@ -99,7 +101,7 @@ const struct ksled_mark *ksled_marks_from(const struct ksled_marks *marks, unsig
 	return &marks->sorted[low];
 }
 
-void ksled_marks_free(struct ksled_marks *marks)
+void ksled_landmarks_free(struct ksled_landmarks *marks)
 {
 	kvfree(marks->sorted);
 }

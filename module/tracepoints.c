@@ -4,10 +4,10 @@
 #include <linux/tracepoint.h>
 
 #include "calls.h"
-#include "counters.h"
 #include "filter.h"
-#include "probes.h"
+#include "perf.h"
 #include "ring.h"
+#include "tracepoints.h"
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
@@ -17,7 +17,7 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 	ksled_calls_switch_out(prev_state & TASK_DEAD);
 	if (ksled_flags & KSLED_RECORD_PROFILE) {
 		if (READ_ONCE(ksled_nr_counters))
-			ksled_counters_switch(prev, next);
+			ksled_perf_switch(prev, next);
 		return;
 	}
 
@@ -124,7 +124,7 @@ static void __init probes_match(struct tracepoint *tracepoint, void *data)
 			probe->tracepoint = tracepoint;
 }
 
-int __init ksled_probes_init(void)
+int __init ksled_tracepoints_init(void)
 {
 	struct probe *probe;
 
@@ -141,7 +141,7 @@ int __init ksled_probes_init(void)
 }
 
 /* Probes may still be running afterwards, until ksled_quiesce(). */
-void ksled_probes_unregister(void)
+void ksled_tracepoints_unregister(void)
 {
 	struct probe *probe;
 
@@ -153,7 +153,7 @@ void ksled_probes_unregister(void)
 }
 
 /* After a failure too, the caller must unregister. */
-int ksled_probes_register(void)
+int ksled_tracepoints_register(void)
 {
 	u32 flags = ksled_flags | (ksled_flags & KSLED_RECORD_PROFILE ? KSLED_RECORD_IRQS : 0);
 	struct probe *probe;
