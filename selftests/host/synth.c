@@ -229,33 +229,49 @@ static void save_module(struct writer *writer, const struct synth_module *module
 	free(data);
 }
 
-const char *synth_save(struct synth *s)
+static void start_file(struct synth *s)
 {
-	struct file_cpu *ends = calloc(s->info.nr_cpus, sizeof(*ends));
-	struct writer *writer;
-	u64 ignored;
-
+	if (s->writer)
+		return;
 	if (!*s->path) {
 		snprintf(s->path, sizeof(s->path), P_tmpdir "/ksled-test.XXXXXX");
 		assert_int_equal(close(mkstemp(s->path)), 0);
 	}
-	assert_int_equal(ksled__writer_new(s->path, &s->info, "synth", &writer), 0);
+	assert_int_equal(ksled__writer_new(s->path, &s->info, "synth", &s->writer), 0);
 	for (size_t i = 0; i < s->nr_modules; i++)
-		save_module(writer, &s->modules[i]);
+		save_module(s->writer, &s->modules[i]);
+}
+
+static void save_slots(struct synth *s, u32 cpu)
+{
+	start_file(s);
+	assert_int_equal(ksled__writer_add_slots(s->writer, cpu, s->cpus[cpu].slots,
+						 s->cpus[cpu].count), 0);
+}
+
+void synth_flush(struct synth *s)
+{
+	save_slots(s, s->cpu);
+	s->cpus[s->cpu].count = 0;
+}
+
+const char *synth_save(struct synth *s)
+{
+	struct file_cpu *ends = calloc(s->info.nr_cpus, sizeof(*ends));
+	u64 ignored;
 
 	/* Last CPU first: the order of draining must not matter. */
 	for (u32 i = s->info.nr_cpus; i--;) {
-		const struct synth_cpu *cpu = &s->cpus[i];
-
-		assert_int_equal(ksled__writer_add_slots(writer, i, cpu->slots, cpu->count), 0);
-		ends[i] = cpu->end;
+		save_slots(s, i);
+		ends[i] = s->cpus[i].end;
 	}
-	assert_int_equal(ksled__writer_add(writer, CHUNK_END, 0, ends,
+	assert_int_equal(ksled__writer_add(s->writer, CHUNK_END, 0, ends,
 					   s->info.nr_cpus * sizeof(*ends)), 0);
 	if (s->pack)
-		assert_int_equal(ksled__writer_pack(writer, &ignored), 0);
-	assert_int_equal(ksled__writer_commit(writer, &ignored), 0);
-	ksled__writer_free(writer);
+		assert_int_equal(ksled__writer_pack(s->writer, &ignored), 0);
+	assert_int_equal(ksled__writer_commit(s->writer, &ignored), 0);
+	ksled__writer_free(s->writer);
+	s->writer = NULL;
 	free(ends);
 	return s->path;
 }

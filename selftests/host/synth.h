@@ -59,6 +59,7 @@ struct synth {
 	size_t nr_modules;
 	u32 nr_functions;
 	u32 nr_sleds;
+	struct writer *writer;	/* from the first synth_flush() to synth_save() */
 	char path[64];
 };
 
@@ -67,6 +68,8 @@ struct synth *synth_new(u32 nr_cpus);
 void synth_free(struct synth *s);
 /* Write the trace to a temporary file, and return its path. */
 const char *synth_save(struct synth *s);
+/* For a trace too large to hold: write the tables, and this CPU's records so far. */
+void synth_flush(struct synth *s);
 
 /* Functions go to the latest module. Without one, they go to "mod". */
 void synth_module(struct synth *s, const char *name);

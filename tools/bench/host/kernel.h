@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * As much of the kernel as the module's recorder.S, ring.c and shadow.c need to
+ * run in a process. It is forced in ahead of them, and the kernel headers that
+ * they name are empty files. A thread stands for a CPU; see machine.c.
+ */
+#ifndef KSLED_BENCH_KERNEL_H
+#define KSLED_BENCH_KERNEL_H
+
+/* This takes the place of the module's compat.h too. */
+#define _KSLED_COMPAT_H
+#define KSLED_PREEMPT_COUNT	preempt_count
+#define KSLED_HARDIRQ_BYTE	2
+#define KSLED_PREEMPT_DEC	decl
+
+#ifdef __ASSEMBLER__
+
+#define SYM_L_GLOBAL(name)		.globl name
+#define SYM_F_ALIGN			.balign 16
+#define SYM_START(name, linkage, align)	linkage(name); align; name:
+#define SYM_FUNC_END(name)		.type name, @function; .size name, . - name
+#define SYM_DATA_START(name)		.globl name; name:
+#define SYM_DATA_END(name)		.size name, . - name
+#define PER_CPU_VAR(var)		%gs:(var)(%rip)
+#define RET				ret; int3
+#define ENDBR				endbr64
+#define ANNOTATE_NOENDBR
+#define CALL_DEPTH_ACCOUNT
+#define _ASM_NOKPROBE(name)
+
+#else /* !__ASSEMBLER__ */
+
+#include <assert.h>
+#include <errno.h>
+#include <semaphore.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/types.h>
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+
+#define __init
+#define __read_mostly
+#define ____cacheline_aligned		__attribute__((aligned(64)))
+#define asmlinkage
+#define notrace
+#undef static_assert
+#define static_assert(truth)		_Static_assert(truth, #truth)
+#define lockdep_assert_held(lock)	do { } while (0)
+
+#define SZ_64K				0x10000UL
+#define SZ_2G				0x80000000UL
+#define DIV_ROUND_UP(n, d)		(((n) + (d) - 1) / (d))
+#define round_up(n, power)		((((n) - 1) | ((power) - 1)) + 1)
+#define ilog2(n)			(63 - __builtin_clzll(n))
+#define min(a, b)			({ u64 a__ = (a), b__ = (b); a__ < b__ ? a__ : b__; })
+
+#define READ_ONCE(x)			__atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define WRITE_ONCE(x, value)		__atomic_store_n(&(x), value, __ATOMIC_RELAXED)
+/* Their users say what each pairs with. */
+#define smp_load_acquire(p)		__atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define smp_store_release(p, value)	__atomic_store_n(p, value, __ATOMIC_RELEASE)
+
+#define vzalloc(bytes)			calloc(1, bytes)
+#define vfree				free
+/* The Makefile puts the traced functions here: the shadow goes by bits 16 to 31. */
+#define __START_KERNEL_map		SZ_2G
+#define MCOUNT_INSN_SIZE		5
+
+#define rdtsc				__builtin_ia32_rdtsc
+#define rdtsc_ordered()			__builtin_ia32_rdtscp(&(unsigned int){ 0 })
+
+#define NR_CPUS				2
+#define __percpu_data			__attribute__((section("percpu")))
+#define DEFINE_PER_CPU_ALIGNED(type, name) __percpu_data ____cacheline_aligned type name
+#define DECLARE_PER_CPU_ALIGNED(type, name) extern type name
+#define per_cpu_ptr(p, cpu)		((typeof(p))((unsigned long)(p) + per_cpu_offset[cpu]))
+#define per_cpu(var, cpu)		(*per_cpu_ptr(&(var), cpu))
+#define this_cpu_ptr(p)			per_cpu_ptr(p, this_cpu)
+#define raw_cpu_ptr			this_cpu_ptr
+#define this_cpu_inc(var)		(per_cpu(var, this_cpu)++)
+#define this_cpu_and(var, mask)		(per_cpu(var, this_cpu) &= (mask))
+#define raw_smp_processor_id()		this_cpu
+#define for_each_possible_cpu(cpu)	for ((cpu) = 0; (cpu) < NR_CPUS; (cpu)++)
+
+/* The rings start and stop while nothing writes, so one thread does it for all. */
+#define cpu_online(cpu)			false
+#define on_each_cpu(func, arg, wait)	((void)(func))
+#define cpus_read_lock()		do { } while (0)
+#define cpus_read_unlock()		do { } while (0)
+
+#define in_nmi()			(per_cpu(preempt_count, this_cpu) & 0xf00000)
+#define in_hardirq()			(per_cpu(preempt_count, this_cpu) & 0x0f0000)
+#define in_serving_softirq()		(per_cpu(preempt_count, this_cpu) & 0x000100)
+
+struct task_struct {
+	int pid, tgid;
+	char comm[16];
+};
+
+struct irq_work {
+	void (*func)(struct irq_work *work);
+};
+
+#define DEFINE_IRQ_WORK(name, func)	struct irq_work name = { func }
+#define irq_work_queue(work)		((work)->func(work))
+#define irq_work_sync(work)		do { } while (0)
+
+#define wait_queue_head_t		sem_t
+#define DECLARE_WAIT_QUEUE_HEAD(name)	sem_t name
+#define wake_up_all			sem_post
+
+extern unsigned long per_cpu_offset[NR_CPUS];
+extern u32 preempt_count;
+extern __thread int this_cpu;
+extern __thread struct task_struct *current;
+
+#endif /* __ASSEMBLER__ */
+#endif /* KSLED_BENCH_KERNEL_H */

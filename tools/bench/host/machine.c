@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Per-CPU data, rings and patched functions for the module's recorder, in a process. */
+#include <err.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <asm/prctl.h>
+
+#include "machine.h"
+#include "module/hit.h"
+#include "module/ring.h"
+#include "module/shadow.h"
+
+/* Set while there is no need to reschedule. */
+#define PREEMPT_NEED_RESCHED	0x80000000
+
+static_assert(MACHINE_CPUS == NR_CPUS);
+
+struct ksled_cursor machine_cursors[MACHINE_CPUS] ____cacheline_aligned;
+unsigned long per_cpu_offset[NR_CPUS];
+__percpu_data u32 preempt_count = PREEMPT_NEED_RESCHED;
+__thread int this_cpu;
+__thread struct task_struct *current;
+
+static struct task_struct tasks[NR_CPUS];
+static cpu_set_t allowed;
+static bool stopped;
+
+static void *map_small_pages(size_t bytes)
+{
+	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(EXIT_FAILURE, "cannot map %zu bytes", bytes);
+	/* As vmalloc()'s are. This fails only where there are no others. */
+	madvise(memory, bytes, MADV_NOHUGEPAGE);
+	return memset(memory, 0, bytes);
+}
+
+static void add_cpu(int cpu)
+{
+	extern char __start_percpu[], __stop_percpu[];
+	size_t bytes = __stop_percpu - __start_percpu;
+	void *copy = memcpy(map_small_pages(bytes), __start_percpu, bytes);
+
+	per_cpu_offset[cpu] = (unsigned long)copy - (unsigned long)__start_percpu;
+	tasks[cpu] = (struct task_struct){ MACHINE_FIRST_PID + cpu, MACHINE_FIRST_PID, "bench" };
+}
+
+static void shadow_entry(void (*subject)(void))
+{
+	if (ksled_shadow_prepare((unsigned long)subject))
+		errx(EXIT_FAILURE, "out of memory");
+	ksled_shadow_set((unsigned long)subject, ksled_what(KSLED_EV_ENTRY, SUBJECT_ID));
+}
+
+void machine_boot(void)
+{
+	int cpu;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) || CPU_COUNT(&allowed) < NR_CPUS)
+		errx(EXIT_FAILURE, "this needs %d CPUs", NR_CPUS);
+	for_each_possible_cpu(cpu)
+		add_cpu(cpu);
+	machine_become(0);
+
+	ksled_shadow_init();
+	shadow_entry(subject_plain);
+	shadow_entry(subject_pinned);
+	shadow_entry(subject_rdtsc);
+
+	sem_init(&ksled_wait, 0, 0);
+	ksled_rings_init(map_small_pages((size_t)NR_CPUS * MACHINE_RING_BYTES), MACHINE_RING_SLOTS,
+			 machine_cursors);
+	ksled_rings_start(false);
+}
+
+void machine_become(int cpu)
+{
+	cpu_set_t one;
+	int real = 0;
+
+	for (int skip = cpu; !CPU_ISSET(real, &allowed) || skip--;)
+		real++;
+	CPU_ZERO(&one);
+	CPU_SET(real, &one);
+	if (sched_setaffinity(0, sizeof(one), &one) ||
+	    syscall(SYS_arch_prctl, ARCH_SET_GS, per_cpu_offset[cpu]))
+		err(EXIT_FAILURE, "cannot take CPU %d", real);
+	this_cpu = cpu;
+	current = &tasks[cpu];
+}
+
+void machine_set_flags(u32 flags)
+{
+	ksled_flags = flags;
+}
+
+struct ksled_stats machine_stats(int cpu)
+{
+	struct ksled_stats stats = { .cpu = cpu };
+
+	ksled_ring_stats(&stats);
+	return stats;
+}
+
+bool machine_poll(void)
+{
+	while (!READ_ONCE(stopped) && !ksled_rings_readable())
+		sem_wait(&ksled_wait);
+	return !READ_ONCE(stopped);
+}
+
+void machine_stop(void)
+{
+	ksled_rings_stop();
+	WRITE_ONCE(stopped, true);
+	wake_up_all(&ksled_wait);
+}
+
+/* Where the recorder goes at the end of a block. The module's has more to decide. */
+void ksled_hit_entry(u32 what, const struct ksled_regs *regs)
+{
+	ksled_ring_write(what, ksled_record_sp(&regs->return_address), NULL, 0);
+}
+
+void ksled_hit_exit(u32 what, const struct ksled_regs *regs)
+{
+	ksled_hit_entry(what, regs);
+}

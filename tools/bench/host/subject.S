@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The functions that are timed, as they are once the module has patched them. */
+#include "machine.h"
+#include "module/layout.h"
+
+#define EXIT_WHAT	(2 << 24 | SUBJECT_ID)
+
+.macro SUBJECT variant
+	.section .subjects, "ax"
+SYM_START(subject_\variant, SYM_L_GLOBAL, SYM_F_ALIGN)
+	call	ksled_entry_\variant
+	jmp	stub_\variant + KSLED_STUB_CALL
+SYM_FUNC_END(subject_\variant)
+
+	.text
+	.balign	KSLED_STUB_BYTES
+stub_\variant:
+	testl	$EXIT_WHAT, %eax
+	call	ksled_exit_\variant
+.if . - stub_\variant != KSLED_STUB_RESUME
+	.error	"this is not the module's stub"
+.endif
+	RET
+.endm
+
+	SUBJECT	plain
+	SUBJECT	pinned
+	SUBJECT	rdtsc
+
+SYM_START(subject_two_rdtscp, SYM_L_GLOBAL, SYM_F_ALIGN)
+	rdtscp
+	rdtscp
+	RET
+SYM_FUNC_END(subject_two_rdtscp)
+
+/* Only variants that are not timed call these. */
+.irp name, hit_watched_exit, hit_resched, hit_event, profile_entry, profile_exit, \
+	   handler_entry, handler_exit, count_pages
+	.globl	ksled_\name
+ksled_\name:
+.endr
+	ud2
