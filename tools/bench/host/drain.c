@@ -64,7 +64,7 @@ int main(int argc, char **argv)
 	drain_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	if (pthread_create(&thread, NULL, record, &load))
 		errx(EXIT_FAILURE, "cannot start a thread");
-	while (machine_poll())
+	while (machine_wait(WRITER_CPU))
 		check(ksled__ring_drain(&rings, WRITER_CPU, writer));
 	pthread_join(thread, NULL);
 	stats = machine_stats(WRITER_CPU);

@@ -32,7 +32,6 @@
 
 #include <assert.h>
 #include <errno.h>
-#include <semaphore.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -98,22 +97,14 @@ typedef __u64 u64;
 #define in_hardirq()			(per_cpu(preempt_count, this_cpu) & 0x0f0000)
 #define in_serving_softirq()		(per_cpu(preempt_count, this_cpu) & 0x000100)
 
+struct cpumask;
+struct file;
+#define poll_table			void
+
 struct task_struct {
 	int pid, tgid;
 	char comm[16];
 };
-
-struct irq_work {
-	void (*func)(struct irq_work *work);
-};
-
-#define DEFINE_IRQ_WORK(name, func)	struct irq_work name = { func }
-#define irq_work_queue(work)		((work)->func(work))
-#define irq_work_sync(work)		do { } while (0)
-
-#define wait_queue_head_t		sem_t
-#define DECLARE_WAIT_QUEUE_HEAD(name)	sem_t name
-#define wake_up_all			sem_post
 
 extern unsigned long per_cpu_offset[NR_CPUS];
 extern u32 preempt_count;

@@ -2,6 +2,7 @@
 /* Per-CPU data, rings and patched functions for the module's recorder, in a process. */
 #include <err.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include "module/hit.h"
 #include "module/ring.h"
 #include "module/shadow.h"
+#include "module/wake.h"
 
 /* Set while there is no need to reschedule. */
 #define PREEMPT_NEED_RESCHED	0x80000000
@@ -25,7 +27,9 @@ __thread struct task_struct *current;
 
 static struct task_struct tasks[NR_CPUS];
 static cpu_set_t allowed;
-static bool stopped;
+/* The reader sleeps on @bell. It is rung only while @armed. */
+static sem_t bell;
+static bool armed ____cacheline_aligned;
 
 static void *map_small_pages(size_t bytes)
 {
@@ -70,7 +74,7 @@ void machine_boot(void)
 	shadow_entry(subject_pinned);
 	shadow_entry(subject_rdtsc);
 
-	sem_init(&ksled_wait, 0, 0);
+	sem_init(&bell, 0, 0);
 	ksled_rings_init(map_small_pages((size_t)NR_CPUS * MACHINE_RING_BYTES), MACHINE_RING_SLOTS,
 			 machine_cursors);
 	ksled_rings_start(false);
@@ -105,18 +109,33 @@ struct ksled_stats machine_stats(int cpu)
 	return stats;
 }
 
-bool machine_poll(void)
+bool machine_wait(int cpu)
 {
-	while (!READ_ONCE(stopped) && !ksled_rings_readable())
-		sem_wait(&ksled_wait);
-	return !READ_ONCE(stopped);
+	while (!ksled_ring_stopped(cpu)) {
+		WRITE_ONCE(armed, true);
+		if (ksled_ring_readable(cpu))
+			return true;
+		sem_wait(&bell);
+	}
+	return false;
 }
 
 void machine_stop(void)
 {
 	ksled_rings_stop();
-	WRITE_ONCE(stopped, true);
-	wake_up_all(&ksled_wait);
+}
+
+void ksled_wake_drainer(void)
+{
+	if (READ_ONCE(armed)) {
+		WRITE_ONCE(armed, false);
+		sem_post(&bell);
+	}
+}
+
+void ksled_wake_stopped(void)
+{
+	sem_post(&bell);
 }
 
 /* Where the recorder goes at the end of a block. The module's has more to decide. */

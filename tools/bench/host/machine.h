@@ -28,8 +28,8 @@ void machine_become(int cpu);
 /* With KSLED_RECORD_RDTSC or without, for the writer in C. */
 void machine_set_flags(__u32 flags);
 struct ksled_stats machine_stats(int cpu);
-/* Sleep as poll() on the device does, until a ring is worth draining or machine_stop(). */
-bool machine_poll(void);
+/* As KSLED_IOC_WAIT: sleep until the ring is worth draining. False once it has stopped. */
+bool machine_wait(int cpu);
 void machine_stop(void);
 
 /* Empty functions, patched for each variant of the recorder. See subject.S. */

@@ -33,9 +33,9 @@ SYM_START(subject_two_rdtscp, SYM_L_GLOBAL, SYM_F_ALIGN)
 	RET
 SYM_FUNC_END(subject_two_rdtscp)
 
-/* Only variants that are not timed call these. */
+/* Nothing that is timed uses these. */
 .irp name, hit_watched_exit, hit_resched, hit_event, profile_entry, profile_exit, \
-	   handler_entry, handler_exit, count_pages
+	   handler_entry, handler_exit, wake_frozen, count_pages
 	.globl	ksled_\name
 ksled_\name:
 .endr
