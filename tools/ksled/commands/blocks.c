@@ -20,7 +20,7 @@ struct blocks {
 	bool wait;
 	bool no_pager;
 
-	struct output lcov;
+	struct outfile lcov;
 	struct ksled_filter *filter;
 	struct ksled_device *device;
 	struct ksled_counting *counting;
@@ -213,7 +213,7 @@ static bool report(struct blocks *b)
 		warnx("cannot write %s: no block has a source line", b->lcov.name);
 	} else if (b->lcov_path) {
 		write_lcov(coverage, b->lcov.file);
-		output_commit(&b->lcov);
+		outfile_commit(&b->lcov);
 	}
 	if (lacking || b->lcov.file != stdout)
 		print(b);
@@ -233,7 +233,7 @@ static int run(int argc, char **argv)
 	if (*b.search.command)
 		workload_prepare(&b.watch.workload, b.search.command, b.user);
 	if (b.lcov_path)
-		output_open(&b.lcov, b.lcov_path, "");
+		outfile_open(&b.lcov, b.lcov_path, "");
 	if (b.lcov.file == stdout && (b.source || b.format_given))
 		errx(EXIT_USAGE, "give --lcov a file: --source and --format need standard output");
 

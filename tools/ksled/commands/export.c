@@ -8,7 +8,7 @@
 
 static const struct target {
 	const char *name;
-	uint64_t (*write)(struct view *view, struct output *out);
+	uint64_t (*write)(struct view *view, struct outfile *out);
 	bool binary;
 } targets[] = {
 	{ "perfetto", export_perfetto, true },
@@ -42,7 +42,7 @@ static int run(int argc, char **argv)
 		FILTER_OPTIONS(&view),
 		{}
 	};
-	struct output out;
+	struct outfile out;
 	uint64_t calls;
 
 	parse_options(&cmd_export, argc, argv, opts);
@@ -52,13 +52,13 @@ static int run(int argc, char **argv)
 		errx(EXIT_USAGE, "export needs -o OUT, or -o - for standard output");
 
 	view_open(&view);
-	output_open(&out, path, view.input);
+	outfile_open(&out, path, view.input);
 	if (target->binary && isatty(fileno(out.file)))
 		errx(EXIT_USAGE, "%s is a binary format; give -o a file", target->name);
 	if (out.file == stdout)
 		pager_start(false);
 	calls = target->write(&view, &out);
-	output_commit(&out);
+	outfile_commit(&out);
 
 	if (!calls)
 		warnx(view.summary->calls ? "no call in %s passes the filters" : "%s holds no calls",

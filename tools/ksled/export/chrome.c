@@ -72,8 +72,8 @@ static void put_us(yajl_gen json, uint64_t ns)
 static void put_slice(void *ctx, const struct slice *slice)
 {
 	const struct chrome *chrome = ctx;
-	uint64_t start = timeline_ns(chrome->view, slice->start);
-	uint64_t end = timeline_ns(chrome->view, slice->end);
+	uint64_t start = view_time(chrome->view, slice->start);
+	uint64_t end = view_time(chrome->view, slice->end);
 	const char *category = slice->kind == SLICE_GAP ? "gap" : "sched";
 	char *name = slice_name(chrome->view, slice);
 	yajl_gen json = chrome->json;
@@ -122,7 +122,7 @@ static void put_message(void *ctx, const struct track *track, const struct ksled
 	open_event(json, "i", message_kind(event), instant_name(event).s, track->pid, track->tid);
 	put_text(json, "s", "t");
 	json_string(json, "ts");
-	put_us(json, timeline_ns(chrome->view, event->tsc));
+	put_us(json, view_time(chrome->view, event->tsc));
 	json_string(json, "args");
 	yajl_gen_map_open(json);
 	put_text(json, "data", event->msg->text);
@@ -133,7 +133,7 @@ static void put_message(void *ctx, const struct track *track, const struct ksled
 	yajl_gen_map_close(json);
 }
 
-uint64_t export_chrome(struct view *view, struct output *out)
+uint64_t export_chrome(struct view *view, struct outfile *out)
 {
 	static const struct timeline_ops ops = {
 		put_process, put_track, put_slice, .message = put_message

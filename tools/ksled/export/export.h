@@ -13,12 +13,12 @@
 extern const char flamegraph_script[];
 
 /* Each returns the number of calls that passed the filters. */
-uint64_t export_chrome(struct view *view, struct output *out);
-uint64_t export_flamegraph(struct view *view, struct output *out);
-uint64_t export_folded(struct view *view, struct output *out);
-uint64_t export_perfetto(struct view *view, struct output *out);
-uint64_t export_pprof(struct view *view, struct output *out);
-uint64_t export_xray(struct view *view, struct output *out);
+uint64_t export_chrome(struct view *view, struct outfile *out);
+uint64_t export_flamegraph(struct view *view, struct outfile *out);
+uint64_t export_folded(struct view *view, struct outfile *out);
+uint64_t export_perfetto(struct view *view, struct outfile *out);
+uint64_t export_pprof(struct view *view, struct outfile *out);
+uint64_t export_xray(struct view *view, struct outfile *out);
 
 /* What to call the place that a call left to. */
 static inline const char *target_name(const char *target)

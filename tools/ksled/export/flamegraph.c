@@ -94,12 +94,14 @@ static double to_pixels(const struct graph *graph, uint64_t ns)
 	return (double)ns * GRAPH_WIDTH / (double)(graph->stacks.root.total ?: 1);
 }
 
-static void count_rows(void *ctx, struct frame *frame)
+static void count_rows(struct graph *graph)
 {
-	struct graph *graph = ctx;
+	const struct frame *frame;
 
-	if (frame->depth >= graph->rows && to_pixels(graph, frame->total) >= MIN_WIDTH)
-		graph->rows = frame->depth + 1;
+	for_each_path(frame, &graph->stacks.root) {
+		if (frame->node.depth >= graph->rows && to_pixels(graph, frame->total) >= MIN_WIDTH)
+			graph->rows = frame->node.depth + 1;
+	}
 }
 
 static void put_modules(FILE *file, const struct stacks *stacks)
@@ -182,12 +184,11 @@ static void put_label(FILE *file, const struct frame *frame, double x, uint32_t 
 	free(label);
 }
 
-static void draw_frame(void *ctx, struct frame *frame)
+static void draw_frame(struct graph *graph, const struct frame *frame)
 {
-	struct graph *graph = ctx;
-	uint64_t *start = &graph->starts[frame->depth];
+	uint64_t *start = &graph->starts[frame->node.depth];
 	double x = MARGIN + to_pixels(graph, *start), width = to_pixels(graph, frame->total);
-	uint32_t y = TOP + frame->depth * ROW;
+	uint32_t y = TOP + frame->node.depth * ROW;
 
 	start[1] = *start;
 	*start += frame->total;
@@ -199,12 +200,12 @@ static void draw_frame(void *ctx, struct frame *frame)
 	fputc('\n', graph->file);
 }
 
-static void list_frame(void *json, struct frame *frame)
+static void list_frame(yajl_gen json, const struct frame *frame)
 {
 	const uint64_t counts[] = { frame->left, frame->inferred, frame->untimed };
 
 	yajl_gen_array_open(json);
-	json_u64(json, frame->depth);
+	json_u64(json, frame->node.depth);
 	json_u64(json, frame->symbol->index);
 	json_u64(json, frame->total);
 	json_u64(json, frame->calls);
@@ -221,6 +222,7 @@ static void put_data(struct graph *graph)
 {
 	const double layout[] = { WIDTH, MARGIN, TOP, ROW, FONT, PADDING, GLYPH_WIDTH, MIN_WIDTH };
 	yajl_gen json = must(yajl_gen_alloc(NULL));
+	const struct frame *frame;
 
 	yajl_gen_config(json, yajl_gen_print_callback, put_escaped, graph->file);
 	yajl_gen_array_open(json);
@@ -239,28 +241,31 @@ static void put_data(struct graph *graph)
 	yajl_gen_array_close(json);
 
 	yajl_gen_array_open(json);
-	stacks_walk(&graph->stacks.root, list_frame, json);
+	for_each_path(frame, &graph->stacks.root)
+		list_frame(json, frame);
 	yajl_gen_array_close(json);
 	yajl_gen_array_close(json);
 	yajl_gen_free(json);
 }
 
-uint64_t export_flamegraph(struct view *view, struct output *out)
+uint64_t export_flamegraph(struct view *view, struct outfile *out)
 {
 	struct graph graph = { .file = out->file };
+	const struct frame *frame;
 
 	stacks_init(&graph.stacks, view);
-	graph.starts = zalloc(graph.stacks.max_depth + 2, sizeof(*graph.starts));
-	stacks_walk(&graph.stacks.root, count_rows, &graph);
+	graph.starts = zalloc(graph.stacks.paths.max_depth + 2, sizeof(*graph.starts));
+	count_rows(&graph);
 
 	put_head(&graph);
 	fputs("<g id=\"frames\">\n", out->file);
-	stacks_walk(&graph.stacks.root, draw_frame, &graph);
+	for_each_path(frame, &graph.stacks.root)
+		draw_frame(&graph, frame);
 	fputs("</g>\n<metadata id=\"data\">", out->file);
 	put_data(&graph);
 	fprintf(out->file, "</metadata>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
 		flamegraph_script);
-	output_check(out);
+	outfile_check(out);
 
 	free(graph.starts);
 	stacks_uninit(&graph.stacks);

@@ -21,33 +21,33 @@ static void put_text(FILE *file, const char *text)
 
 static void put_stack(FILE *file, const struct frame *frame)
 {
-	if (frame->depth > 1) {
-		put_stack(file, frame->parent);
+	if (frame->node.depth > 1) {
+		put_stack(file, frame_parent(frame));
 		putc_unlocked(';', file);
 	}
 	put_text(file, frame->symbol->name);
 	put_text(file, frame_mark(frame).s);
 }
 
-static void put_line(void *ctx, struct frame *frame)
+static void put_line(const struct outfile *out, const struct frame *frame)
 {
-	const struct output *out = ctx;
-
 	if (!frame->self && !frame->calls)
 		return;
 	put_stack(out->file, frame);
 	fprintf(out->file, " %" PRIu64 "\n", frame->self);
-	output_check(out);
+	outfile_check(out);
 }
 
-uint64_t export_folded(struct view *view, struct output *out)
+uint64_t export_folded(struct view *view, struct outfile *out)
 {
+	const struct frame *frame;
 	struct stacks stacks;
 
 	stacks_init(&stacks, view);
 	if (*stacks.gaps)
 		fprintf(out->file, "[%s] 0\n", stacks.gaps);
-	stacks_walk(&stacks.root, put_line, out);
+	for_each_path(frame, &stacks.root)
+		put_line(out, frame);
 	stacks_uninit(&stacks);
 	return stacks.calls;
 }

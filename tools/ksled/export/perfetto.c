@@ -86,7 +86,7 @@ static void put_event(struct perfetto *p, const struct track *track, uint64_t ts
 
 	event->track_uuid = track->tid;
 	packet.has_timestamp = true;
-	packet.timestamp = timeline_ns(p->view, tsc);
+	packet.timestamp = view_time(p->view, tsc);
 	packet.sequence_flags = NEEDS_STATE;
 	packet.track_event = event;
 	put_packet(p, &packet);
@@ -173,7 +173,7 @@ static void put_message(void *ctx, const struct track *track, const struct ksled
 	put_event(ctx, track, message->tsc, &event);
 }
 
-uint64_t export_perfetto(struct view *view, struct output *out)
+uint64_t export_perfetto(struct view *view, struct outfile *out)
 {
 	static const struct timeline_ops ops = {
 		put_process, put_track, put_begin, put_end, put_message

@@ -25,7 +25,7 @@ enum { CALLS, LEFT, INFERRED, UNTIMED, CPU, WALL, NR_VALUES };
 /* @left_to is the index of that string. @stack has room for the deepest. */
 struct pprof {
 	ProtobufCBuffer buffer;
-	const struct output *out;
+	const struct outfile *out;
 	gzFile gz;
 	int64_t nr_strings;
 	int64_t left_to;
@@ -37,7 +37,7 @@ static void append(ProtobufCBuffer *buffer, size_t len, const uint8_t *data)
 	struct pprof *p = (struct pprof *)buffer;
 
 	if (gzfwrite(data, 1, len, p->gz) != len)
-		output_fail(p->out);
+		outfile_fail(p->out);
 }
 
 static int64_t put_string(struct pprof *p, const char *text)
@@ -109,7 +109,7 @@ static void put_symbol(struct pprof *p, const struct symbol *symbol)
 	put_item(p, location, &location);
 }
 
-static void put_sample(void *ctx, struct frame *frame)
+static void put_sample(struct pprof *p, const struct frame *frame)
 {
 	Pprof__Label label = PPROF__LABEL__INIT, *labels = &label;
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
@@ -121,11 +121,10 @@ static void put_sample(void *ctx, struct frame *frame)
 		[CPU] = frame->calls ? frame->self : 0,
 		[WALL] = frame->self,
 	};
-	struct pprof *p = ctx;
 
 	if (!frame->self && !frame->calls)
 		return;
-	for (const struct frame *above = frame; above->parent; above = above->parent)
+	for (const struct frame *above = frame; frame_parent(above); above = frame_parent(above))
 		p->stack[sample.n_location_id++] = above->symbol->index;
 	sample.location_id = p->stack;
 	sample.n_value = NR_VALUES;
@@ -140,26 +139,28 @@ static void put_sample(void *ctx, struct frame *frame)
 	put_item(p, sample, &sample);
 }
 
-uint64_t export_pprof(struct view *view, struct output *out)
+uint64_t export_pprof(struct view *view, struct outfile *out)
 {
 	struct pprof p = { .buffer.append = append, .out = out };
 	const struct ksled_mod *mod;
+	const struct frame *frame;
 	struct stacks stacks;
 
 	stacks_init(&stacks, view);
-	p.stack = zalloc(stacks.max_depth, sizeof(*p.stack));
+	p.stack = zalloc(stacks.paths.max_depth, sizeof(*p.stack));
 	p.gz = gzdopen(dup(fileno(out->file)), "w");
 	if (!p.gz)
-		output_fail(out);
+		outfile_fail(out);
 
 	put_head(&p, &stacks);
 	for (size_t i = 0; (mod = ksled_trace_mod(view->trace, i)); i++)
 		put_mapping(&p, mod);
 	for (uint32_t i = 1; i < stacks.nr_symbols; i++)
 		put_symbol(&p, stacks.symbols[i]);
-	stacks_walk(&stacks.root, put_sample, &p);
+	for_each_path(frame, &stacks.root)
+		put_sample(&p, frame);
 	if (gzclose(p.gz) != Z_OK)
-		output_fail(out);
+		outfile_fail(out);
 
 	free(p.stack);
 	stacks_uninit(&stacks);

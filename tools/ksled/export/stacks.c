@@ -3,8 +3,6 @@
  * Summing calls by their stacks. The time of a call that is filtered out stays
  * with its caller, so that a frame is as long as report says that its calls are.
  */
-#include <search.h>
-
 #include "stacks.h"
 
 /* Beyond this, a new stack is counted as SYMBOL_OTHER under the longest one that is known. */
@@ -14,11 +12,6 @@
 struct visit {
 	struct frame *frame;
 	struct ksled_span below;
-};
-
-struct walk {
-	void (*visit)(void *ctx, struct frame *frame);
-	void *ctx;
 };
 
 static const struct symbol *get_symbol(struct stacks *stacks, enum symbol_kind kind,
@@ -45,33 +38,28 @@ static const struct symbol *get_symbol(struct stacks *stacks, enum symbol_kind k
 
 static int compare_frames(const void *a, const void *b)
 {
-	const struct symbol *x = ((const struct frame *)a)->symbol;
-	const struct symbol *y = ((const struct frame *)b)->symbol;
+	const struct symbol *x = (*(struct frame * const *)a)->symbol;
+	const struct symbol *y = (*(struct frame * const *)b)->symbol;
 
-	return x == y ? 0 : strcmp(x->name, y->name) ?: compare_u64(x->index, y->index);
+	return strcmp(x->name, y->name) ?: compare_u64(x->index, y->index);
 }
 
 static struct frame *get_child(struct stacks *stacks, struct frame *parent, enum symbol_kind kind,
 			       const struct ksled_func *func)
 {
-	struct frame key = { .symbol = get_symbol(stacks, kind, func) }, **found, *frame;
+	const struct symbol *symbol = get_symbol(stacks, kind, func);
+	struct frame *frame;
 
 	if (func && parent->symbol->kind == SYMBOL_OTHER)
 		return parent;
-	found = tfind(&key, &parent->children, compare_frames);
-	if (found)
-		return *found;
-	if (func && stacks->nr_frames >= MAX_FRAMES)
+	frame = paths_find(&stacks->paths, &parent->node, symbol->index);
+	if (frame)
+		return frame;
+	if (func && stacks->paths.count >= MAX_FRAMES)
 		return get_child(stacks, parent, SYMBOL_OTHER, NULL);
 
-	frame = zalloc(1, sizeof(*frame));
-	frame->symbol = key.symbol;
-	frame->parent = parent;
-	frame->depth = parent->depth + 1;
-	must(tsearch(frame, &parent->children, compare_frames));
-	stacks->nr_frames++;
-	if (frame->depth > stacks->max_depth)
-		stacks->max_depth = frame->depth;
+	frame = paths_add(&stacks->paths, &parent->node, symbol->index);
+	frame->symbol = symbol;
 	return frame;
 }
 
@@ -163,27 +151,15 @@ static int end(void *ctx, struct ksled_call *call)
 	return 0;
 }
 
-static void walk_child(const void *node, VISIT when, void *arg)
+static void sum_up(struct stacks *stacks)
 {
-	const struct walk *walk = arg;
+	struct frame *frame;
 
-	if (when == postorder || when == leaf)
-		stacks_walk(*(struct frame * const *)node, walk->visit, walk->ctx);
-}
-
-void stacks_walk(struct frame *frame, void (*visit)(void *ctx, struct frame *frame), void *ctx)
-{
-	struct walk walk = { visit, ctx };
-
-	visit(ctx, frame);
-	twalk_r(frame->children, walk_child, &walk);
-}
-
-static void sum_up(void *view, struct frame *frame)
-{
-	frame->self = view_ns(view, frame->self);
-	for (struct frame *above = frame; above; above = above->parent)
-		above->total += frame->self;
+	for_each_path(frame, &stacks->root) {
+		frame->self = view_ns(stacks->view, frame->self);
+		for (struct frame *above = frame; above; above = frame_parent(above))
+			above->total += frame->self;
+	}
 }
 
 void stacks_init(struct stacks *stacks, struct view *view)
@@ -198,8 +174,10 @@ void stacks_init(struct stacks *stacks, struct view *view)
 		.by_key = zalloc(nr_keys, sizeof(struct symbol)),
 	};
 	stacks->root.symbol = get_symbol(stacks, SYMBOL_ALL, NULL);
+	paths_init(&stacks->paths, sizeof(struct frame));
 	view_pair(view, &ops, stacks);
-	stacks_walk(&stacks->root, sum_up, view);
+	paths_sort(&stacks->root.node, compare_frames);
+	sum_up(stacks);
 
 	if (sum->lost)
 		snprintf(stacks->gaps, sizeof(stacks->gaps), "%s gap%s with %s lost event%s",
@@ -213,15 +191,9 @@ void stacks_init(struct stacks *stacks, struct view *view)
 		      text_count(MAX_FRAMES).s, stacks->by_key[SYMBOL_OTHER].name);
 }
 
-static void free_frame(void *frame)
-{
-	tdestroy(((struct frame *)frame)->children, free_frame);
-	free(frame);
-}
-
 void stacks_uninit(struct stacks *stacks)
 {
-	tdestroy(stacks->root.children, free_frame);
+	paths_uninit(&stacks->paths);
 	for (uint32_t i = 0; i < stacks->nr_symbols; i++)
 		free(stacks->symbols[i]->name);
 	free(stacks->symbols);

@@ -4,6 +4,7 @@
 #define KSLED_EXPORT_STACKS_H
 
 #include "export.h"
+#include "view/paths.h"
 
 enum symbol_kind {
 	SYMBOL_ALL,		/* the root */
@@ -27,10 +28,8 @@ struct symbol {
 
 /**
  * struct frame - the calls that have one stack
+ * @node: Its place in the tree.
  * @symbol: The innermost of that stack.
- * @parent: The rest of it, or NULL for the root.
- * @children: For tsearch().
- * @depth: The number of its ancestors.
  * @several_targets: Calls left to other places than @target too.
  * @target: Where the first call that left went, or NULL.
  * @self: Nanoseconds that no child has. Cycles while the trace is read.
@@ -41,10 +40,8 @@ struct symbol {
  * @untimed: The same for %KSLED_CALL_UNTIMED. Only their timed callees add to @total.
  */
 struct frame {
+	struct path_node node;
 	const struct symbol *symbol;
-	struct frame *parent;
-	void *children;
-	uint32_t depth;
 	bool several_targets;
 	const char *target;
 	uint64_t self;
@@ -58,31 +55,32 @@ struct frame {
 /**
  * struct stacks - a profile
  * @view: Its trace.
- * @root: Above all calls.
+ * @root: Above all calls. Below it, siblings are in the order of their names.
+ * @paths: The other frames.
  * @symbols: Those in use, by index.
  * @nr_symbols: Their number.
  * @by_key: The same by kind, and from %SYMBOL_FUNCTION on by function group.
- * @nr_frames: The size of the tree.
- * @max_depth: Its height.
  * @calls: The calls in it.
  * @gaps: What the trace lacks, in words, or "".
  */
 struct stacks {
 	const struct view *view;
 	struct frame root;
+	struct paths paths;
 	struct symbol **symbols;
 	uint32_t nr_symbols;
 	struct symbol *by_key;
-	uint32_t nr_frames;
-	uint32_t max_depth;
 	uint64_t calls;
 	char gaps[96];
 };
 
+static inline struct frame *frame_parent(const struct frame *frame)
+{
+	return (struct frame *)frame->node.parent;
+}
+
 void stacks_init(struct stacks *stacks, struct view *view);
 void stacks_uninit(struct stacks *stacks);
-/* Visit @frame, and then each child in the same way, in the order of their names. */
-void stacks_walk(struct frame *frame, void (*visit)(void *ctx, struct frame *frame), void *ctx);
 /* What follows the name of a frame if not all its calls returned; else "". */
 struct label frame_mark(const struct frame *frame);
 

@@ -18,7 +18,7 @@ enum { TRACKS_PER_THREAD = KSLED_CTX_SOFTIRQ + 1 };
 /* @tracks has each CPU's and then each thread's. One that is not in use is NULL. */
 struct timeline {
 	struct view *view;
-	const struct output *out;
+	const struct outfile *out;
 	const struct timeline_ops *ops;
 	void *ctx;
 	struct endings *endings;
@@ -215,7 +215,7 @@ static void emit(const struct timeline *t, void (*op)(void *ctx, const struct sl
 {
 	if (op)
 		op(t->ctx, slice);
-	output_check(t->out);
+	outfile_check(t->out);
 }
 
 static int begin(void *ctx, struct ksled_call *call)
@@ -286,7 +286,7 @@ static int write_message(void *ctx, const struct ksled_event *event, struct ksle
 		return 0;
 	t->ops->message(t->ctx, slice ? slice->track :
 			stack_track(t, event->thread, event->context, event->cpu), event);
-	output_check(t->out);
+	outfile_check(t->out);
 	return 0;
 }
 
@@ -316,7 +316,7 @@ static int write_gap(void *ctx, const struct ksled_event *event)
 	return 0;
 }
 
-uint64_t timeline_write(struct view *view, const struct output *out,
+uint64_t timeline_write(struct view *view, const struct outfile *out,
 			const struct timeline_ops *ops, void *ctx)
 {
 	static const struct ksled_pair_ops survey = {

@@ -69,7 +69,7 @@ struct timeline_ops {
 };
 
 /* Makes two passes, and returns the number of calls. Stops if writing @out fails. */
-uint64_t timeline_write(struct view *view, const struct output *out,
+uint64_t timeline_write(struct view *view, const struct outfile *out,
 			const struct timeline_ops *ops, void *ctx);
 
 /* Whether it is a call that returned, so that its name is its function's alone. */
@@ -84,11 +84,5 @@ char *slice_name(const struct view *view, const struct slice *slice);
 
 /* A marker's label, or else the kind of message. */
 struct label instant_name(const struct ksled_event *event);
-
-/* The time since the trace began. */
-static inline uint64_t timeline_ns(const struct view *view, uint64_t tsc)
-{
-	return view_ns(view, tsc - view->summary->first_tsc);
-}
 
 #endif /* KSLED_EXPORT_TIMELINE_H */

@@ -130,7 +130,7 @@ static void put_end(void *ctx, const struct slice *slice)
 			   slice->end);
 }
 
-uint64_t export_xray(struct view *view, struct output *out)
+uint64_t export_xray(struct view *view, struct outfile *out)
 {
 	static const struct timeline_ops ops = { .begin = put_begin, .end = put_end };
 	struct xray xray = {

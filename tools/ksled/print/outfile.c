@@ -36,7 +36,7 @@ static void discard_at_exit(void)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
-void output_fail(const struct output *out)
+void outfile_fail(const struct outfile *out)
 {
 	err(EXIT_FAILURE, "cannot write %s", out->name);
 }
@@ -65,15 +65,15 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-void output_open(struct output *out, const char *path, const char *input)
+void outfile_open(struct outfile *out, const char *path, const char *input)
 {
 	struct stat old, other;
 	mode_t mask = umask(0);
 
 	umask(mask);
-	*out = (struct output){ .name = path };
+	*out = (struct outfile){ .name = path };
 	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout")) {
-		*out = (struct output){ .file = stdout, .name = "the output" };
+		*out = (struct outfile){ .file = stdout, .name = "the output" };
 	} else if (stat(path, &old)) {
 		out->path = must(strdup(path));
 		out->file = create_beside(path, 0666 & ~mask);
@@ -88,16 +88,16 @@ void output_open(struct output *out, const char *path, const char *input)
 			out->file = create_beside(out->path, old.st_mode & 0777);
 	}
 	if (!out->file)
-		output_fail(out);
+		outfile_fail(out);
 }
 
-void output_commit(struct output *out)
+void outfile_commit(struct outfile *out)
 {
 	if (fflush(out->file) || ferror(out->file))
-		output_fail(out);
+		outfile_fail(out);
 	/* Some filesystems report a full disk no sooner than this. */
 	if (out->path && (fsync(fileno(out->file)) || rename(temporary, out->path)))
-		output_fail(out);
+		outfile_fail(out);
 	temporary = NULL;
 
 	if (out->file != stdout)

@@ -6,27 +6,27 @@
 #include "cli.h"
 
 /**
- * struct output - where an export goes
+ * struct outfile - a file that is being written
  * @file: Write to this.
  * @name: For messages.
  * @path: What to rename it to, or NULL if it is a pipe or a device.
  */
-struct output {
+struct outfile {
 	FILE *file;
 	const char *name;
 	char *path;
 };
 
 /* One at a time. "-" is standard output. Refuses to overwrite @input. */
-void output_open(struct output *out, const char *path, const char *input);
+void outfile_open(struct outfile *out, const char *path, const char *input);
 /* Exit, with errno as the cause. */
-_Noreturn void output_fail(const struct output *out);
-void output_commit(struct output *out);
+_Noreturn void outfile_fail(const struct outfile *out);
+void outfile_commit(struct outfile *out);
 
-static inline void output_check(const struct output *out)
+static inline void outfile_check(const struct outfile *out)
 {
 	if (ferror_unlocked(out->file))
-		output_fail(out);
+		outfile_fail(out);
 }
 
 #endif /* KSLED_OUTFILE_H */

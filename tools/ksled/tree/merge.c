@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled tree --merge: one line for all calls that were reached by the same path. */
 #include "tree.h"
+#include "view/paths.h"
 
-#define HASH_BITS	18
-
+/* Each context has a root, which stands for no call. */
 struct path {
+	struct path_node node;
 	const struct ksled_func *func;
-	struct path *from, *same_hash;
-	struct path *first, *next;	/* the paths that go on from it */
-	uint32_t depth;
 	struct stats stats;
 };
 
@@ -16,36 +14,24 @@ struct merge {
 	struct view *view;
 	struct table *table;
 	uint32_t max_depth;
-	struct path **buckets;
+	struct paths paths;
 	struct path roots[KSLED_CTX_NMI + 1];
 };
-
-static struct path *path_to(struct merge *merge, struct path *from, const struct ksled_func *func)
-{
-	uint64_t hash = ((uintptr_t)from + func->group) * 0x9e3779b97f4a7c15ULL;
-	struct path **bucket = &merge->buckets[hash >> (64 - HASH_BITS)], *path;
-
-	for (path = *bucket; path; path = path->same_hash) {
-		if (path->from == from && path->func->group == func->group)
-			return path;
-	}
-
-	path = zalloc(1, sizeof(*path));
-	*path = (struct path){ func, from, *bucket, NULL, from->first };
-	path->depth = from->func ? from->depth + 1 : 0;
-	from->first = path;
-	*bucket = path;
-	return path;
-}
 
 static int begin(void *ctx, struct ksled_call *call)
 {
 	struct merge *merge = ctx;
 	const struct ksled_call *parent = scope_parent(&merge->view->scope, call);
-	struct path *from = parent ? parent->data : &merge->roots[call->context];
+	struct path *from = parent ? parent->data : &merge->roots[call->context], *path;
 
-	if (!parent || (from && from->depth + 1 != merge->max_depth))
-		call->data = path_to(merge, from, call->func);
+	if (parent && (!from || from->node.depth == merge->max_depth))
+		return 0;
+	path = paths_find(&merge->paths, &from->node, call->func->group);
+	if (!path) {
+		path = paths_add(&merge->paths, &from->node, call->func->group);
+		path->func = call->func;
+	}
+	call->data = path;
 	return 0;
 }
 
@@ -70,16 +56,16 @@ static int compare_paths(const void *a, const void *b)
 
 static void print_path(struct merge *merge, const struct path *path, enum ksled_context context)
 {
-	bool tagged = !path->depth && context != KSLED_CTX_TASK;
+	uint32_t depth = path->node.depth - 1;
 	struct phrase label = {};
 
-	phrase_add(&label, "", "%*s%s", 2 * (int)path->depth, "",
+	phrase_add(&label, "", "%*s%s", 2 * (int)depth, "",
 		   func_label(path->func, merge->view->several_modules).s);
-	if (tagged)
+	if (!depth && context != KSLED_CTX_TASK)
 		phrase_add(&label, " ", "[%s]", ksled_context_name(context));
 
 	table_text(merge->table, ksled_context_name(context));
-	table_number(merge->table, path->depth);
+	table_number(merge->table, depth);
 	table_text(merge->table, path->func->mod->name);
 	table_text(merge->table, path->func->name);
 	stats_print(merge->table, &path->stats, merge->view, label.s);
@@ -87,28 +73,17 @@ static void print_path(struct merge *merge, const struct path *path, enum ksled_
 	free(label.s);
 }
 
-/* Print the paths that go on from @from, and free them. */
-static void print_below(struct merge *merge, const struct path *from, enum ksled_context context)
+static void print_context(struct merge *merge, enum ksled_context context)
 {
-	struct path **paths, *path;
-	size_t count = 0;
+	struct path *root = &merge->roots[context], *path;
 
-	for (path = from->first; path; path = path->next)
-		count++;
-	paths = zalloc(count, sizeof(struct path *));
-	for (count = 0, path = from->first; path; path = path->next) {
+	for_each_path(path, root)
 		stats_finish(&path->stats, merge->view);
-		paths[count++] = path;
+	paths_sort(&root->node, compare_paths);
+	for_each_path(path, root) {
+		if (path->stats.calls)
+			print_path(merge, path, context);
 	}
-	qsort(paths, count, sizeof(struct path *), compare_paths);
-
-	for (size_t i = 0; i < count; i++) {
-		if (paths[i]->stats.calls)
-			print_path(merge, paths[i], context);
-		print_below(merge, paths[i], context);
-		free(paths[i]);
-	}
-	free(paths);
 }
 
 void tree_merge(struct view *view, uint32_t max_depth)
@@ -117,9 +92,8 @@ void tree_merge(struct view *view, uint32_t max_depth)
 	struct merge merge = { .view = view, .max_depth = max_depth };
 	struct columns columns = { { { "context" }, { "depth" }, { "module" }, { "function" } }, 4 };
 
-	merge.buckets = zalloc(1 << HASH_BITS, sizeof(struct path *));
+	paths_init(&merge.paths, sizeof(struct path));
 	view_pair(view, &ops, &merge);
-	free(merge.buckets);
 
 	stats_add_columns(&columns, METRIC_TOTAL);
 	/* Indentation needs the room, and would leave nothing of a name that was cut. */
@@ -129,6 +103,7 @@ void tree_merge(struct view *view, uint32_t max_depth)
 	}
 	merge.table = view_table(view, columns.list);
 	for (enum ksled_context context = 0; context < ARRAY_SIZE(merge.roots); context++)
-		print_below(&merge, &merge.roots[context], context);
+		print_context(&merge, context);
 	table_finish(merge.table);
+	paths_uninit(&merge.paths);
 }
