@@ -210,6 +210,37 @@ static void xray_leaves_out_untimed_calls_and_says_so(void **state)
 	synth_free(s);
 }
 
+/* A call that fires a trigger keeps its total across a gap, and so does its caller. */
+static void partial_calls_are_marked(void **state)
+{
+	struct synth *s = synth_new(1);
+	u32 outer = synth_func(s, "outer"), slow = synth_func(s, "slow");
+	const struct result *r;
+	u64 fires_at = 901;
+
+	s->comm = "task";
+	synth_on(s, 0, 7);
+	synth_entry(s, 100, outer, 0);
+	synth_entry(s, 200, slow, 1);
+	synth_record(s, 200, KSLED_EVENT_CULPRIT, slow, synth_sp(1), &fires_at, sizeof(fires_at));
+	synth_gap(s, 800, 2);
+	synth_exit(s, 900, slow, 1);
+	synth_exit(s, 950, outer, 0);
+	synth_save(s);
+
+	assert_timelines(s, "", "CPU 0 gaps|0|[gap: 2 lost events]|100|700\n"
+				"task|0|outer (partial)|0|850\ntask|1|slow (partial)|100|800\n");
+	assert_contains(read_back(s, "folded", "", ""), "outer (partial)|850\nslow (partial)|700\n");
+	assert_contains(read_back(s, "flamegraph", "", ""), ";outer (partial);slow (partial)|700|1\n");
+	assert_string_equal(pprof_top(s, "partial"), "outer|1|2\nslow|1|1\n");
+	assert_contains(shell("ksled export -i %s --to xray -o out", s->path)->err, "2 partial calls");
+	assert_string_equal(shell("llvm-xray convert -f yaml out | grep -c tail-exit")->out, "0\n");
+
+	r = shell("ksled tree -i %s --format json | jq -c 'map([.trigger, .partial])'", s->path);
+	assert_string_equal(r->out, "[[0,1],[1,1]]\n");
+	synth_free(s);
+}
+
 /* Each level has three functions of its own, so none recurses. Some end in a tail call. */
 static void random_call(struct synth *s, u64 *seed, u64 *now, u32 level, u32 depth)
 {
@@ -610,6 +641,7 @@ int main(void)
 		cmocka_unit_test(profiles_have_known_times_and_marks),
 		cmocka_unit_test(pprof_has_known_times_and_marks),
 		cmocka_unit_test(xray_leaves_out_untimed_calls_and_says_so),
+		cmocka_unit_test(partial_calls_are_marked),
 		cmocka_unit_test(readers_agree_with_report_under_every_filter),
 		cmocka_unit_test(filters_keep_pauses_with_their_calls),
 		cmocka_unit_test(recursion_counts_once_in_pprof),

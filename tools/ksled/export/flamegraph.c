@@ -202,14 +202,14 @@ static void draw_frame(struct graph *graph, const struct frame *frame)
 
 static void list_frame(yajl_gen json, const struct frame *frame)
 {
-	const uint64_t counts[] = { frame->left, frame->inferred, frame->untimed };
+	const uint64_t counts[] = { frame->left, frame->inferred, frame->untimed, frame->partial };
 
 	yajl_gen_array_open(json);
 	json_u64(json, frame->node.depth);
 	json_u64(json, frame->symbol->index);
 	json_u64(json, frame->total);
 	json_u64(json, frame->calls);
-	if (frame->left || frame->inferred || frame->untimed) {
+	if (frame->left || frame->inferred || frame->untimed || frame->partial) {
 		json_string(json, frame_mark(frame).s);
 		for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
 			json_u64(json, counts[i]);

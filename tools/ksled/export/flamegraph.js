@@ -13,7 +13,8 @@ const HINT = "Click a frame to zoom. Press / to search, and Escape to start over
 
 // The list has each frame before its children.
 const path = [];
-const frames = list.map(([depth, symbol, total, calls, mark = "", left, inferred, untimed]) => {
+const frames = list.map(([depth, symbol, total, calls, mark = "", ...counts]) => {
+	const [left, inferred, untimed, partial] = counts;
 	const [name, style] = symbols[symbol];
 	const parent = path[depth - 1];
 	const start = parent ? parent.next : 0;
@@ -22,7 +23,7 @@ const frames = list.map(([depth, symbol, total, calls, mark = "", left, inferred
 		parent.next += total;
 	path[depth] = {
 		name, label: name + mark, style, parent, depth, start, next: start,
-		total, calls, left, inferred, untimed,
+		total, calls, left, inferred, untimed, partial,
 	};
 	return path[depth];
 });
@@ -69,7 +70,7 @@ function describe(frame) {
 	const bound = frame.inferred ? "~" : frame.left || frame.untimed ? ">" : "";
 	const parts = [bound + duration(frame.total), `${share(frame.total, root)} of all`];
 
-	for (const key of ["calls", "left", "inferred", "untimed"]) {
+	for (const key of ["calls", "left", "inferred", "untimed", "partial"]) {
 		if (frame[key])
 			parts.push(`${frame[key].toLocaleString("en")} ${key}`);
 	}

@@ -20,7 +20,7 @@
 	pprof__profile__pack_to_buffer(&piece__, &(p)->buffer);		\
 } while (0)
 
-enum { CALLS, LEFT, INFERRED, UNTIMED, CPU, WALL, NR_VALUES };
+enum { CALLS, LEFT, INFERRED, UNTIMED, PARTIAL, CPU, WALL, NR_VALUES };
 
 /* @left_to is the index of that string. @stack has room for the deepest. */
 struct pprof {
@@ -60,7 +60,9 @@ static void set_times(Pprof__Profile *head, const struct view *view)
 
 static void put_head(struct pprof *p, const struct stacks *stacks)
 {
-	static const char * const names[] = { "calls", "left", "inferred", "untimed", "cpu", "wall" };
+	static const char * const names[] = {
+		"calls", "left", "inferred", "untimed", "partial", "cpu", "wall"
+	};
 	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
 	Pprof__Profile head = PPROF__PROFILE__INIT;
 
@@ -118,6 +120,7 @@ static void put_sample(struct pprof *p, const struct frame *frame)
 		[LEFT] = frame->left,
 		[INFERRED] = frame->inferred,
 		[UNTIMED] = frame->untimed,
+		[PARTIAL] = frame->partial,
 		[CPU] = frame->calls ? frame->self : 0,
 		[WALL] = frame->self,
 	};

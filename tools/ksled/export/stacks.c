@@ -112,6 +112,7 @@ static void count_call(struct frame *frame, const struct ksled_call *call)
 	frame->calls++;
 	frame->inferred += !!(call->flags & KSLED_CALL_INFERRED);
 	frame->untimed += !!(call->flags & KSLED_CALL_UNTIMED);
+	frame->partial += !!(call->flags & KSLED_CALL_PARTIAL);
 	if (!(call->flags & KSLED_CALL_LEFT))
 		return;
 	if (!frame->left++)
@@ -208,7 +209,7 @@ struct label frame_mark(const struct frame *frame)
 	if (frame->left)
 		len = snprintf(mark.s, sizeof(mark.s), " (left to %.512s%s)",
 			       target_name(frame->target), frame->several_targets ? " and others" : "");
-	snprintf(mark.s + len, sizeof(mark.s) - len, "%s%s",
-		 frame->inferred ? " (inferred)" : "", frame->untimed ? " (untimed)" : "");
+	snprintf(mark.s + len, sizeof(mark.s) - len, "%s%s%s", frame->inferred ? " (inferred)" : "",
+		 frame->untimed ? " (untimed)" : "", frame->partial ? " (partial)" : "");
 	return mark;
 }

@@ -38,6 +38,7 @@ struct symbol {
  * @left: Those of them with %KSLED_CALL_LEFT.
  * @inferred: The same for %KSLED_CALL_INFERRED.
  * @untimed: The same for %KSLED_CALL_UNTIMED. Only their timed callees add to @total.
+ * @partial: The same for %KSLED_CALL_PARTIAL. What they did in a gap is in @self.
  */
 struct frame {
 	struct path_node node;
@@ -50,6 +51,7 @@ struct frame {
 	uint64_t left;
 	uint64_t inferred;
 	uint64_t untimed;
+	uint64_t partial;
 };
 
 /**
@@ -81,7 +83,7 @@ static inline struct frame *frame_parent(const struct frame *frame)
 
 void stacks_init(struct stacks *stacks, struct view *view);
 void stacks_uninit(struct stacks *stacks);
-/* What follows the name of a frame if not all its calls returned; else "". */
+/* What follows the name of a frame if not all its calls were seen whole; else "". */
 struct label frame_mark(const struct frame *frame);
 
 #endif /* KSLED_EXPORT_STACKS_H */

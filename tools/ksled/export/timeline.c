@@ -30,21 +30,19 @@ struct timeline {
 
 char *slice_name(const struct view *view, const struct slice *slice)
 {
-	struct label label;
-	char *name;
-	int ret;
+	struct phrase name = {};
 
 	if (!slice->func)
 		return must(strdup(slice->label));
-	label = func_label(slice->func, view->several_modules);
-	if (slice_is_plain(slice))
-		return must(strdup(label.s));
 
+	phrase_add(&name, "", "%s", func_label(slice->func, view->several_modules).s);
 	if (slice->target)
-		ret = asprintf(&name, "%s (left to %s)", label.s, target_name(slice->target));
-	else
-		ret = asprintf(&name, "%s (%s)", label.s, ending_name(slice->flags));
-	return must(ret < 0 ? NULL : name);
+		phrase_add(&name, " ", "(left to %s)", target_name(slice->target));
+	else if (slice->flags & SLICE_NO_RETURN)
+		phrase_add(&name, " ", "(%s)", ending_name(slice->flags));
+	if (slice->flags & KSLED_CALL_PARTIAL)
+		phrase_add(&name, " ", "(partial)");
+	return name.s;
 }
 
 struct label instant_name(const struct ksled_event *event)

@@ -72,14 +72,15 @@ struct timeline_ops {
 uint64_t timeline_write(struct view *view, const struct outfile *out,
 			const struct timeline_ops *ops, void *ctx);
 
-/* Whether it is a call that returned, so that its name is its function's alone. */
+#define SLICE_NO_RETURN	(KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED)
+
+/* Whether it is a call that was seen whole, so that its name is its function's alone. */
 static inline bool slice_is_plain(const struct slice *slice)
 {
-	return slice->func &&
-	       !(slice->flags & (KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED));
+	return slice->func && !(slice->flags & (SLICE_NO_RETURN | KSLED_CALL_PARTIAL));
 }
 
-/* A call that did not return has a mark after its name. Free it. */
+/* Any other call has marks after its name. Free it. */
 char *slice_name(const struct view *view, const struct slice *slice);
 
 /* A marker's label, or else the kind of message. */

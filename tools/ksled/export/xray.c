@@ -51,6 +51,7 @@ struct xray {
 	uint64_t records;
 	uint64_t untimed;
 	uint64_t inferred;
+	uint64_t partial;
 };
 
 static void put_header(const struct xray *xray)
@@ -122,11 +123,12 @@ static void put_end(void *ctx, const struct slice *slice)
 
 	xray->untimed += !!(slice->flags & KSLED_CALL_UNTIMED);
 	xray->inferred += !!(slice->flags & KSLED_CALL_INFERRED);
+	xray->partial += is_written(slice) && slice->flags & KSLED_CALL_PARTIAL;
 	/* A gap takes no time here, which keeps the whole log in time order. */
 	if (slice->kind == SLICE_GAP)
 		put_record(xray, slice, XRAY_EXIT, slice->start);
 	else if (is_written(slice))
-		put_record(xray, slice, slice_is_plain(slice) ? XRAY_EXIT : XRAY_TAIL_EXIT,
+		put_record(xray, slice, slice->flags & SLICE_NO_RETURN ? XRAY_TAIL_EXIT : XRAY_EXIT,
 			   slice->end);
 }
 
@@ -148,6 +150,9 @@ uint64_t export_xray(struct view *view, struct outfile *out)
 	if (xray.inferred)
 		warnx("warning: llvm-xray will take %s inferred exit%s as exact",
 		      text_count(xray.inferred).s, plural(xray.inferred));
+	if (xray.partial)
+		warnx("warning: the log cannot mark %s partial call%s, whose callees are incomplete",
+		      text_count(xray.partial).s, plural(xray.partial));
 	free(xray.ids);
 	return calls;
 }

@@ -23,6 +23,8 @@ const struct column line_columns[] = {
 	{ "left_to" },
 	{ "args" },
 	{ "retval" },
+	{ "trigger" },
+	{ "partial" },
 	{ NULL, "FUNCTION" },
 	{}
 };
@@ -202,6 +204,8 @@ static void print_line(const struct printer *printer, const struct line *line)
 	table_text(table, call->target ?: "");
 	table_text(table, line->values ?: "");
 	table_text(table, retval ? retval_text(call->func, call->retval).s : "");
+	table_number(table, !!(call->flags & KSLED_CALL_TRIGGER));
+	table_number(table, !!(call->flags & KSLED_CALL_PARTIAL));
 	table_text(table, phrase_text(&label));
 	free(label.s);
 
