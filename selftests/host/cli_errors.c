@@ -60,22 +60,55 @@ static void an_untyped_call_carries_an_error(void **state)
 {
 	const struct result *r = rows(sample(&good, UNTYPED, false, -ENOSPC));
 
-	assert_string_equal(r->out, "mod,source,ENOSPC,1,escaped,,,,source < untyped < top\n");
+	assert_string_equal(r->out, "mod,source,ENOSPC,1,escaped,,,,source < untyped < top,0\n");
 	assert_contains(r->err, "1 of the 3 functions called could not be typed");
 }
 
 static void a_call_that_leaves_may_carry_one(void **state)
 {
 	assert_string_equal(rows(sample(&good, MIDDLE, true, -ENOSPC))->out,
-			    "mod,source,ENOSPC,1,escaped,,,,source < middle < top\n");
+			    "mod,source,ENOSPC,1,escaped,,,,source < middle < top,0\n");
 	assert_string_equal(rows(sample(&good, MIDDLE, true, 1))->out,
-			    "mod,source,ENOSPC,1,handled,top,,,source\n");
+			    "mod,source,ENOSPC,1,handled,top,,,source,0\n");
 }
 
 static void an_open_caller_has_not_handled_it(void **state)
 {
 	assert_string_equal(rows(sample(&good, MIDDLE, false, 0))->out,
-			    "mod,source,ENOSPC,1,unknown,,,,source < middle\n");
+			    "mod,source,ENOSPC,1,unknown,,,,source < middle,0\n");
+}
+
+static struct synth *minus_one(const struct types *types)
+{
+	struct synth *s = synth_new(1);
+
+	for (u32 id = TOP; id <= SOURCE; id++)
+		synth_func(s, id == SOURCE ? "source" : "other");
+	synth_types(s, types, sizeof(*types));
+	s->info.options |= KSLED_OPT_RETVAL;
+	synth_on(s, 0, 1);
+	synth_entry(s, 10, SOURCE, 0);
+	synth_return(s, 20, SOURCE, 0, -1);
+	return s;
+}
+
+static void minus_one_is_not_passed_off_as_eperm(void **state)
+{
+	struct synth *s = minus_one(&good);
+	const char *path = synth_save(s);
+	struct types pointers = good;
+
+	assert_contains(shell("ksled errors -i %s", path)->out,
+			"EPERM, or a plain -1, arose in source");
+	assert_string_equal(csv_field(shell("ksled errors -i %s --format csv", path)->out, "source",
+				      "ambiguous"), "1");
+	assert_contains(shell("ksled tree -i %s", path)->out, "source = -1 (EPERM?)");
+	assert_contains(shell("ksled dump -i %s", path)->out, "-1 (EPERM?)");
+	synth_free(s);
+
+	pointers.status = (struct value){ .kind = VALUE_POINTER, .bytes = sizeof(void *) };
+	assert_string_equal(rows(minus_one(&pointers))->out,
+			    "mod,source,EPERM,1,escaped,,,,source,0\n");
 }
 
 static void damaged_types_are_no_types(void **state)
@@ -112,6 +145,7 @@ int main(void)
 		cmocka_unit_test(an_untyped_call_carries_an_error),
 		cmocka_unit_test(a_call_that_leaves_may_carry_one),
 		cmocka_unit_test(an_open_caller_has_not_handled_it),
+		cmocka_unit_test(minus_one_is_not_passed_off_as_eperm),
 		cmocka_unit_test(damaged_types_are_no_types),
 		cmocka_unit_test(bad_requests_are_refused),
 	};

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled errors: where each error arose, the path that it climbed, and how it ended. */
+#include <errno.h>
+
 #include "errors/origins.h"
 #include "view/values.h"
 
@@ -8,12 +10,13 @@
 
 static const struct column origin_columns[] = {
 	{ "module" }, { "function" }, { "errno" }, { "count" },
-	{ "escaped" }, { "handled" }, { "unknown" }, { "path" }, {}
+	{ "escaped" }, { "handled" }, { "unknown" }, { "path" }, { "ambiguous" }, {}
 };
 
 static const struct column path_columns[] = {
 	{ "module" }, { "function" }, { "errno" }, { "count" },
-	{ "fate" }, { "handled_by" }, { "became" }, { "perhaps_from" }, { "path" }, {}
+	{ "fate" }, { "handled_by" }, { "became" }, { "perhaps_from" }, { "path" },
+	{ "ambiguous" }, {}
 };
 
 static const char * const fate_names[NR_FATES] = { "escaped", "handled", "unknown" };
@@ -121,6 +124,12 @@ static struct label name_of(const struct errors *e, const struct ksled_func *fun
 	return func ? func_label(func, e->view.several_modules) : (struct label){};
 }
 
+/* An integer's -1 is as likely to mean "none" as -EPERM. */
+static bool is_ambiguous(const struct step *origin)
+{
+	return origin->error == EPERM && !result_type(origin->func).pointer;
+}
+
 /* From the origin up. The caller frees it. */
 static char *route_text(const struct errors *e, const struct path *path, const char *separator)
 {
@@ -164,9 +173,9 @@ static void print_origin(const struct errors *e, const struct origin *origin)
 	size_t shown = e->all_paths || origin->nr_paths < BRIEF_PATHS ? origin->nr_paths : BRIEF_PATHS;
 	const struct step *step = origin->paths[0]->origin;
 
-	printf("%s%s arose in %s, %s time%s\n", origin == e->origins ? "" : "\n",
-	       errno_text(step->error).s, name_of(e, step->func).s, text_count(origin->count).s,
-	       plural(origin->count));
+	printf("%s%s%s arose in %s, %s time%s\n", origin == e->origins ? "" : "\n",
+	       errno_text(step->error).s, is_ambiguous(step) ? ", or a plain -1," : "",
+	       name_of(e, step->func).s, text_count(origin->count).s, plural(origin->count));
 	for (size_t i = 0; i < shown; i++) {
 		char *route = route_text(e, origin->paths[i], "\n    ");
 
@@ -201,6 +210,7 @@ static void print_row(const struct errors *e, struct table *table, const struct 
 		table_text(table, step->target ?: "");
 	}
 	table_text(table, route);
+	table_number(table, is_ambiguous(step));
 	free(route);
 }
 
@@ -274,7 +284,8 @@ const struct command cmd_errors = {
 	.summary = "Show where each error arose, and the path that it climbed",
 	.usage = "[OPTION]...",
 	.help = "The trace must have been recorded with --retval. An error has escaped if the\n"
-		"outermost recorded call returned it, and was handled if a caller did not.\n\n"
+		"outermost recorded call returned it, and was handled if a caller did not.\n"
+		"An integer's EPERM is marked as ambiguous, since it may be a plain -1.\n\n"
 		"Examples:\n"
 		"  sudo ksled record -m xfs --retval -- ./workload\n"
 		"  ksled errors --escaped\n"

@@ -6,6 +6,7 @@
  * function whose types make no sense has none.
  */
 #include <ctype.h>
+#include <errno.h>
 #include <stdarg.h>
 
 #include "types/format.h"
@@ -244,6 +245,15 @@ struct label args_text(const struct ksled_func *func, const uint64_t *regs)
 	return out;
 }
 
+/* Many functions return -1 for "none" or "less", and no type tells that from -EPERM. */
+static void put_error(struct label *out, int error)
+{
+	if (error == EPERM)
+		put(out, "-1 (EPERM?)");
+	else
+		put(out, "-%s", errno_text(error).s);
+}
+
 struct label retval_text(const struct ksled_func *func, uint64_t rax)
 {
 	struct result_type type;
@@ -262,7 +272,7 @@ struct label retval_text(const struct ksled_func *func, uint64_t rax)
 
 	type = result_of(&proto, func);
 	if (type.fallible == FALLIBLE_YES && !type.pointer && result_errno(type, rax))
-		put(&out, "-%s", errno_text(result_errno(type, rax)).s);
+		put_error(&out, result_errno(type, rax));
 	else
 		put_value(&out, &proto, proto.result, rax);
 	return out;
@@ -273,10 +283,12 @@ struct label firing_text(uint32_t cause, uint64_t ns, uint64_t rax)
 	struct label out;
 
 	*out.s = '\0';
-	if (cause == KSLED_CAUSE_SLOW)
+	if (cause == KSLED_CAUSE_SLOW) {
 		put(&out, "took %s", text_ns(ns).s);
-	else
-		put(&out, "returned -%s", errno_text((int)(-rax & MAX_ERRNO)).s);
+	} else {
+		put(&out, "returned ");
+		put_error(&out, (int)(-rax & MAX_ERRNO));
+	}
 	return out;
 }
 
