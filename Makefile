@@ -2,12 +2,24 @@
 #
 # Everything is built under build/. "make help" lists the targets.
 
+include tools/common.mk
+
 KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD := $(CURDIR)/build
 
-MAKEFLAGS += --no-print-directory
+PARTS := module tools man
 
-all: module tools
+all: $(PARTS)
+
+# Check for all the parts that were asked for, before any of them is begun.
+goals := $(patsubst install-%,%,$(MAKECMDGOALS:install-selftests=module tools))
+wanted := $(if $(filter all install,$(or $(goals),all)),$(PARTS),$(filter $(PARTS),$(goals)))
+
+$(PARTS): prerequisites
+
+prerequisites:
+	@KDIR='$(KDIR)' CC='$(CC) $(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' \
+		PACKAGES='$(COMMAND_PACKAGES)' tools/packaging/prerequisites $(wanted)
 
 module:
 	tools/vm/kbuild $(KDIR) $(BUILD)/host
@@ -16,6 +28,22 @@ module:
 tools:
 	$(MAKE) -C tools/lib O=$(BUILD)
 	$(MAKE) -C tools/ksled O=$(BUILD)
+
+man: $(BUILD)/man/ksled.1
+
+$(BUILD)/man/ksled.1: $(wildcard Documentation/conf.py Documentation/commands/*) | prerequisites
+	sphinx-build -q -E -b man -D version=$(VERSION) -d $(BUILD)/obj/man Documentation $(@D)
+
+include tools/packaging/install.mk
+
+deb:
+	@tools/packaging/deb $(VERSION)
+
+try: deps
+	@tools/packaging/try/run
+
+abi: tools
+	@selftests/host/abi/describe $(BUILD) selftests/host/abi
 
 deps:
 	@tools/vm/deps
@@ -78,7 +106,7 @@ lint-tidy: lint-tools
 
 lint-docs:
 	@echo "  LINT    sphinx"
-	@sphinx-build -q -W --keep-going -E -C -D project=ksled Documentation $(BUILD)/html
+	@sphinx-build -q -W --keep-going -E Documentation $(BUILD)/html
 
 # Debian 12's sparse cannot read the headers of newer kernels.
 lint-module-6.12: SPARSE := C=1
@@ -91,13 +119,19 @@ clean:
 	rm -rf $(BUILD)
 
 help:
-	@echo "all     build/ksled.ko, build/lib and build/bin; KDIR= chooses the kernel"
-	@echo "demo    trace stock xfs in a VM, and print the report"
-	@echo "test    run every test; KERNELS= chooses among tools/vm/kernels"
-	@echo "lint    $(LINTS)"
-	@echo "bench   measure the cost of tracing"
-	@echo "soak    run the long tests"
-	@echo "deps    install the Debian packages that the above need"
-	@echo "clean   remove build/, but not the cache of kernels"
+	@echo "all        build/ksled.ko, build/lib, build/bin and build/man; KDIR= chooses the kernel"
+	@echo "install    install those under PREFIX= and DESTDIR=; see Documentation/install.rst"
+	@echo "uninstall  remove them again"
+	@echo "deb        build Debian packages into build/"
+	@echo "demo       trace stock xfs in a VM, and print the report"
+	@echo "test       run every test; KERNELS= chooses among tools/vm/kernels"
+	@echo "lint       $(LINTS)"
+	@echo "bench      measure the cost of tracing"
+	@echo "soak       run the long tests"
+	@echo "try        install and use ksled in a clean Debian, as a new user would"
+	@echo "abi        describe the interfaces again, after an addition to one"
+	@echo "deps       install the Debian packages that the tests need"
+	@echo "clean      remove build/, but not the cache of kernels"
 
-.PHONY: all module tools deps demo bench soak test lint $(LINTS) clean help
+.PHONY: all $(PARTS) prerequisites deb try abi
+.PHONY: deps demo bench soak test lint $(LINTS) clean help

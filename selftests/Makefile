@@ -2,8 +2,9 @@
 #
 # The kselftests. They load modules, so run them with tools/vm/selftest.
 #
-#	O=	the build directory, which already holds lib/libksled.a
-#	LINUX=	a Linux source tree, for the kselftest framework
+#	O=		the build directory, which already holds lib/libksled.a
+#	LINUX=		a Linux source tree, for the kselftest framework
+#	INSTALL_ROOT=	where install-tree puts run_kselftest.sh and the tests
 
 TOP := $(abspath ..)
 O ?= $(TOP)/build
@@ -62,6 +63,10 @@ install-tree: install
 	$(Q)rsync -a $(KSELFTEST)/run_kselftest.sh $(KSELFTEST)/kselftest $(INSTALL_ROOT)
 	$(Q)$(MAKE) -s LINUX=$(LINUX) emit_tests >$(OUTPUT)/kselftest-list.txt
 	$(Q)mv $(OUTPUT)/kselftest-list.txt $(INSTALL_ROOT)
+
+# The scripts find their helpers as they lie in that tree.
+run_tests: install-tree
+override RUN_TESTS = $(INSTALL_ROOT)/run_kselftest.sh
 
 .PHONY: install-tree
 

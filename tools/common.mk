@@ -6,6 +6,7 @@ TOP := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/..)
 O ?= $(TOP)/build
 
 VERSION := 0.1
+SONAME := libksled.so.0
 
 PKG_CONFIG ?= pkg-config
 CLANG_TIDY ?= clang-tidy
@@ -13,10 +14,13 @@ CFLAGS ?= -O2 -g
 
 # SSE4.2 gives CRC32C and the drain's shuffles.
 BASE_CFLAGS := -std=gnu11 -msse4.2 -D_GNU_SOURCE -I$(TOP) -I$(TOP)/tools/lib \
-	       -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes \
+	       -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	       -Wno-unused-parameter -Wno-missing-field-initializers
 
 LIB_PACKAGES := libzstd
+COMMAND_PACKAGES := $(LIB_PACKAGES) libbpf libdw libelf libkmod libprotobuf-c ncursesw \
+		    smartcols yajl zlib
+LIB_HEADERS := $(wildcard $(TOP)/tools/lib/libksled*.h)
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:

@@ -2,15 +2,13 @@
 
 include ../common.mk
 
-PACKAGES := $(LIB_PACKAGES) libbpf libdw libelf libkmod libprotobuf-c zlib ncursesw smartcols yajl
-
 sources := $(wildcard *.c */*.c)
 gen := $(O)/obj/ksled/gen
 protos := $(patsubst export/%.proto,$(gen)/%.pb-c,$(wildcard export/*.proto))
 objects := $(sources:%.c=$(O)/obj/ksled/%.o) $(protos:=.o)
 cflags := $(BASE_CFLAGS) -I. -I$(gen) -DKSLED_VERSION='"$(VERSION)"' \
-	  $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
-libs := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -lZydis
+	  $(shell $(PKG_CONFIG) --cflags $(COMMAND_PACKAGES))
+libs := $(shell $(PKG_CONFIG) --libs $(COMMAND_PACKAGES)) -lm -lZydis
 
 all: $(O)/bin/ksled
 

@@ -2,8 +2,6 @@
 
 include ../common.mk
 
-SONAME := libksled.so.0
-
 sources := $(wildcard *.c)
 objects := $(sources:%.c=$(O)/obj/lib/%.o)
 cflags := $(BASE_CFLAGS) $(shell $(PKG_CONFIG) --cflags $(LIB_PACKAGES))
