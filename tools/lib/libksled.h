@@ -629,11 +629,11 @@ int ksled_recording_new(struct ksled_device *device, const struct ksled_recordin
 /* What was not saved is thrown away. */
 void ksled_recording_free(struct ksled_recording *recording);
 const struct ksled_recording_info *ksled_recording_get_info(const struct ksled_recording *rec);
-/* Patch what is attached, and start. */
+/* Patch what is attached, and start, with threads of the library's that drain the rings. */
 int ksled_recording_start(struct ksled_recording *recording);
 /*
- * Wait for work, for @fd if it is not -1, or for the timeout. Then drain the
- * rings and patch new loads. Call it in a loop. Returns KSLED_WOKE_* bits.
+ * Wait for work, for @fd if it is not -1, or for the timeout. Then patch new
+ * loads. Call it in a loop. Returns KSLED_WOKE_* bits, or the error of a drain.
  */
 int ksled_recording_poll(struct ksled_recording *recording, int fd, int timeout_ms);
 /* Patch or unpatch one more function of the device's, while recording. */

@@ -135,6 +135,7 @@ static void print_facts(const struct view *view)
 		{ "started", "Started", .text = date.s },
 		{ "kernel", "Kernel", .text = info->kernel },
 		{ "cpus", "CPUs", info->nr_cpus, FACT_COUNT },
+		{ "clock", "Clock", .text = info->options & KSLED_OPT_RDTSC ? "rdtsc" : "rdtscp" },
 		{ "tsc_khz", "TSC rate, kHz", info->tsc_khz, FACT_COUNT },
 		{ "tsc_unstable", "TSC marked unstable", info->tsc_unstable, FACT_BOOL },
 		{ "ring_bytes", "Ring for each CPU", info->ring_bytes, FACT_BYTES },
