@@ -7,6 +7,7 @@ html_show_copyright = False
 highlight_language = "none"
 smartquotes = False
 
+man_make_section_directory = False
 man_pages = [
     ("commands/" + name, name, summary, [], 1)
     for name, summary in [
