@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The instructions that ksled writes. Nothing here touches text. */
+#include <linux/module.h>
 #include <asm/text-patching.h>
 
 #include "encode.h"

@@ -10,6 +10,7 @@
 #include "stranded.h"
 #include "stub.h"
 #include "tracepoints.h"
+#include "wake.h"
 
 DEFINE_MUTEX(ksled_lock);
 
@@ -24,6 +25,7 @@ static int __init ksled_init(void)
 	if (err)
 		return err;
 	ksled_shadow_init();
+	ksled_wake_init();
 
 	err = ksled_loader_init();
 	if (err)

@@ -32,7 +32,16 @@ static void bell_ring(struct irq_work *work)
 	__wake_up(&drainers, TASK_NORMAL, 0, container_of(work, struct bell, work));
 }
 
-static DEFINE_PER_CPU_ALIGNED(struct bell, bells) = { .work = IRQ_WORK_INIT(bell_ring) };
+static DEFINE_PER_CPU_ALIGNED(struct bell, bells);
+
+/* A module's per-CPU data is not relocated, so it cannot start with a pointer. */
+void __init ksled_wake_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		init_irq_work(per_cpu_ptr(&bells.work, cpu), bell_ring);
+}
 
 static void frozen_ring(struct irq_work *work)
 {

@@ -4,6 +4,8 @@
 
 #include <linux/poll.h>
 
+void ksled_wake_init(void);
+
 /* These two are safe in any context, with preemption off. */
 void ksled_wake_drainer(void);
 void ksled_wake_frozen(void);
