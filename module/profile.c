@@ -177,6 +177,17 @@ static __always_inline void count_ending(struct ksled_profile __percpu *sums, u6
 		raise_max(sums, cycles);
 }
 
+/* The time of @frame is an upper bound, and is taken off that of the nearest selected caller. */
+static noinline void count_inferred_child(struct ksled_stack *stack, struct ksled_frame *frame)
+{
+	while (frame-- > stack->frames) {
+		if (!frame->hidden) {
+			this_cpu_inc(frame->sums->inferred_children);
+			return;
+		}
+	}
+}
+
 /* Pop @frame, which is the top one. */
 static __always_inline void end_call(struct ksled_stack *stack, struct ksled_frame *frame, u64 tsc,
 				     enum ksled_ending how)
@@ -194,6 +205,8 @@ static __always_inline void end_call(struct ksled_stack *stack, struct ksled_fra
 		this_cpu_add(sums->total_cycles, cycles - passed.inner);
 		this_cpu_add(sums->self_cycles, cycles - passed.children);
 		count_ending(sums, cycles, how);
+		if (how == KSLED_END_INFERRED)
+			count_inferred_child(stack, frame);
 		passed = (struct ksled_usage) { cycles, cycles };
 	} else if (!frame->hidden) {
 		this_cpu_inc(sums->untracked);

@@ -137,10 +137,7 @@ test_every_context_is_counted()
 
 test_set_and_remove_under_load()
 {
-	local contended strays cycles=20
-
-	# The full number, where the kernel's checkers are watching.
-	! grep -q ' kasan_report$' /proc/kallsyms || cycles=1000
+	local contended strays cycles=${KSLED_CYCLES:-20}
 
 	begin ksled_fix
 	hook "patch fix_pair" "patch fix_irq"

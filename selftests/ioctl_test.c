@@ -36,7 +36,7 @@ static const struct {
 	{ KSLED_IOC_STOP, true }, { KSLED_IOC_GET_STATS, true }, { KSLED_IOC_ADD_TASK, true },
 	{ KSLED_IOC_ADD_TRIGGER, true }, { KSLED_IOC_CALIBRATE, true },
 	{ KSLED_IOC_ADD_COUNTER, true }, { KSLED_IOC_COUNT, false }, { KSLED_IOC_UNCOUNT, false },
-	{ KSLED_IOC_SET_COUNTS, false },
+	{ KSLED_IOC_SET_COUNTS, false }, { KSLED_IOC_WAIT, true },
 };
 
 static bool has_flag(const struct rig_module *module, const char *name, __u32 flag)
@@ -383,6 +383,24 @@ TEST_F_TIMEOUT(ioctls, recording, SLOW_TEST_SECONDS)
 	EXPECT_IOCTL(EBUSY, CALIBRATE, ksled_cost, 0, 0);
 }
 
+TEST_F_TIMEOUT(ioctls, wait, SLOW_TEST_SECONDS)
+{
+	const __u32 cpus[] = { 0, self->rig.info.nr_cpus };
+	const __u64 at = (unsigned long)cpus;
+
+	ASSERT_EQ(0, rig_configure(&self->rig, 0, RING_BYTES));
+	EXPECT_IOCTL(ESHUTDOWN, WAIT, ksled_wait, 0, 1, KSLED_WAIT_FOREVER, 0, at);
+	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_START, NULL));
+	EXPECT_IOCTL(ETIMEDOUT, WAIT, ksled_wait, 0, 1, 0, 0, at);
+	EXPECT_IOCTL(EINVAL, WAIT, ksled_wait, TOP_BIT, 1, 0, 0, at);
+	EXPECT_IOCTL(EINVAL, WAIT, ksled_wait, 0, 1, 0, 1, at);
+	EXPECT_IOCTL(EINVAL, WAIT, ksled_wait, 0, 2, 0, 0, at);
+	EXPECT_IOCTL(EINVAL, WAIT, ksled_wait, 0, 0, 0, 0, at);
+	EXPECT_IOCTL(EINVAL, WAIT, ksled_wait, 0, 0, 0, 0, 0);
+	EXPECT_IOCTL(E2BIG, WAIT, ksled_wait, 0, 1U << 30, 0, 0, at);
+	EXPECT_IOCTL(EFAULT, WAIT, ksled_wait, 0, 1, 0, 0, KERNEL_ADDRESS);
+}
+
 TEST_F_TIMEOUT(ioctls, profile, SLOW_TEST_SECONDS)
 {
 	const __u32 profile = KSLED_RECORD_PROFILE, kind = KSLED_TABLE_PROFILE;
@@ -403,6 +421,7 @@ TEST_F_TIMEOUT(ioctls, profile, SLOW_TEST_SECONDS)
 	/* It has no rings. */
 	EXPECT_IOCTL(ENXIO, GET_STATS, ksled_stats, .cpu = 0);
 	EXPECT_IOCTL(ENXIO, CALIBRATE, ksled_cost, 0, 0);
+	EXPECT_IOCTL(ENXIO, WAIT, ksled_wait, .count = 0);
 	EXPECT_IOCTL(ENXIO, ADD_TRIGGER, ksled_trigger, self->leaf, KSLED_TRIGGER_ERROR32, 0);
 	EXPECT_EQ(MAP_FAILED, mmap(NULL, 4096, PROT_READ, MAP_SHARED, rig->fd, KSLED_MMAP_CURSORS));
 	EXPECT_EQ(ENXIO, errno);

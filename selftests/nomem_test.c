@@ -19,6 +19,10 @@
 #define FAR_AWAY	((void *)(1UL << 44))
 
 #define BLOCKS		"ksled_blk_gcc"
+#define LIFE		"ksled_life"
+#define LIFE_HOLD	"/sys/module/ksled_life/parameters/hold"
+#define HOOKS		"ksled_hooks"
+#define HOOKS_RUN	"/sys/module/ksled_hooks/parameters/run"
 
 #define PAIR		"+fix_pair -fix_pair"
 #define PAIR_AND_LEAVES	"+fix_pair +fix_leaf -fix_leaf +fix_leaf -fix_leaf -fix_pair"
@@ -163,6 +167,22 @@ TEST_F_TIMEOUT(nomem, configure, SLOW_TEST_SECONDS)
 			reopen(&self->rig);
 }
 
+static int wait_while_stopped(struct rig *rig, struct ksled_wait *wait)
+{
+	int result = rig_ioctl(rig, KSLED_IOC_WAIT, wait);
+
+	return result == -ESHUTDOWN ? 0 : result ?: -EINVAL;
+}
+
+TEST_F_TIMEOUT(nomem, wait, SLOW_TEST_SECONDS)
+{
+	struct ksled_wait wait = { .count = 1, .cpus = (unsigned long)&(__u32) { 0 } };
+
+	ASSERT_EQ(0, rig_configure(&self->rig, 0, RING_BYTES));
+	while (self->injected)
+		STARVED(wait_while_stopped(&self->rig, &wait));
+}
+
 static int map_rings(int fd)
 {
 	void *map = mmap(FAR_AWAY, RING_BYTES, PROT_READ, MAP_SHARED, fd, KSLED_MMAP_RINGS);
@@ -276,26 +296,54 @@ static struct ksled_profile sums_of(struct rig *rig, const char *name)
 	return all[rig_function(fix, name)->id - 1];
 }
 
-/* Each step is tried until it works, with a later allocation failing each time. */
-TEST_F_TIMEOUT(nomem, profile, SLOW_TEST_SECONDS)
+static void begin_profile(struct rig *rig)
+{
+	reopen(rig);
+	rig_attach(rig, "ksled_fix", 0);
+	if (rig_ioctl(rig, KSLED_IOC_CONFIGURE, &(struct ksled_config) { KSLED_RECORD_PROFILE, 0 }))
+		abort();
+}
+
+TEST_F_TIMEOUT(nomem, configure_profile, SLOW_TEST_SECONDS)
+{
+	struct ksled_config config = { KSLED_RECORD_PROFILE, 0 };
+
+	while (self->injected) {
+		if (!STARVED(rig_ioctl(&self->rig, KSLED_IOC_CONFIGURE, &config)))
+			reopen(&self->rig);
+		/* The stacks are a thousand pages, which vmalloc() takes all alike. */
+		self->nth += self->nth / 4;
+	}
+}
+
+TEST_F_TIMEOUT(nomem, patch_for_profile, SLOW_TEST_SECONDS)
+{
+	struct rig *rig = &self->rig;
+	int result = 0;
+
+	while (self->injected) {
+		if (!result)
+			begin_profile(rig);
+		ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_START, NULL));
+		result = STARVED(change(rig, KSLED_IOC_PATCH, "fix_leaf"));
+		fixture_call("fix_leaf", 0);
+		ASSERT_EQ(!result, sums_of(rig, "fix_leaf").calls);
+		ASSERT_EQ(!!result, text_is_unchanged(&self->text));
+	}
+}
+
+TEST_F_TIMEOUT(nomem, counter, SLOW_TEST_SECONDS)
 {
 	struct ksled_counter counter = { PERF_TYPE_SOFTWARE, 0, PERF_COUNT_SW_PAGE_FAULTS };
-	struct ksled_config config = { KSLED_RECORD_PROFILE, 0 };
 	struct rig *rig = &self->rig;
 	struct ksled_profile sums;
 
-	rig_attach(rig, "ksled_fix", 0);
-	while (STARVED(rig_ioctl(rig, KSLED_IOC_CONFIGURE, &config)))
+	begin_profile(rig);
+	while (STARVED(rig_ioctl(rig, KSLED_IOC_ADD_COUNTER, &counter)))
 		;
-	EXPECT_LT(1, self->nth);
-
-	for (self->nth = 0; STARVED(rig_ioctl(rig, KSLED_IOC_ADD_COUNTER, &counter));)
-		;
-	EXPECT_LT(1, self->nth);
 
 	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_START, NULL));
-	for (self->nth = 0; STARVED(change(rig, KSLED_IOC_PATCH, "fix_faults"));)
-		ASSERT_TRUE(text_is_unchanged(&self->text));
+	ASSERT_EQ(0, change(rig, KSLED_IOC_PATCH, "fix_faults"));
 
 	/* A counter that was refused has taken no place. */
 	fixture_call("fix_faults", 3);
@@ -327,12 +375,14 @@ TEST_F_TIMEOUT(nomem, count, SLOW_TEST_SECONDS)
 	text_read(&text, BLOCKS);
 	rig_attach(rig, BLOCKS, 0);
 
-	while (STARVED(change(rig, KSLED_IOC_COUNT, "blk_diamond")))
+	while (self->injected) {
+		if (!STARVED(change(rig, KSLED_IOC_COUNT, "blk_diamond"))) {
+			ASSERT_FALSE(text_is_unchanged(&text));
+			reopen(rig);
+			rig_attach(rig, BLOCKS, 0);
+		}
 		ASSERT_TRUE(text_is_unchanged(&text));
-	EXPECT_LT(1, self->nth);
-	for (self->nth = 0; STARVED(change(rig, KSLED_IOC_UNCOUNT, "blk_diamond"));)
-		ASSERT_FALSE(text_is_unchanged(&text));
-	EXPECT_TRUE(text_is_unchanged(&text));
+	}
 	text_free(&text);
 	EXPECT_EQ(0, module_unload(BLOCKS));
 }
@@ -360,6 +410,92 @@ TEST_F_TIMEOUT(nomem, set_counts, SLOW_TEST_SECONDS)
 	EXPECT_LT(0, blocks);
 	EXPECT_EQ(blocks, read_counts(rig, values, counts.count));
 	EXPECT_EQ(0, module_unload(BLOCKS));
+}
+
+static int hook(int fd, const char *command)
+{
+	return pwrite(fd, command, strlen(command), 0) < 0 ? -errno : 0;
+}
+
+TEST_F_TIMEOUT(nomem, hook, SLOW_TEST_SECONDS)
+{
+	int fd, result;
+
+	module_need(HOOKS);
+	fd = open(HOOKS_RUN, O_WRONLY);
+	ASSERT_LE(0, fd);
+	while (self->injected) {
+		result = STARVED(hook(fd, "open ksled_fix") ?: hook(fd, "patch fix_leaf"));
+		ASSERT_EQ(!!result, text_is_unchanged(&self->text));
+		hook(fd, "close");
+		ASSERT_TRUE(text_is_unchanged(&self->text));
+	}
+	close(fd);
+	EXPECT_EQ(0, module_unload(HOOKS));
+}
+
+struct held_load {
+	int control, result;
+	bool injected, done;
+};
+
+static void *load_life(void *data)
+{
+	struct held_load *load = data;
+
+	load->control = open("/proc/thread-self/fail-nth", O_RDWR);
+	load->result = module_load(LIFE, "hold=1");
+	load->injected = disarm(load->control);
+	close(load->control);
+	__atomic_store_n(&load->done, true, __ATOMIC_RELEASE);
+	return NULL;
+}
+
+static bool life_is_in_init(void)
+{
+	int fd = open(LIFE_HOLD, O_RDONLY);
+	char value = 0;
+
+	if (fd >= 0 && (read(fd, &value, 1) < 0 || close(fd)))
+		abort();
+	return value == '2';
+}
+
+/*
+ * The load succeeds, and is either attached or counted as missed. Failures begin
+ * once its init is over, to spare the kernel's own loader.
+ */
+TEST_F_TIMEOUT(nomem, awaited_load, SLOW_TEST_SECONDS)
+{
+	struct rig *rig = &self->rig;
+	struct rig_module *life;
+	pthread_t thread;
+
+	do {
+		struct held_load load = { };
+
+		reopen(rig);
+		ASSERT_EQ(0, pthread_create(&thread, NULL, load_life, &load));
+		while (!life_is_in_init())
+			usleep(10000);
+		ASSERT_EQ(NULL, rig_attach(rig, LIFE, KSLED_ATTACH_AWAIT));
+		arm(load.control, ++self->nth);
+		knob_set("0", LIFE_HOLD);
+		while (!__atomic_load_n(&load.done, __ATOMIC_ACQUIRE)) {
+			rig_ioctl(rig, KSLED_IOC_RESUME, &(struct ksled_resume) { 1, 0 });
+			usleep(10000);
+		}
+		pthread_join(thread, NULL);
+		self->injected = load.injected;
+
+		ASSERT_EQ(0, load.result);
+		ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_GET_INFO, &rig->info));
+		life = rig_module(rig, 1);
+		ASSERT_EQ(!life, rig->info.missed_loads);
+		self->refusals += !life;
+		ASSERT_EQ(0, module_unload(LIFE));
+	} while (self->injected);
+	EXPECT_LT(3, self->refusals);
 }
 
 TEST_F_TIMEOUT(nomem, close, SLOW_TEST_SECONDS)

@@ -26,7 +26,7 @@ static const unsigned long commands[] = {
 	KSLED_IOC_CONFIGURE, KSLED_IOC_PATCH, KSLED_IOC_UNPATCH, KSLED_IOC_RESUME,
 	KSLED_IOC_START, KSLED_IOC_STOP, KSLED_IOC_GET_STATS, KSLED_IOC_GET_STRANDED,
 	KSLED_IOC_ADD_TASK, KSLED_IOC_ADD_TRIGGER, KSLED_IOC_CALIBRATE, KSLED_IOC_ADD_COUNTER,
-	KSLED_IOC_COUNT, KSLED_IOC_UNCOUNT, KSLED_IOC_SET_COUNTS,
+	KSLED_IOC_COUNT, KSLED_IOC_UNCOUNT, KSLED_IOC_SET_COUNTS, KSLED_IOC_WAIT,
 };
 
 union request {
@@ -37,6 +37,7 @@ union request {
 	struct ksled_trigger trigger;
 	struct ksled_counter counter;
 	struct ksled_counts counts;
+	struct ksled_wait wait;
 	__u32 words[1 << _IOC_SIZEBITS >> 2];
 };
 
@@ -121,6 +122,11 @@ static void make_plausible(struct caller *caller, unsigned long cmd)
 	case KSLED_IOC_ADD_TRIGGER:
 		request->trigger = (struct ksled_trigger) { caller->ids[0], 1 + 2 * count % 8, 1 };
 		break;
+	case KSLED_IOC_WAIT:
+		for (size_t i = 0; i < count; i++)
+			caller->ids[i] = !below(caller, 8);
+		request->wait = (struct ksled_wait) { 0, count, 1, 0, (unsigned long)caller->ids };
+		break;
 	case KSLED_IOC_GET_STATS:
 		break;
 	case KSLED_IOC_ADD_TASK:
@@ -144,7 +150,8 @@ static void make_plausible(struct caller *caller, unsigned long cmd)
 
 static bool is_documented(int error)
 {
-	return error == EINVAL || error == ENOENT || error == ENXIO || error == ENOTTY ||
+	return error == ETIMEDOUT || error == ESHUTDOWN ||
+	       error == EINVAL || error == ENOENT || error == ENXIO || error == ENOTTY ||
 	       error == E2BIG || error == EFAULT || error == EBUSY || error == ENOSPC ||
 	       error == ESRCH || error == ESTALE || error == EOPNOTSUPP;
 }
@@ -152,7 +159,8 @@ static bool is_documented(int error)
 static bool has_pointer(unsigned long cmd)
 {
 	return cmd == KSLED_IOC_GET_TABLE || cmd == KSLED_IOC_PATCH || cmd == KSLED_IOC_UNPATCH ||
-	       cmd == KSLED_IOC_COUNT || cmd == KSLED_IOC_UNCOUNT || cmd == KSLED_IOC_SET_COUNTS;
+	       cmd == KSLED_IOC_COUNT || cmd == KSLED_IOC_UNCOUNT || cmd == KSLED_IOC_SET_COUNTS ||
+	       cmd == KSLED_IOC_WAIT;
 }
 
 static void call(struct caller *caller)
@@ -171,10 +179,13 @@ static void call(struct caller *caller)
 	}
 	while (words && below(caller, 2))
 		caller->request.words[below(caller, words)] = any_word(caller);
+	if (cmd == KSLED_IOC_WAIT)
+		caller->request.wait.timeout_ms %= 20;
 	if (!below(caller, 8))
 		cmd ^= 1UL << below(caller, 32) & ~(_IOC_TYPEMASK << _IOC_TYPESHIFT | _IOC_NRMASK);
 
-	if (!ioctl(caller->fds[!below(caller, 4)], cmd, arg))
+	if (!ioctl(caller->fds[!below(caller, 4)], cmd, arg) ||
+	    (cmd == KSLED_IOC_WAIT && (errno == ETIMEDOUT || errno == ESHUTDOWN)))
 		caller->accepted[index]++;
 	else if (is_documented(errno))
 		caller->refused++;

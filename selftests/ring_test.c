@@ -2,6 +2,7 @@
 /* The rings under interrupts, NMIs, migration and a reader that does not keep up. */
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "kselftest_harness.h"
 
@@ -162,6 +163,53 @@ TEST_F_TIMEOUT(ring, poll_waits_for_a_quarter, SLOW_TEST_SECONDS)
 	self->rig.count_only = true;
 	rig_drain(&self->rig);
 	EXPECT_EQ(0, poll(&ready, 1, 0));
+}
+
+struct waiter {
+	struct rig *rig;
+	__u32 cpu;
+	int result;
+	long sleeps;
+	pthread_t thread;
+};
+
+static void *wait_for_ring(void *data)
+{
+	struct waiter *waiter = data;
+	struct ksled_wait wait = { 0, 1, KSLED_WAIT_FOREVER, 0, (unsigned long)&waiter->cpu };
+	struct rusage before, after;
+
+	getrusage(RUSAGE_THREAD, &before);
+	waiter->result = rig_ioctl(waiter->rig, KSLED_IOC_WAIT, &wait);
+	getrusage(RUSAGE_THREAD, &after);
+	waiter->sleeps = after.ru_nvcsw - before.ru_nvcsw;
+	return NULL;
+}
+
+TEST_F_TIMEOUT(ring, wait_is_woken_by_its_own_ring_and_by_stop, SLOW_TEST_SECONDS)
+{
+	struct waiter busy = { &self->rig, .cpu = 0 }, idle = { &self->rig, .cpu = 1 };
+	const int rounds = 20;
+
+	self->fix = rig_record(&self->rig, "ksled_fix", 0, TINY_RING);
+	self->rig.count_only = true;
+	ASSERT_EQ(0, rig_patch(&self->rig, self->fix, "fix_leaf"));
+	machine_pin(0);
+	ASSERT_EQ(0, pthread_create(&idle.thread, NULL, wait_for_ring, &idle));
+
+	for (int i = 0; i < rounds; i++) {
+		ASSERT_EQ(0, pthread_create(&busy.thread, NULL, wait_for_ring, &busy));
+		usleep(10000);
+		ASSERT_EQ(EBUSY, pthread_tryjoin_np(busy.thread, NULL));
+		fixture_run("fix_leaf", 0, self->rig.ring_slots / 4);
+		pthread_join(busy.thread, NULL);
+		ASSERT_EQ(0, busy.result);
+		rig_drain(&self->rig);
+	}
+	rig_stop(&self->rig);
+	pthread_join(idle.thread, NULL);
+	EXPECT_EQ(-ESHUTDOWN, idle.result);
+	EXPECT_GT(rounds / 4, idle.sleeps);
 }
 
 TEST_F_TIMEOUT(ring, tasks_and_switches, SLOW_TEST_SECONDS)

@@ -29,12 +29,12 @@ static const struct {
 	{ "fix_cond", 0 }, { "fix_cond", 1 }, { "fix_indirect", 1 }, { "fix_leave", 1 },
 	{ "fix_leave_kernel", 9 }, { "fix_self", 5 }, { "fix_echo_tail", 3 }, { "fix_cold", 1 },
 	{ "fix_static_tail", 1 }, { "fix_abi", 0 }, { "fix_helpers", 0 }, { "fix_repeat", 20 },
-	{ LAST, 0 },
+	{ "fix_around", 1 }, { LAST, 0 },
 };
 
 /* What one function comes to in a round. */
 struct share {
-	uint64_t calls, left, inferred, total, self, inside;
+	uint64_t calls, left, inferred, self_bound, total, self, inside;
 };
 
 /* By function id. */
@@ -71,6 +71,7 @@ static int add_call(void *ctx, struct ksled_call *call)
 	share->calls++;
 	share->left += !!(call->flags & KSLED_CALL_LEFT);
 	share->inferred += !!(call->flags & KSLED_CALL_INFERRED);
+	share->self_bound += !!(call->flags & KSLED_CALL_SELF_BOUND);
 	share->total += call->unique.total;
 	share->self += call->self;
 	share->inside += 1 + call->unique.descendants;
@@ -126,8 +127,9 @@ static uint64_t profile_rounds(struct side *side, const char *globs)
 		for (size_t i = 0; (sums = ksled_profiler_sums(p.profiler, i)); i++) {
 			side->round[sums->func->id] = (struct share) {
 				sums->calls - before[i].calls, sums->left - before[i].left,
-				sums->inferred - before[i].inferred, sums->total - before[i].total,
-				sums->self - before[i].self, 0,
+				sums->inferred - before[i].inferred,
+				sums->inferred_children - before[i].inferred_children,
+				sums->total - before[i].total, sums->self - before[i].self, 0,
 			};
 			before[i] = *sums;
 		}

@@ -463,6 +463,7 @@ struct ksled_sled {
  * @left: Calls that ended in a jump out, so that their time is a lower bound.
  * @inferred: Calls whose exit was not seen. Their time, an upper bound, is in
  *	@total_cycles and @self_cycles, and not in @max_cycles or @histogram.
+ * @inferred_children: Such calls that it made. They make @self_cycles a lower bound.
  * @untracked: Calls that have no time: a table was full, their CPUs' clocks
  *	disagreed, or UNPATCH, STOP or their task's end cut them off. Their time
  *	is part of their caller's own.
@@ -481,6 +482,7 @@ struct ksled_profile {
 	__u64 calls;
 	__u64 left;
 	__u64 inferred;
+	__u64 inferred_children;
 	__u64 untracked;
 	__u64 total_cycles;
 	__u64 self_cycles;

@@ -46,6 +46,7 @@ long fix_loop(long arg);
 long fix_back(long arg);
 long fix_echo_tail(long arg);
 long fix_repeat(long arg);
+long fix_around(long arg);
 long fix_rcu_barrier(long arg);
 long fix_faults(long arg);
 long fix_faults_deep(long arg);

@@ -16,3 +16,9 @@ traced long fix_repeat(long count)
 	}
 	return count;
 }
+
+/* The parent of a call whose exit must be inferred. */
+traced long fix_around(long arg)
+{
+	return fix_indirect(arg) + 1;
+}

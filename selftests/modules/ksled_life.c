@@ -13,6 +13,10 @@ static uint linger_ms;
 module_param(linger_ms, uint, 0);
 MODULE_PARM_DESC(linger_ms, "Sleep this long in init");
 
+static uint hold;
+module_param(hold, uint, 0600);
+MODULE_PARM_DESC(hold, "If 1, init makes it 2 and waits until it is 0");
+
 static traced int helper(int arg)
 {
 	return arg + 1;
@@ -29,6 +33,10 @@ static traced int __init life_init(void)
 
 	if (linger_ms)
 		msleep(linger_ms);
+	if (hold)
+		WRITE_ONCE(hold, 2);
+	while (READ_ONCE(hold))
+		msleep(20);
 	return fail ? -ENODEV : err;
 }
 

@@ -19,6 +19,7 @@ struct ksled_profiler;
  * @left: Calls that ended in a jump out, so that their time is a lower bound.
  * @inferred: Calls whose exit was not seen. Their time, an upper bound, is in
  *	@total and @self, and not in @max or @histogram.
+ * @inferred_children: Such calls that it made. They make @self a lower bound.
  * @untracked: Calls that have no time. It is part of their caller's @self.
  * @total: The time of the calls that have ended. Recursion counts once.
  * @self: The same, less the time of the selected functions that they called.
@@ -35,6 +36,7 @@ struct ksled_sums {
 	uint64_t calls;
 	uint64_t left;
 	uint64_t inferred;
+	uint64_t inferred_children;
 	uint64_t untracked;
 	uint64_t total;
 	uint64_t self;

@@ -204,6 +204,7 @@ static void sums_add(struct ksled_sums *to, const struct ksled_profile *from)
 	to->calls += from->calls;
 	to->left += from->left;
 	to->inferred += from->inferred;
+	to->inferred_children += from->inferred_children;
 	to->untracked += from->untracked;
 	to->total += from->total_cycles;
 	to->self += from->self_cycles;
