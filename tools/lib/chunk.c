@@ -3,7 +3,7 @@
 #include <nmmintrin.h>
 #include <unistd.h>
 
-#include "format.h"
+#include "repeat.h"
 
 u32 ksled__crc32c(u32 crc, const void *data, size_t bytes)
 {
@@ -91,6 +91,13 @@ int ksled__chunk_read_header(struct chunk_file *file, u64 offset, struct chunk *
 
 static int unpack_payload(struct chunk_file *file, const struct chunk *chunk, void *raw)
 {
+	if (chunk->flags == CHUNK_REPEATS) {
+		if (!ksled__repeats_expand(raw, chunk->raw_bytes, file->stored.data,
+					   chunk->stored_bytes))
+			return fail_damaged(file, "a chunk does not decompress");
+		return 0;
+	}
+
 	if (!file->zstd)
 		file->zstd = ZSTD_createDCtx();
 	if (!file->zstd)
@@ -105,11 +112,11 @@ static int unpack_payload(struct chunk_file *file, const struct chunk *chunk, vo
 int ksled__chunk_read_payload(struct chunk_file *file, u64 offset, const struct chunk *chunk,
 			      struct buffer *raw)
 {
-	bool packed = chunk->flags & CHUNK_ZSTD;
+	bool packed = chunk->flags;
 	struct buffer *stored = packed ? &file->stored : raw;
 	int err;
 
-	if (chunk->flags & ~CHUNK_ZSTD)
+	if (packed && chunk->flags != CHUNK_ZSTD && chunk->flags != CHUNK_REPEATS)
 		return fail(ENOTSUP, "%s needs a newer ksled", file->path);
 	if (chunk->raw_bytes > FILE_MAX_CHUNK_BYTES || chunk->stored_bytes > chunk->raw_bytes ||
 	    (!packed && chunk->stored_bytes != chunk->raw_bytes))
@@ -130,8 +137,7 @@ int ksled__chunk_read_payload(struct chunk_file *file, u64 offset, const struct 
 	return err ?: unpack_payload(file, chunk, raw->data);
 }
 
-int ksled__chunk_write(struct chunk_file *file, u64 offset, struct chunk *chunk,
-		       struct iovec *iov, int count)
+void ksled__chunk_seal(struct chunk *chunk, struct iovec *iov, int count)
 {
 	chunk->stored_bytes = 0;
 	chunk->payload_crc = 0;
@@ -140,10 +146,15 @@ int ksled__chunk_write(struct chunk_file *file, u64 offset, struct chunk *chunk,
 		chunk->payload_crc = ksled__crc32c(chunk->payload_crc, iov[i].iov_base,
 						   iov[i].iov_len);
 	}
-	if (!(chunk->flags & CHUNK_ZSTD))
+	if (!chunk->flags)
 		chunk->raw_bytes = chunk->stored_bytes;
 	chunk->header_crc = header_crc(chunk);
-
 	iov[0] = (struct iovec){ chunk, sizeof(*chunk) };
+}
+
+int ksled__chunk_write(struct chunk_file *file, u64 offset, struct chunk *chunk,
+		       struct iovec *iov, int count)
+{
+	ksled__chunk_seal(chunk, iov, count);
 	return ksled__file_write(file, offset, iov, count);
 }

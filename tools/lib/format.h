@@ -29,7 +29,9 @@ enum chunk_type {
 	CHUNK_END	= 6,	/* a struct file_cpu for each CPU */
 };
 
-#define CHUNK_ZSTD		(1U << 0)
+/* How a payload is stored: as it is, or in one of these ways. */
+#define CHUNK_ZSTD		(1U << 0)	/* one zstd frame */
+#define CHUNK_REPEATS		(1U << 1)	/* struct file_repeats, its list, then literals */
 
 struct chunk {
 	u32 type;
@@ -39,6 +41,19 @@ struct chunk {
 	u32 raw_bytes;
 	u32 payload_crc;	/* of the stored bytes */
 	u32 header_crc;		/* of the members above */
+};
+
+/* The payload starts with @lead_bytes of the literals, and ends with those left over. */
+struct file_repeats {
+	u32 count;
+	u32 lead_bytes;
+};
+
+/* Take some literals, then copy from earlier in the payload. A word is 32 bits. */
+struct file_repeat {
+	u16 literal_words;
+	u16 words;
+	u16 distance_words;
 };
 
 struct file_info {
@@ -66,12 +81,13 @@ struct file_module {
  * The slots of a ring, in four columns:
  *
  *	struct ksled_record	full[nr_full];	 slots kept whole
- *	u32			code[nr_short];	 id << 16 | sp & ~7 | kind
+ *	u32			code[nr_short];	 id << 16 | step of sp | kind
  *	u16			delta[nr_short]; cycles since the record before
  *	u16			run[nr_full];	 short records before each full one
  *
- * A short record has the "shape" of the last full one of a kind below 8: the
- * same context, and the same low bits in its stack pointer.
+ * A short record has the context of the last full one of a kind from 1 to 7. Its
+ * sp is a step from that one's, or from the short record's since. Steps repeat
+ * where stack pointers do not: the kernel starts each system call at a random one.
  */
 struct file_events {
 	u32 nr_full;
@@ -80,8 +96,7 @@ struct file_events {
 
 #define SHORT_KINDS		8
 #define SHORT_SP_MASK		0xfff8U
-#define SHAPE_MASK		((KSLED_CONTEXT_NMI | KSLED_CONTEXT_HARDIRQ | \
-				  KSLED_CONTEXT_SOFTIRQ) * 0x10000U | 7)
+#define CONTEXT_MASK		(KSLED_CONTEXT_NMI | KSLED_CONTEXT_HARDIRQ | KSLED_CONTEXT_SOFTIRQ)
 #define FULL_BYTES		(sizeof(struct ksled_record) + sizeof(u16))
 #define SHORT_BYTES		(sizeof(u32) + sizeof(u16))
 #define EVENTS_MAX_SLOTS	32768
@@ -101,10 +116,9 @@ static inline size_t events_max_slots(u32 nr_cpus)
 	return min_u64(EVENTS_MAX_SLOTS, FILE_MAX_CPUS * KSLED_BLOCK_SLOTS / nr_cpus);
 }
 
-static inline u32 record_shape(const struct ksled_record *record)
-{
-	return ((u32)record->context << 16 | record->sp) & SHAPE_MASK;
-}
+/* What runs beside the workload is faster with AVX2, but does not need it. */
+#define __avx2		__attribute__((__target__("avx2")))
+#define has_avx2()	__builtin_cpu_supports("avx2")
 
 struct buffer {
 	void *data;
@@ -134,7 +148,9 @@ void ksled__file_release(struct chunk_file *file);
 int ksled__chunk_read_header(struct chunk_file *file, u64 offset, struct chunk *chunk);
 int ksled__chunk_read_payload(struct chunk_file *file, u64 offset, const struct chunk *chunk,
 			      struct buffer *raw);
-/* Fills in the checksums and @chunk->stored_bytes. @iov[0] is for the header. */
+/* Fill in the checksums and @chunk->stored_bytes, and point @iov[0] at @chunk. */
+void ksled__chunk_seal(struct chunk *chunk, struct iovec *iov, int count);
+/* The same, and write it. */
 int ksled__chunk_write(struct chunk_file *file, u64 offset, struct chunk *chunk,
 		       struct iovec *iov, int count);
 

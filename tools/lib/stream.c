@@ -71,7 +71,8 @@ static int load_chunk(struct stream *stream)
 
 	stream->full_left = events->nr_full;
 	stream->short_left = events->nr_short;
-	stream->shape = 0;
+	stream->short_sp = 0;
+	stream->short_context = 0;
 	start_run(stream);
 	return 0;
 }
@@ -97,8 +98,10 @@ static void take_full(struct stream *stream)
 
 	/* Of all times with these low 56 bits, take the nearest. */
 	stream->clock += (s64)((KSLED_RECORD_TSC(record) - stream->clock) << 8) >> 8;
-	if (stream->kind < SHORT_KINDS)
-		stream->shape = record_shape(record);
+	if (stream->kind < SHORT_KINDS) {
+		stream->short_sp = record->sp;
+		stream->short_context = record->context & CONTEXT_MASK;
+	}
 }
 
 static void take_payload(struct stream *stream)

@@ -19,7 +19,8 @@ struct stream {
 
 	/* The rest of the chunk. */
 	u32 nr_fast;			/* short records that surely have no payload */
-	u32 shape;
+	u16 short_sp;			/* what the next short record's is a step from */
+	u16 short_context;
 	u64 clock;			/* as recorded; @tsc never goes back */
 	const u32 *code;
 	const u16 *delta;
@@ -59,8 +60,9 @@ static inline void stream_take_short(struct stream *stream)
 	stream->clock += *stream->delta++;
 	stream->kind = code % SHORT_KINDS;
 	stream->id = code >> 16;
-	stream->sp = (code & SHORT_SP_MASK) | (stream->shape & ~SHORT_SP_MASK & 0xffff);
-	stream->context = stream->shape >> 16;
+	stream->short_sp += code & SHORT_SP_MASK;
+	stream->sp = stream->short_sp;
+	stream->context = stream->short_context;
 	stream->nr_values = 0;
 }
 

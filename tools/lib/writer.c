@@ -2,35 +2,56 @@
 /*
  * Writing a trace file.
  *
- * Chunks are written as they are while the workload runs, and compressed when
- * it is over. Until the rename, the previous trace is untouched.
+ * Chunks are written with little packing while the workload runs, and compressed
+ * when it is over. Until the rename, the previous trace is untouched.
  */
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "encode.h"
+#include "pack.h"
+#include "repeat.h"
 #include "writer.h"
 
-#define ZSTD_LEVEL	1
-
+/**
+ * struct writer - one thread's way to add chunks to a file
+ * @owner: The writer that has the file. If it is another, the next five are unused.
+ * @file: The temporary file.
+ * @path: The name that it is to get.
+ * @temporary: NULL unless the file exists under this name.
+ * @lock: Covers @size and each write, so that a killed recorder leaves no hole.
+ * @size: Of the file.
+ * @max_slots: In a chunk of events.
+ * @columns: Of the chunk that is being made.
+ * @repeats: In its codes.
+ */
 struct writer {
+	struct writer *owner;
 	struct chunk_file file;
 	char *path;
-	char *temporary;	/* NULL unless the file exists under this name */
+	char *temporary;
+	pthread_mutex_t lock;
 	u64 size;
 	size_t max_slots;
 	struct columns columns;
+	struct repeats repeats;
 };
 
 static int append(struct writer *writer, struct chunk *chunk, struct iovec *iov, int count)
 {
-	int err = ksled__chunk_write(&writer->file, writer->size, chunk, iov, count);
+	struct writer *owner = writer->owner;
+	int err;
 
+	ksled__chunk_seal(chunk, iov, count);
+	pthread_mutex_lock(&owner->lock);
+	err = ksled__file_write(&owner->file, owner->size, iov, count);
 	if (!err)
-		writer->size += sizeof(*chunk) + chunk->stored_bytes;
+		owner->size += sizeof(*chunk) + chunk->stored_bytes;
+	pthread_mutex_unlock(&owner->lock);
 	return err;
 }
 
@@ -74,15 +95,32 @@ static int write_start(struct writer *writer, struct file_info info, const char 
 	return err ?: append(writer, &chunk, iov, ARRAY_SIZE(iov));
 }
 
-static int create(const char *path, size_t max_slots, struct writer **result)
+static struct writer *allocate(size_t max_slots)
 {
 	struct writer *writer = calloc(1, sizeof(*writer));
+	pthread_mutexattr_t attr;
+
+	if (!writer)
+		return NULL;
+	writer->owner = writer;
+	writer->file.fd = -1;
+	writer->max_slots = max_slots;
+
+	/* A real-time drainer can wait for an ordinary thread that adds a module's tables. */
+	pthread_mutexattr_init(&attr);
+	pthread_mutexattr_setprotocol(&attr, PTHREAD_PRIO_INHERIT);
+	pthread_mutex_init(&writer->lock, &attr);
+	pthread_mutexattr_destroy(&attr);
+	return writer;
+}
+
+static int create(const char *path, size_t max_slots, struct writer **result)
+{
+	struct writer *writer = allocate(max_slots);
 
 	*result = writer;
 	if (!writer)
 		return fail_nomem();
-	writer->file.fd = -1;
-	writer->max_slots = max_slots;
 	writer->path = strdup(path);
 	writer->file.path = writer->path;
 	return writer->path ? create_file(writer) : fail_nomem();
@@ -127,6 +165,15 @@ int ksled__writer_copy(const struct writer *from, const char *path, struct write
 	return hand_over(writer, err, result);
 }
 
+int ksled__writer_share(struct writer *owner, struct writer **result)
+{
+	*result = allocate(owner->max_slots);
+	if (!*result)
+		return fail_nomem();
+	(*result)->owner = owner;
+	return 0;
+}
+
 void ksled__writer_free(struct writer *writer)
 {
 	if (!writer)
@@ -136,6 +183,7 @@ void ksled__writer_free(struct writer *writer)
 	if (writer->file.fd >= 0)
 		close(writer->file.fd);
 	ksled__file_release(&writer->file);
+	pthread_mutex_destroy(&writer->lock);
 	free(writer->temporary);
 	free(writer->path);
 	free(writer);
@@ -160,17 +208,32 @@ int ksled__writer_add(struct writer *writer, u32 type, u32 key, const void *data
 
 static int append_columns(struct writer *writer, u32 cpu)
 {
-	struct chunk chunk = { .type = CHUNK_EVENTS, .key = cpu };
+	enum { HEADER, HEAD, REPEATS, COUNT, FULL, CODE, DELTA, RUN };
 	struct columns *columns = &writer->columns;
+	struct repeats *repeats = &writer->repeats;
+	size_t nr_full = columns->count.nr_full, nr_short = columns->count.nr_short;
+	struct chunk chunk = { .type = CHUNK_EVENTS, .key = cpu };
 	struct iovec iov[] = {
-		{},
-		{ &columns->count, sizeof(columns->count) },
-		{ columns->full, columns->count.nr_full * sizeof(*columns->full) },
-		{ columns->code, columns->count.nr_short * sizeof(*columns->code) },
-		{ columns->delta, columns->count.nr_short * sizeof(*columns->delta) },
-		{ columns->run, columns->count.nr_full * sizeof(*columns->run) },
+		[COUNT] = { &columns->count, sizeof(columns->count) },
+		[FULL] = { columns->full, nr_full * sizeof(*columns->full) },
+		[CODE] = { columns->code, nr_short * sizeof(*columns->code) },
+		[DELTA] = { columns->delta, nr_short * sizeof(*columns->delta) },
+		[RUN] = { columns->run, nr_full * sizeof(*columns->run) },
 	};
 
+	/* Any repeat saves more bytes than it and the head take. */
+	ksled__repeats_find(repeats, columns->code, nr_short);
+	if (repeats->head.count) {
+		chunk.flags = CHUNK_REPEATS;
+		chunk.raw_bytes = sizeof(columns->count) + nr_full * FULL_BYTES +
+				  nr_short * SHORT_BYTES;
+		repeats->head.lead_bytes = iov[COUNT].iov_len + iov[FULL].iov_len;
+		iov[HEAD] = (struct iovec){ &repeats->head, sizeof(repeats->head) };
+		iov[REPEATS] = (struct iovec){ repeats->list,
+					       repeats->head.count * sizeof(*repeats->list) };
+		iov[CODE] = (struct iovec){ repeats->literals,
+					    repeats->nr_literals * sizeof(*repeats->literals) };
+	}
 	return append(writer, &chunk, iov, ARRAY_SIZE(iov));
 }
 
@@ -194,63 +257,9 @@ int ksled__writer_add_slots(struct writer *writer, u32 cpu, const struct ksled_r
 	return 0;
 }
 
-struct packer {
-	ZSTD_CCtx *zstd;
-	struct buffer raw;
-	struct buffer packed;
-	u64 offset;
-	u64 calls;
-};
-
-static int pack_chunk(struct writer *writer, struct packer *packer)
-{
-	struct iovec iov[2];
-	struct chunk chunk;
-	size_t bytes;
-	int err;
-
-	err = ksled__chunk_read_header(&writer->file, packer->offset, &chunk);
-	if (err)
-		return err;
-	err = ksled__chunk_read_payload(&writer->file, packer->offset, &chunk, &packer->raw);
-	if (err)
-		return err;
-	err = ksled__buffer_reserve(&packer->packed, ZSTD_compressBound(chunk.raw_bytes));
-	if (err)
-		return err;
-	packer->offset += sizeof(chunk) + chunk.stored_bytes;
-	if (chunk.type == CHUNK_EVENTS)
-		packer->calls += ksled__count_entries(packer->raw.data);
-
-	bytes = ZSTD_compressCCtx(packer->zstd, packer->packed.data, packer->packed.capacity,
-				  packer->raw.data, chunk.raw_bytes, ZSTD_LEVEL);
-	if (ZSTD_isError(bytes))
-		return fail(EIO, "cannot compress %s: %s", writer->path, ZSTD_getErrorName(bytes));
-
-	chunk.flags = bytes < chunk.raw_bytes ? CHUNK_ZSTD : 0;
-	iov[1] = chunk.flags ? (struct iovec){ packer->packed.data, bytes } :
-			       (struct iovec){ packer->raw.data, chunk.raw_bytes };
-	return append(writer, &chunk, iov, ARRAY_SIZE(iov));
-}
-
-/* No chunk grows, so the file is packed in place and needs no more disk. */
 int ksled__writer_pack(struct writer *writer, u64 *calls)
 {
-	struct packer packer = { .zstd = ZSTD_createCCtx(), .offset = sizeof(struct file_start) };
-	int err = packer.zstd ? 0 : fail_nomem();
-	u64 end = writer->size;
-
-	writer->size = packer.offset;
-	while (!err && packer.offset < end)
-		err = pack_chunk(writer, &packer);
-	if (!err && ftruncate(writer->file.fd, (off_t)writer->size))
-		err = fail_errno("cannot write %s", writer->path);
-
-	*calls = packer.calls;
-	ZSTD_freeCCtx(packer.zstd);
-	free(packer.raw.data);
-	free(packer.packed.data);
-	return err;
+	return ksled__pack(&writer->file, &writer->size, calls);
 }
 
 int ksled__writer_commit(struct writer *writer, u64 *file_bytes)

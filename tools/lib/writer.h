@@ -11,6 +11,8 @@ int ksled__writer_new(const char *path, const struct file_info *info, const char
 		      struct writer **writer);
 /* The same, for a file that starts with all that @from holds so far. */
 int ksled__writer_copy(const struct writer *from, const char *path, struct writer **writer);
+/* A writer with which another thread can add to @owner's file. Free it before @owner. */
+int ksled__writer_share(struct writer *owner, struct writer **writer);
 /* Removes the temporary file, unless it was committed. */
 void ksled__writer_free(struct writer *writer);
 
