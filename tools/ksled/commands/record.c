@@ -5,7 +5,6 @@
  * Once the recording exists, failures return instead of exiting, so that its
  * temporary file is removed.
  */
-#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -34,6 +33,7 @@ struct record {
 	bool flight;
 	bool panic_dump;
 	bool only_command;
+	bool rdtsc;
 
 	struct ksled_filter *filter;
 	struct ksled_device *device;
@@ -140,30 +140,14 @@ static int start(struct record *r)
 	return ret ?: ksled_recording_start(r->recording);
 }
 
-/*
- * On a busy CPU an ordinary task can wait for longer than a ring takes to fill.
- * Where real-time scheduling is refused, any losses are still counted.
- */
 static int capture(struct record *r)
 {
-	struct sched_param urgent = { .sched_priority = 1 }, usual;
-	int policy = sched_getscheduler(0), ret;
-
-	sched_getparam(0, &usual);
-	if (!usual.sched_priority && !r->flight)
-		sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &urgent);
-
 	if (r->flight)
 		warnx("recording; 'kill -USR2 %d' saves a snapshot", getpid());
 	else if (!r->watch.workload.argv && !r->watch.duration_ns)
 		warnx("recording; press Ctrl-C to stop");
 	watch_release(&r->watch);
-	ret = drain_until_done(r);
-
-	if (!ret)
-		ret = ksled_recording_stop(r->recording);
-	sched_setscheduler(0, policy, &usual);
-	return ret;
+	return drain_until_done(r) ?: ksled_recording_stop(r->recording);
 }
 
 /* Awaited modules can be checked only now. Returns false if the selection came to nothing. */
@@ -176,6 +160,11 @@ static bool check_late(const struct record *r)
 	if (totals->untracked)
 		warnx("warning: the triggers could not follow %s call%s",
 		      text_count(totals->untracked).s, plural(totals->untracked));
+	if (!ksled_device_mod(r->device, 0)) {
+		warnx("%s was never %s, so there is no trace to save", unseen,
+		      totals->missed_loads ? "attached" : "loaded");
+		return false;
+	}
 	if (unseen)
 		warnx("warning: %s was never loaded", unseen);
 	if (unseen || r->checked)
@@ -199,6 +188,15 @@ static bool record(struct record *r)
 	ksled_device_close(r->device);
 	r->device = NULL;
 	return !failed(output_save(&r->output, r->recording, r->flight));
+}
+
+static void opt_clock(const struct opt *opt, const char *text)
+{
+	bool *rdtsc = opt->value;
+
+	*rdtsc = !strcmp(text, "rdtsc");
+	if (!*rdtsc && strcmp(text, "rdtscp") != 0)
+		opt_refuse(opt, text, "rdtscp or rdtsc");
 }
 
 static char **parse(struct record *r, int argc, char **argv)
@@ -232,6 +230,7 @@ static char **parse(struct record *r, int argc, char **argv)
 		{ 0, "wait", NULL, "accept a module that is not installed", opt_flag, &r->wait },
 		{ 0, "ring-size", "SIZE", "each CPU's buffer, a power of two such as 32M",
 		  opt_bytes, &r->ring_bytes },
+		{ 0, "clock", "CLOCK", "rdtscp (the default) or rdtsc", opt_clock, &r->rdtsc },
 		{}
 	};
 	char **command = parse_operands(&cmd_record, argc, argv, opts);
@@ -313,6 +312,7 @@ static void create_recording(struct record *r, const char *command)
 		.options = KSLED_OPT_IRQS | (r->retval ? KSLED_OPT_RETVAL : 0) |
 			   (r->args ? KSLED_OPT_ARGS : 0) | (r->flight ? KSLED_OPT_OVERWRITE : 0) |
 			   (r->panic_dump ? KSLED_OPT_PANIC_DUMP : 0) |
+			   (r->rdtsc ? KSLED_OPT_RDTSC : 0) |
 			   (r->processes.count || r->only_command ? KSLED_OPT_TASKS : 0),
 		.ring_bytes = MIN(r->ring_bytes, UINT32_MAX),
 		.before_patch = before_patch,
@@ -360,7 +360,8 @@ const struct command cmd_record = {
 	.usage = "-m MODULE... [OPTION]... [-- COMMAND...]",
 	.help = SELECTION_HELP
 		"A module that is not loaded is awaited, and traced from the start of its init.\n"
-		"The exit status is COMMAND's. If the recording ends first, COMMAND gets SIGTERM.\n\n"
+		"The exit status is COMMAND's. If the recording ends first, COMMAND gets SIGTERM.\n"
+		"--clock rdtsc is faster, but may read the time early: do not trust short calls.\n\n"
 		"WHEN is a time such as 10ms, or 'error'. --trigger implies --flight. Snapshots\n"
 		"go to FILE.1, FILE.2 and so on, and what the rings hold at the end to FILE.\n\n"
 		"Examples:\n"
