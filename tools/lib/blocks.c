@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counting the basic blocks of a device's loads. */
-#include <poll.h>
-
-#include "device.h"
+#include "session.h"
 
 ASSERT_SAME(KSLED_BLOCK_SATURATED, KSLED_COUNT_MAX);
 
@@ -17,7 +15,7 @@ struct blocks {
 };
 
 struct ksled_counting {
-	struct ksled_device *device;
+	struct session session;
 	const struct ksled_filter *filter;
 	struct ksled_counting_info info;
 	struct blocks *loads;	/* by module id, less 1 */
@@ -41,7 +39,7 @@ static int read_table(struct ksled_counting *counting, const struct ksled_mod *m
 	*table = calloc(count + 1, element_bytes);
 	if (!*table)
 		return fail_nomem();
-	return ksled__device_table(counting->device, mod, kind, *table, element_bytes, count);
+	return ksled__device_table(counting->session.device, mod, kind, *table, element_bytes, count);
 }
 
 /* The kernel passes over some of the functions that it is given, so ask which are on. */
@@ -96,7 +94,7 @@ static int count_load(void *ctx, const struct ksled_mod *mod)
 	if (!ksled_mod_nr_blocks(mod))
 		return 0;
 
-	err = ksled__device_select_if(counting->device, KSLED_IOC_COUNT, mod, is_wanted,
+	err = ksled__device_select_if(counting->session.device, KSLED_IOC_COUNT, mod, is_wanted,
 				      counting->filter);
 	if (err < 0)
 		return err;
@@ -110,14 +108,7 @@ static int count_load(void *ctx, const struct ksled_mod *mod)
 	return err;
 }
 
-static int serve_loads(struct ksled_counting *counting)
-{
-	static const struct load_ops ops = { count_load };
-	int err = ksled__device_serve(counting->device, &ops, counting, true);
-
-	counting->info.late_loads = ksled__device_late_loads(counting->device);
-	return err;
-}
+static const struct session_ops ops = { "count", count_load };
 
 int ksled_counting_new(struct ksled_device *device, const struct ksled_counting_config *config,
 		       struct ksled_counting **result)
@@ -131,7 +122,7 @@ int ksled_counting_new(struct ksled_device *device, const struct ksled_counting_
 	counting = calloc(1, sizeof(*counting));
 	if (!counting)
 		return fail_nomem();
-	counting->device = device;
+	counting->session = (struct session){ device, &ops, counting, &counting->info.late_loads };
 	counting->filter = known.filter;
 	*result = counting;
 	return 0;
@@ -139,7 +130,9 @@ int ksled_counting_new(struct ksled_device *device, const struct ksled_counting_
 
 int ksled_counting_start(struct ksled_counting *counting)
 {
-	return serve_loads(counting);
+	/* Counting needs no START. */
+	counting->session.started = true;
+	return ksled__session_serve(&counting->session);
 }
 
 void ksled_counting_free(struct ksled_counting *counting)
@@ -159,32 +152,24 @@ const struct ksled_counting_info *ksled_counting_get_info(const struct ksled_cou
 
 int ksled_counting_poll(struct ksled_counting *counting, int fd, int timeout_ms)
 {
-	struct pollfd fds[] = { { counting->device->fd, POLLPRI }, { fd, POLLIN } };
-	int err = 0;
+	struct pollfd fds[] = { SESSION_POLLFDS(&counting->session, fd) };
 
-	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) < 0)
-		return errno == EINTR ? 0 : fail_errno("cannot wait for modules");
-	if (fds[0].revents)
-		err = serve_loads(counting);
-	return err ?: fds[1].revents ? (int)KSLED_WOKE_FD : 0;
+	return ksled__session_poll(&counting->session, fds, ARRAY_SIZE(fds), timeout_ms);
 }
 
 int ksled_counting_stop(struct ksled_counting *counting)
 {
-	int fd = counting->device->fd;
-	struct ksled_info info = {};
+	int fd = counting->session.device->fd;
 
 	for (size_t i = 0; i < counting->nr_loads; i++) {
 		struct ksled_selection all = { .module = i + 1 };
 
 		if (counting->loads[i].count && ioctl(fd, KSLED_IOC_UNCOUNT, &all) && errno != ESTALE)
 			return fail_errno("cannot stop counting the blocks of %s",
-					  ksled_device_mod(counting->device, i)->name);
+					  ksled_device_mod(counting->session.device, i)->name);
 	}
-	if (ioctl(fd, KSLED_IOC_GET_INFO, &info))
-		return fail_errno("cannot query " KSLED_DEVICE);
-	counting->info.missed_loads = info.missed_loads;
-	return ksled_counting_read(counting);
+	return ksled__session_missed_loads(&counting->session, &counting->info.missed_loads) ?:
+	       ksled_counting_read(counting);
 }
 
 static int read_load(struct ksled_counting *counting, const struct ksled_mod *mod)
@@ -207,7 +192,7 @@ int ksled_counting_read(struct ksled_counting *counting)
 
 	for (size_t i = 0; !err && i < counting->nr_loads; i++) {
 		if (counting->loads[i].count)
-			err = read_load(counting, ksled_device_mod(counting->device, i));
+			err = read_load(counting, ksled_device_mod(counting->session.device, i));
 	}
 	return err;
 }
@@ -237,7 +222,7 @@ int ksled_counting_set(struct ksled_counting *counting, const struct ksled_mod *
 			values[blocks.list[i].sled] = counts[i];
 		request.values = (uintptr_t)values;
 	}
-	if (ioctl(counting->device->fd, KSLED_IOC_SET_COUNTS, &request))
+	if (ioctl(counting->session.device->fd, KSLED_IOC_SET_COUNTS, &request))
 		err = fail_errno("cannot set the counts of %s", mod->name);
 	free(values);
 	return err;

@@ -163,47 +163,6 @@ int ksled__device_refresh(struct ksled_device *device)
 	return err;
 }
 
-static int serve_load(struct ksled_device *device, struct load *load, const struct load_ops *ops,
-		      void *ctx, bool resume)
-{
-	const struct ksled_mod *mod = &load->mod->pub;
-	int err = 0;
-
-	if (!load->patched) {
-		load->patched = true;
-		err = ops->patch(ctx, mod);
-	}
-	/* Even after an error. If this fails, the load has stopped waiting by itself. */
-	if (resume && load->state & KSLED_MODULE_WAITING && !load->resumed) {
-		load->resumed = true;
-		ioctl(device->fd, KSLED_IOC_RESUME, &(struct ksled_resume){ .module = mod->id });
-	}
-	if (!err && load->state & KSLED_MODULE_LIVE && !load->live) {
-		load->live = true;
-		err = ops->live ? ops->live(ctx, mod) : 0;
-	}
-	return err;
-}
-
-int ksled__device_serve(struct ksled_device *device, const struct load_ops *ops, void *ctx,
-			bool resume)
-{
-	int err = ksled__device_refresh(device);
-
-	for (size_t i = 0; !err && i < device->nr_loads; i++)
-		err = serve_load(device, &device->loads[i], ops, ctx, resume);
-	return err;
-}
-
-u64 ksled__device_late_loads(const struct ksled_device *device)
-{
-	u64 count = 0;
-
-	for (size_t i = 0; i < device->nr_loads; i++)
-		count += !!(device->loads[i].state & KSLED_MODULE_LATE);
-	return count;
-}
-
 int ksled_device_attach(struct ksled_device *device, const char *name, bool await)
 {
 	struct ksled_attach attach = { .flags = await ? KSLED_ATTACH_AWAIT : 0 };

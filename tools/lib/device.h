@@ -6,7 +6,7 @@
 
 #include "module.h"
 
-/* One load of a module. The flags after @state are ksled__device_serve()'s. */
+/* One load of a module. The flags after @state are its session's. */
 struct load {
 	struct mod *mod;
 	u32 state;		/* KSLED_MODULE_* bits, when last asked */
@@ -52,24 +52,5 @@ int ksled__device_select_if(struct ksled_device *device, unsigned long request,
 			    const void *ctx);
 /* A @wanted for the traceable functions that pass @filter, which may be NULL. */
 bool ksled__filter_traces(const void *filter, const struct ksled_func *func);
-
-/**
- * struct load_ops - what a device's user does with each load, once
- * @patch: It has been attached. If it is awaited, its init has not begun.
- * @live: Its init has succeeded. May be NULL.
- */
-struct load_ops {
-	int (*patch)(void *ctx, const struct ksled_mod *mod);
-	int (*live)(void *ctx, const struct ksled_mod *mod);
-};
-
-/*
- * Call @ops for what has happened since the last time, and with @resume let awaited
- * loads go on. Call it after attaching, and whenever the device polls POLLPRI.
- */
-int ksled__device_serve(struct ksled_device *device, const struct load_ops *ops, void *ctx,
-			bool resume);
-/* Loads that gave up waiting, so that their init ran unpatched. */
-u64 ksled__device_late_loads(const struct ksled_device *device);
 
 #endif /* KSLED_LIB_DEVICE_H */

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A profile: patch each load of the attached modules, and read what the kernel has summed. */
-#include <poll.h>
 #include <search.h>
 
-#include "device.h"
+#include "session.h"
 
 ASSERT_SAME(KSLED_NR_COUNTERS, KSLED_MAX_COUNTERS);
 ASSERT_SAME(KSLED_NR_BUCKETS, KSLED_PROFILE_BUCKETS);
@@ -15,15 +14,18 @@ struct source {
 };
 
 struct ksled_profiler {
-	struct ksled_device *device;
+	struct session session;
 	struct ksled_profiler_config config;
 	struct ksled_profiler_info info;
 	struct ksled_sums **sums;
 	void *by_name;			/* a tsearch() tree of the same */
 	struct source *sources;
 	size_t nr_sources;
-	bool started;
 };
+
+static int patch_load(void *ctx, const struct ksled_mod *mod);
+
+static const struct session_ops ops = { "profile", patch_load };
 
 int ksled_profiler_new(struct ksled_device *device, const struct ksled_profiler_config *config,
 		       struct ksled_profiler **result)
@@ -34,7 +36,7 @@ int ksled_profiler_new(struct ksled_device *device, const struct ksled_profiler_
 
 	if (!profiler)
 		return fail_nomem();
-	profiler->device = device;
+	profiler->session = (struct session){ device, &ops, profiler, &profiler->info.late_loads };
 	profiler->info.tsc_khz = device->info.tsc_khz;
 	profiler->info.tsc_unstable = device->info.flags & KSLED_INFO_TSC_UNSTABLE;
 	err = import_struct(&profiler->config, config);
@@ -72,7 +74,7 @@ int ksled_profiler_add_counter(struct ksled_profiler *profiler, uint32_t type, u
 {
 	struct ksled_counter counter = { .type = type, .config = config };
 
-	if (!ioctl(profiler->device->fd, KSLED_IOC_ADD_COUNTER, &counter)) {
+	if (!ioctl(profiler->session.device->fd, KSLED_IOC_ADD_COUNTER, &counter)) {
 		profiler->info.nr_counters++;
 		return 0;
 	}
@@ -80,18 +82,14 @@ int ksled_profiler_add_counter(struct ksled_profiler *profiler, uint32_t type, u
 		return fail(EOPNOTSUPP, "this machine cannot count that event");
 	if (errno == ENOSPC && profiler->info.nr_counters == KSLED_NR_COUNTERS)
 		return fail(ENOSPC, "a profile has at most %d counters", KSLED_NR_COUNTERS);
-	if (errno == EBUSY && profiler->nr_sources + profiler->started)
+	if (errno == EBUSY && profiler->nr_sources + profiler->session.started)
 		return fail(EBUSY, "counters must be added before the profile starts");
 	return fail_errno("cannot add a counter");
 }
 
 int ksled_profiler_add_task(struct ksled_profiler *profiler, pid_t pid, bool children)
 {
-	struct ksled_task_filter task = { pid, children ? KSLED_TASK_CHILDREN : 0 };
-
-	if (ioctl(profiler->device->fd, KSLED_IOC_ADD_TASK, &task))
-		return fail_errno("cannot profile process %d", pid);
-	return 0;
+	return ksled__session_add_task(&profiler->session, pid, children);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -151,52 +149,26 @@ static int patch_load(void *ctx, const struct ksled_mod *mod)
 		if (!sums[i])
 			return fail_nomem();
 	}
-	ret = ksled__device_select_if(profiler->device, KSLED_IOC_PATCH, mod, ksled__filter_traces,
-				      profiler->config.filter);
+	ret = ksled__device_select_if(profiler->session.device, KSLED_IOC_PATCH, mod,
+				      ksled__filter_traces, profiler->config.filter);
 	return ret < 0 ? ret : 0;
-}
-
-static int serve_loads(struct ksled_profiler *profiler)
-{
-	static const struct load_ops ops = { patch_load };
-	int err = ksled__device_serve(profiler->device, &ops, profiler, profiler->started);
-
-	profiler->info.late_loads = ksled__device_late_loads(profiler->device);
-	return err;
 }
 
 int ksled_profiler_start(struct ksled_profiler *profiler)
 {
-	int err = serve_loads(profiler);
-
-	if (err)
-		return err;
-	if (ioctl(profiler->device->fd, KSLED_IOC_START, 0))
-		return fail_errno("cannot start the profile");
-	profiler->started = true;
-	return serve_loads(profiler);
+	return ksled__session_start(&profiler->session);
 }
 
 int ksled_profiler_poll(struct ksled_profiler *profiler, int fd, int timeout_ms)
 {
-	struct pollfd fds[] = { { profiler->device->fd, POLLPRI }, { fd, POLLIN } };
-	int err;
+	struct pollfd fds[] = { SESSION_POLLFDS(&profiler->session, fd) };
 
-	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) < 0)
-		return errno == EINTR ? 0 : fail_errno("cannot wait for modules");
-
-	/* POLLERR means that access is gone, and the ioctls then say why. */
-	err = fds[0].revents ? serve_loads(profiler) : 0;
-	if (err)
-		return err;
-	return fds[1].revents ? KSLED_WOKE_FD : 0;
+	return ksled__session_poll(&profiler->session, fds, ARRAY_SIZE(fds), timeout_ms);
 }
 
 int ksled_profiler_stop(struct ksled_profiler *profiler)
 {
-	if (ioctl(profiler->device->fd, KSLED_IOC_STOP, 0))
-		return fail_errno("cannot stop the profile");
-	return serve_loads(profiler);
+	return ksled__session_stop(&profiler->session);
 }
 
 static void sums_add(struct ksled_sums *to, const struct ksled_profile *from)
@@ -226,7 +198,7 @@ static int read_source(struct ksled_profiler *profiler, const struct source *sou
 
 	if (!table)
 		return fail_nomem();
-	err = ksled__device_table(profiler->device, source->mod, KSLED_TABLE_PROFILE, table,
+	err = ksled__device_table(profiler->session.device, source->mod, KSLED_TABLE_PROFILE, table,
 				  sizeof(*table), count);
 	for (u32 i = 0; !err && i < count; i++) {
 		if (source->sums[i] && table[i].calls)
@@ -238,13 +210,10 @@ static int read_source(struct ksled_profiler *profiler, const struct source *sou
 
 int ksled_profiler_read(struct ksled_profiler *profiler)
 {
-	struct ksled_info info = {};
-	int err = 0;
+	int err = ksled__session_missed_loads(&profiler->session, &profiler->info.missed_loads);
 
-	if (ioctl(profiler->device->fd, KSLED_IOC_GET_INFO, &info))
-		return fail_errno("cannot query " KSLED_DEVICE);
-	profiler->info.missed_loads = info.missed_loads;
-
+	if (err)
+		return err;
 	for (size_t i = 0; i < profiler->info.functions; i++)
 		*profiler->sums[i] = (struct ksled_sums){ profiler->sums[i]->func };
 	for (size_t i = 0; !err && i < profiler->nr_sources; i++)

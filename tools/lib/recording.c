@@ -2,16 +2,15 @@
 /* A recording: patch each load of the attached modules, and drain to a file. */
 #include <elf.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "device.h"
+#include "drainers.h"
 #include "flight.h"
-
-#define STALL_SLEEP_US	500
+#include "numa.h"
+#include "session.h"
 
 ASSERT_SAME(KSLED_OPT_RETVAL, KSLED_RECORD_RETVAL);
 ASSERT_SAME(KSLED_OPT_ARGS, KSLED_RECORD_ARGS);
@@ -25,9 +24,9 @@ ASSERT_SAME(KSLED_CAUSE_ERROR32, KSLED_TRIGGER_ERROR32);
 ASSERT_SAME(KSLED_CAUSE_ERROR64, KSLED_TRIGGER_ERROR64);
 
 struct ksled_recording {
-	struct ksled_device *device;	/* NULL once stopped */
+	struct session session;		/* its device is NULL once stopped */
 	struct ksled_recording_config config;
-	struct ksled_recording_info totals;
+	struct ksled_recording_info info;
 	struct writer *writer;
 	struct writer *saved;		/* of the last snapshot, until the trace is saved */
 	struct ksled_snapshot snapshot;
@@ -35,16 +34,16 @@ struct ksled_recording {
 	u32 *watched;			/* the functions that have triggers */
 	size_t nr_watched;
 	struct rings rings;
-	bool started;
+	struct drainers *drainers;	/* while rings that do not overwrite are running */
 };
 
 static int start_file(struct ksled_recording *rec)
 {
-	const struct ksled_info *device = &rec->device->info;
+	const struct ksled_info *device = &rec->session.device->info;
 	struct file_info info = {
 		.nr_cpus = device->nr_cpus,
 		.tsc_khz = device->tsc_khz,
-		.ring_bytes = rec->totals.ring_bytes,
+		.ring_bytes = rec->info.ring_bytes,
 		.options = rec->config.options,
 		.flags = device->flags,
 		.start_time = time(NULL),
@@ -52,7 +51,7 @@ static int start_file(struct ksled_recording *rec)
 	struct ksled_cost cost = {};
 	struct utsname uts;
 
-	if (ioctl(rec->device->fd, KSLED_IOC_CALIBRATE, &cost) && errno != ENOTTY)
+	if (ioctl(rec->session.device->fd, KSLED_IOC_CALIBRATE, &cost) && errno != ENOTTY)
 		return fail_errno("cannot measure the recorder's cost");
 	info.inside_millicycles = cost.inside_millicycles;
 	info.call_millicycles = cost.call_millicycles;
@@ -60,53 +59,6 @@ static int start_file(struct ksled_recording *rec)
 	memcpy(info.kernel, uts.release, sizeof(info.kernel));
 
 	return ksled__writer_new(rec->config.path, &info, rec->config.command ?: "", &rec->writer);
-}
-
-int ksled_recording_new(struct ksled_device *device, const struct ksled_recording_config *config,
-			struct ksled_recording **result)
-{
-	struct ksled_recording *rec = calloc(1, sizeof(*rec));
-	struct ksled_config rings;
-	int err;
-
-	if (!rec)
-		return fail_nomem();
-	rec->device = device;
-	err = import_struct(&rec->config, config);
-	rings = (struct ksled_config){ rec->config.options, rec->config.ring_bytes };
-
-	err = err ?: rec->config.path ? 0 : fail(EINVAL, "a recording needs a path");
-	rec->stats = calloc(device->info.nr_cpus, sizeof(*rec->stats));
-	err = err ?: rec->stats ? 0 : fail_nomem();
-	err = err ?: ksled__device_configure(device, &rings);
-	rec->totals.tsc_khz = device->info.tsc_khz;
-	rec->totals.ring_bytes = rings.ring_bytes;
-	err = err ?: start_file(rec);
-	err = err ?: ksled__rings_map(&rec->rings, device->fd, device->info.nr_cpus,
-				      rings.ring_bytes);
-	if (err) {
-		ksled_recording_free(rec);
-		return err;
-	}
-	*result = rec;
-	return 0;
-}
-
-void ksled_recording_free(struct ksled_recording *rec)
-{
-	if (!rec)
-		return;
-	ksled__rings_unmap(&rec->rings);
-	ksled__writer_free(rec->writer);
-	ksled__writer_free(rec->saved);
-	free(rec->stats);
-	free(rec->watched);
-	free(rec);
-}
-
-const struct ksled_recording_info *ksled_recording_get_info(const struct ksled_recording *rec)
-{
-	return &rec->totals;
 }
 
 static int call_hook(struct ksled_recording *rec, int (*hook)(void *, const struct ksled_mod *),
@@ -135,11 +87,11 @@ static bool is_wanted(const void *ctx, const struct ksled_func *func)
 
 static int patch_selection(struct ksled_recording *rec, const struct ksled_mod *mod)
 {
-	int ret = ksled__device_select_if(rec->device, KSLED_IOC_PATCH, mod, is_wanted, rec);
+	int ret = ksled__device_select_if(rec->session.device, KSLED_IOC_PATCH, mod, is_wanted, rec);
 
 	if (ret < 0)
 		return ret;
-	rec->totals.functions += ret;
+	rec->info.functions += ret;
 	return 0;
 }
 
@@ -150,7 +102,7 @@ static int store_tables(struct ksled_recording *rec, const struct ksled_mod *mod
 	size_t bytes;
 	int err;
 
-	err = ksled__device_tables(rec->device, mod->id, &tables, &bytes);
+	err = ksled__device_tables(rec->session.device, mod->id, &tables, &bytes);
 	if (err)
 		return err;
 	bytes = ksled__tables_trim(tables, bytes);
@@ -189,7 +141,7 @@ static int identify_load(void *ctx, const struct ksled_mod *mod)
 	}
 
 	/* If it was reloaded meanwhile, the note is another load's. */
-	if (ioctl(rec->device->fd, KSLED_IOC_GET_MODULE, &module) ||
+	if (ioctl(rec->session.device->fd, KSLED_IOC_GET_MODULE, &module) ||
 	    module.flags & KSLED_MODULE_GONE)
 		return 0;
 	if (note.header.n_type == NT_GNU_BUILD_ID && note.header.n_descsz <= sizeof(note.id))
@@ -198,86 +150,117 @@ static int identify_load(void *ctx, const struct ksled_mod *mod)
 	return err ?: call_hook(rec, rec->config.when_live, mod);
 }
 
-static int serve_loads(struct ksled_recording *rec)
-{
-	static const struct load_ops ops = { patch_load, identify_load };
-	int err = ksled__device_serve(rec->device, &ops, rec, rec->started);
+static const struct session_ops ops = { "recording", patch_load, identify_load };
 
-	rec->totals.late_loads = ksled__device_late_loads(rec->device);
+int ksled_recording_new(struct ksled_device *device, const struct ksled_recording_config *config,
+			struct ksled_recording **result)
+{
+	struct ksled_recording *rec = calloc(1, sizeof(*rec));
+	struct ksled_config rings;
+	int err;
+
+	if (!rec)
+		return fail_nomem();
+	rec->session = (struct session){ device, &ops, rec, &rec->info.late_loads };
+	err = import_struct(&rec->config, config);
+	rings = (struct ksled_config){ rec->config.options, rec->config.ring_bytes };
+
+	err = err ?: rec->config.path ? 0 : fail(EINVAL, "a recording needs a path");
+	rec->stats = calloc(device->info.nr_cpus, sizeof(*rec->stats));
+	err = err ?: rec->stats ? 0 : fail_nomem();
+	err = err ?: ksled__device_configure(device, &rings);
+	rec->info.tsc_khz = device->info.tsc_khz;
+	rec->info.ring_bytes = rings.ring_bytes;
+	err = err ?: start_file(rec);
+	err = err ?: ksled__rings_map(&rec->rings, device->fd, device->info.nr_cpus,
+				      rings.ring_bytes);
+	if (err) {
+		ksled_recording_free(rec);
+		return err;
+	}
+	*result = rec;
+	return 0;
+}
+
+void ksled_recording_free(struct ksled_recording *rec)
+{
+	if (!rec)
+		return;
+	ksled__drainers_finish(rec->drainers);
+	ksled__rings_unmap(&rec->rings);
+	ksled__writer_free(rec->writer);
+	ksled__writer_free(rec->saved);
+	free(rec->stats);
+	free(rec->watched);
+	free(rec);
+}
+
+const struct ksled_recording_info *ksled_recording_get_info(const struct ksled_recording *rec)
+{
+	return &rec->info;
+}
+
+static int start_drainers(struct ksled_recording *rec)
+{
+	int *nodes = ksled__cpu_nodes(rec->rings.nr_cpus), err;
+
+	if (!nodes)
+		return fail_nomem();
+	err = ksled__drainers_start(rec->session.device->fd, &rec->rings, nodes, rec->writer,
+				    &rec->drainers);
+	free(nodes);
+	return err;
+}
+
+static int finish_drainers(struct ksled_recording *rec)
+{
+	int err = ksled__drainers_finish(rec->drainers);
+
+	rec->drainers = NULL;
 	return err;
 }
 
 int ksled_recording_start(struct ksled_recording *rec)
 {
-	int err = serve_loads(rec);
+	bool drain = !(rec->config.options & KSLED_OPT_OVERWRITE) && !rec->drainers;
 
-	if (err)
-		return err;
-	if (ioctl(rec->device->fd, KSLED_IOC_START, 0))
-		return fail_errno("cannot start recording");
-	rec->started = true;
-	return serve_loads(rec);
-}
-
-static int drain_all(struct ksled_recording *rec)
-{
-	size_t most = 0;
-
-	for (u32 cpu = 0; cpu < rec->rings.nr_cpus; cpu++) {
-		ssize_t ret = ksled__ring_drain(&rec->rings, cpu, rec->writer);
-
-		if (ret < 0)
-			return (int)ret;
-		most = max_u64(most, ret);
-	}
-	/*
-	 * A ring was a quarter full, so this means that a task was preempted in the
-	 * middle of a record. It may need our CPU to finish.
-	 */
-	if (most < rec->rings.nr_slots / 8)
-		usleep(STALL_SLEEP_US);
-	return 0;
+	return ksled__session_start(&rec->session) ?: drain ? start_drainers(rec) : 0;
 }
 
 static int get_stats(struct ksled_recording *rec, u32 cpu, struct ksled_stats *stats)
 {
 	*stats = (struct ksled_stats){ .cpu = cpu };
-	if (ioctl(rec->device->fd, KSLED_IOC_GET_STATS, stats))
+	if (ioctl(rec->session.device->fd, KSLED_IOC_GET_STATS, stats))
 		return fail_errno("cannot read the state of CPU %u's ring", cpu);
 	return 0;
 }
 
 int ksled_recording_poll(struct ksled_recording *rec, int fd, int timeout_ms)
 {
-	bool overwrite = rec->config.options & KSLED_OPT_OVERWRITE;
 	struct pollfd fds[] = {
-		{ rec->device->fd, overwrite ? POLLPRI : POLLIN | POLLPRI },
-		{ fd, POLLIN },
+		SESSION_POLLFDS(&rec->session, fd),
+		[POLL_OWN] = { rec->drainers ? ksled__drainers_fd(rec->drainers) : -1, POLLIN },
 	};
+	int woke = ksled__session_poll(&rec->session, fds, ARRAY_SIZE(fds), timeout_ms), err = 0;
 	struct ksled_stats stats = {};
-	int err = 0;
 
-	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) < 0)
-		return errno == EINTR ? 0 : fail_errno("cannot wait for events");
-
-	if (fds[0].revents & POLLIN)
-		err = drain_all(rec);
-	if (!err && fds[0].revents & POLLPRI)
-		err = serve_loads(rec) ?: get_stats(rec, 0, &stats);
-	if (err)
-		return err;
-	return (fds[1].revents ? KSLED_WOKE_FD : 0) |
-	       (stats.flags & KSLED_STATS_FIRED ? KSLED_WOKE_TRIGGER : 0);
+	if (woke < 0)
+		return woke;
+	if (fds[POLL_OWN].revents)
+		return finish_drainers(rec);
+	if (fds[POLL_DEVICE].revents)
+		err = get_stats(rec, 0, &stats);
+	return err ?: woke | (stats.flags & KSLED_STATS_FIRED ? (int)KSLED_WOKE_TRIGGER : 0);
 }
 
 int ksled_recording_patch(struct ksled_recording *rec, const struct ksled_func *func)
 {
-	return ksled__device_select(rec->device, KSLED_IOC_PATCH, func->mod, &func->id, 1);
+	return ksled__device_select(rec->session.device, KSLED_IOC_PATCH, func->mod, &func->id, 1);
 }
 
 int ksled_recording_unpatch(struct ksled_recording *rec, const struct ksled_func *func)
 {
-	return ksled__device_select(rec->device, KSLED_IOC_UNPATCH, func->mod, &func->id, 1);
+	return ksled__device_select(rec->session.device, KSLED_IOC_UNPATCH, func->mod, &func->id, 1);
 }
 
 int ksled_recording_add_types(struct ksled_recording *rec, const struct ksled_mod *mod,
@@ -288,11 +271,7 @@ int ksled_recording_add_types(struct ksled_recording *rec, const struct ksled_mo
 
 int ksled_recording_add_task(struct ksled_recording *rec, pid_t pid, bool children)
 {
-	struct ksled_task_filter task = { pid, children ? KSLED_TASK_CHILDREN : 0 };
-
-	if (ioctl(rec->device->fd, KSLED_IOC_ADD_TASK, &task))
-		return fail_errno("cannot record process %d", pid);
-	return 0;
+	return ksled__session_add_task(&rec->session, pid, children);
 }
 
 int ksled_recording_add_trigger(struct ksled_recording *rec, const struct ksled_func *func,
@@ -307,7 +286,7 @@ int ksled_recording_add_trigger(struct ksled_recording *rec, const struct ksled_
 	watched[rec->nr_watched++] = func->id;
 
 	/* A load that is gone already has no calls to miss. */
-	if (!ioctl(rec->device->fd, KSLED_IOC_ADD_TRIGGER, &trigger) || errno == ESTALE)
+	if (!ioctl(rec->session.device->fd, KSLED_IOC_ADD_TRIGGER, &trigger) || errno == ESTALE)
 		return 0;
 	if (errno == ENOSPC)
 		return fail(ENOSPC, "no room for a trigger on %s: too many functions have one",
@@ -346,23 +325,16 @@ static int finish_rings(struct ksled_recording *rec, struct writer *writer, stru
 	err = err ?: write_rings(rec, stats, writer, firing);
 
 	if (!err) {
-		rec->totals.lost = 0;
-		rec->totals.untracked = 0;
+		rec->info.lost = 0;
+		rec->info.untracked = 0;
 	}
 	for (u32 cpu = 0; !err && cpu < rec->rings.nr_cpus; cpu++) {
-		rec->totals.lost += stats[cpu].lost - rec->stats[cpu].lost;
-		rec->totals.untracked += stats[cpu].untracked;
+		rec->info.lost += stats[cpu].lost - rec->stats[cpu].lost;
+		rec->info.untracked += stats[cpu].untracked;
 		rec->stats[cpu] = stats[cpu];
 	}
 	free(stats);
 	return err;
-}
-
-static int stop_rings(struct ksled_recording *rec)
-{
-	if (ioctl(rec->device->fd, KSLED_IOC_STOP, 0))
-		return fail_errno("cannot stop recording");
-	return serve_loads(rec);
 }
 
 static const struct ksled_func *find_func(const struct ksled_device *device, u32 id)
@@ -386,16 +358,16 @@ int ksled_recording_snapshot(struct ksled_recording *rec, const char *path,
 	rec->saved = NULL;
 
 	/* Nothing is recorded meanwhile, so compression waits. */
-	err = stop_rings(rec);
+	err = ksled__session_stop(&rec->session);
 	err = err ?: ksled__writer_copy(rec->writer, path, &rec->saved);
 	err = err ?: finish_rings(rec, rec->saved, &firing);
-	if (ioctl(rec->device->fd, KSLED_IOC_START, 0) && !err)
+	if (ioctl(rec->session.device->fd, KSLED_IOC_START, 0) && !err)
 		err = fail_errno("cannot go on recording");
 	if (err)
 		return err;
 
 	rec->snapshot = (struct ksled_snapshot) {
-		.func = find_func(rec->device, firing.func),
+		.func = find_func(rec->session.device, firing.func),
 		.cause = firing.fired.cause,
 		.cycles = firing.tsc - firing.fired.entry_tsc,
 		.retval = firing.fired.value,
@@ -407,18 +379,18 @@ int ksled_recording_snapshot(struct ksled_recording *rec, const char *path,
 
 int ksled_recording_stop(struct ksled_recording *rec)
 {
-	struct ksled_info info = {};
 	struct firing firing;
 	int err;
 
-	err = stop_rings(rec) ?: finish_rings(rec, rec->writer, &firing);
-	if (!err && ioctl(rec->device->fd, KSLED_IOC_GET_INFO, &info))
-		err = fail_errno("cannot query " KSLED_DEVICE);
-	rec->totals.missed_loads = info.missed_loads;
+	err = ksled__session_stop(&rec->session);
+	/* The rings are about to go, whether or not they have stopped. */
+	err = finish_drainers(rec) ?: err;
+	err = err ?: finish_rings(rec, rec->writer, &firing);
+	err = err ?: ksled__session_missed_loads(&rec->session, &rec->info.missed_loads);
 
 	/* A mapping would keep the device open. */
 	ksled__rings_unmap(&rec->rings);
-	rec->device = NULL;
+	rec->session.device = NULL;
 	return err;
 }
 
@@ -426,8 +398,8 @@ int ksled_recording_save(struct ksled_recording *rec)
 {
 	ksled__writer_free(rec->saved);
 	rec->saved = NULL;
-	return ksled__writer_pack(rec->writer, &rec->totals.calls) ?:
-	       ksled__writer_commit(rec->writer, &rec->totals.file_bytes);
+	return ksled__writer_pack(rec->writer, &rec->info.calls) ?:
+	       ksled__writer_commit(rec->writer, &rec->info.file_bytes);
 }
 
 int ksled_recording_chown(struct ksled_recording *rec, uid_t uid, gid_t gid)

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The drain threads, on a made-up machine of several nodes. ioctl() here is the test's. */
+#include <poll.h>
+#include <stdarg.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "drainers.h"
+#include "numa.h"
+#include "synth.h"
+
+#define CPUS		22
+#define SLOTS		(4 * KSLED_BLOCK_SLOTS)
+#define KIND		100	/* unknown, so it needs no tables */
+
+static struct machine {
+	struct ksled_record slots[CPUS][SLOTS];
+	struct ksled_cursor cursors[CPUS];
+	u64 heads[CPUS];
+	int nodes[CPUS];
+	u32 drained_by[CPUS];	/* 1 + the first CPU of the thread that waits for it */
+	bool stopped;
+	struct rings rings;
+	struct synth *synth;
+	struct writer *writer;
+	struct drainers *drainers;
+} m;
+
+static u64 unread(u32 cpu)
+{
+	return __atomic_load_n(&m.heads[cpu], __ATOMIC_ACQUIRE) -
+	       __atomic_load_n(&m.cursors[cpu].tail, __ATOMIC_ACQUIRE);
+}
+
+static int wait_for_rings(const struct ksled_wait *wait)
+{
+	const u32 *cpus = (const u32 *)(uintptr_t)wait->cpus;
+
+	for (u32 i = 0; i < wait->count; i++)
+		m.drained_by[cpus[i]] = 1 + *cpus;
+	while (!__atomic_load_n(&m.stopped, __ATOMIC_ACQUIRE)) {
+		for (u32 i = 0; i < wait->count; i++) {
+			if (unread(cpus[i]) >= SLOTS / 4)
+				return 0;
+		}
+		usleep(1000);
+	}
+	errno = ESHUTDOWN;
+	return -1;
+}
+
+int ioctl(int fd, unsigned long request, ...)
+{
+	va_list args;
+	int ret = 0;
+
+	va_start(args, request);
+	if (request == KSLED_IOC_WAIT)
+		ret = wait_for_rings(va_arg(args, struct ksled_wait *));
+	else if (request == KSLED_IOC_STOP)
+		__atomic_store_n(&m.stopped, true, __ATOMIC_RELEASE);
+	va_end(args);
+	return ret;
+}
+
+static int setup(void **state)
+{
+	memset(&m, 0, sizeof(m));
+	/* Two nodes take turns, and the last two CPUs are not present. */
+	for (u32 cpu = 0; cpu < CPUS; cpu++)
+		m.nodes[cpu] = cpu < CPUS - 2 ? (int)cpu % 2 : NO_NODE;
+	m.rings = (struct rings){ *m.slots, m.cursors, SLOTS, CPUS };
+	m.synth = synth_new(CPUS);
+	return ksled__writer_new(synth_save(m.synth), &m.synth->info, "", &m.writer) ?:
+	       ksled__drainers_start(STDERR_FILENO, &m.rings, m.nodes, m.writer, &m.drainers);
+}
+
+static int teardown(void **state)
+{
+	ksled__writer_free(m.writer);
+	synth_free(m.synth);
+	return 0;
+}
+
+static void fill_block(u32 cpu)
+{
+	u64 pos = m.heads[cpu], end = pos + KSLED_BLOCK_SLOTS;
+
+	while (unread(cpu) > SLOTS - KSLED_BLOCK_SLOTS)
+		usleep(100);
+	for (; pos < end; pos++) {
+		struct ksled_record *slot = &m.slots[cpu][pos % SLOTS];
+
+		slot->what = KIND << 24 | pos;
+		__atomic_store_n(&slot->stamp, (1 + pos) << 8 | KSLED_LAP(pos, SLOTS),
+				 __ATOMIC_RELEASE);
+	}
+	__atomic_store_n(&m.heads[cpu], end, __ATOMIC_RELEASE);
+}
+
+static void every_slot_arrives_once_from_a_thread_of_its_node(void **state)
+{
+	u32 next[CPUS] = {}, threads = 0;
+	const struct ksled_event *event;
+	struct ksled_reader *reader;
+	struct file_cpu ends[CPUS];
+	struct ksled_trace *trace;
+	u64 bytes;
+
+	for (u32 block = 0; block < 12 * CPUS; block++)
+		fill_block(block % CPUS);
+	assert_int_equal(ksled__drainers_finish(m.drainers), 0);
+
+	for (u32 cpu = 0; cpu < CPUS; cpu++) {
+		struct ksled_stats stats = { .cpu = cpu, .head = m.heads[cpu] };
+
+		assert_int_equal(m.nodes[cpu], m.nodes[m.drained_by[cpu] - 1]);
+		threads += m.drained_by[cpu] == cpu + 1;
+		assert_int_equal(ksled__ring_finish(&m.rings, &stats, m.writer, &ends[cpu]), 0);
+	}
+	assert_int_equal(threads, 3 + 3 + 1);
+	assert_int_equal(ksled__writer_add(m.writer, CHUNK_END, 0, ends, sizeof(ends)), 0);
+	assert_int_equal(ksled__writer_commit(m.writer, &bytes), 0);
+
+	assert_int_equal(ksled_trace_open(m.synth->path, &trace), 0);
+	assert_int_equal(ksled_reader_new(trace, &reader), 0);
+	while (ksled_reader_next(reader, &event) > 0)
+		assert_int_equal(event->id, next[event->cpu]++);
+	for (u32 cpu = 0; cpu < CPUS; cpu++)
+		assert_int_equal(next[cpu], m.heads[cpu]);
+	ksled_reader_free(reader);
+	ksled_trace_close(trace);
+}
+
+static void a_thread_that_cannot_write_says_why(void **state)
+{
+	struct pollfd failed = { ksled__drainers_fd(m.drainers), POLLIN };
+	struct rlimit before;
+	int ready;
+
+	assert_int_equal(poll(&failed, 1, 0), 0);
+	getrlimit(RLIMIT_FSIZE, &before);
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 1000, before.rlim_max });
+	fill_block(CPUS - 1);
+	ready = poll(&failed, 1, 60000);
+	setrlimit(RLIMIT_FSIZE, &before);
+
+	assert_int_equal(ready, 1);
+	assert_int_equal(ksled__drainers_finish(m.drainers), -EFBIG);
+	assert_non_null(strstr(ksled_error(), "File too large"));
+}
+
+#define machine_test(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		machine_test(every_slot_arrives_once_from_a_thread_of_its_node),
+		machine_test(a_thread_that_cannot_write_says_why),
+	};
+
+	return cmocka_run_group_tests_name("drainers", tests, NULL, NULL);
+}

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The threads that drain the rings.
+ *
+ * Each has a few rings of one NUMA node, and runs on that node. It encodes in
+ * memory of its own, and shares nothing with the others but the end of the file.
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "drainers.h"
+#include "numa.h"
+
+/* A STOP ends a wait at once. This is for a program that has lost the right to one. */
+#define WAIT_MS		1000
+
+struct drainer {
+	struct drainers *all;
+	struct writer *writer;
+	pthread_t thread;
+	bool started;
+	int err;
+	char *message;		/* of @err, since ksled_error() is each thread's own */
+	u32 nr_cpus;
+	u32 cpus[DRAINER_RINGS];
+};
+
+struct drainers {
+	struct rings *rings;
+	int device;		/* a descriptor of our own */
+	int failed;		/* an eventfd */
+	bool finishing;
+	u32 count;
+	struct drainer list[];
+};
+
+static int drain_each(struct drainer *drainer)
+{
+	for (u32 i = 0; i < drainer->nr_cpus; i++) {
+		ssize_t ret = ksled__ring_drain(drainer->all->rings, drainer->cpus[i],
+						drainer->writer);
+
+		if (ret < 0)
+			return (int)ret;
+	}
+	return 0;
+}
+
+static int drain_until_stopped(struct drainer *drainer)
+{
+	struct ksled_wait wait = {
+		.count = drainer->nr_cpus,
+		.timeout_ms = WAIT_MS,
+		.cpus = (uintptr_t)drainer->cpus,
+	};
+	int err = 0;
+
+	while (!err && !__atomic_load_n(&drainer->all->finishing, __ATOMIC_RELAXED)) {
+		if (!ioctl(drainer->all->device, KSLED_IOC_WAIT, &wait))
+			err = drain_each(drainer);
+		else if (errno == ESHUTDOWN)
+			break;
+		else if (errno != ETIMEDOUT && errno != EINTR)
+			err = fail_errno("cannot wait for events");
+	}
+	return err;
+}
+
+static void *drainer_run(void *arg)
+{
+	struct drainer *drainer = arg;
+
+	drainer->err = drain_until_stopped(drainer);
+	if (drainer->err) {
+		drainer->message = strdup(ksled_error());
+		eventfd_write(drainer->all->failed, 1);
+	}
+	return NULL;
+}
+
+/*
+ * On a busy CPU an ordinary task can wait for longer than a ring takes to fill.
+ * Where real-time scheduling is refused, any losses are still counted.
+ */
+static void make_urgent(pthread_t thread)
+{
+	struct sched_param param = {};
+
+	sched_getparam(0, &param);
+	param.sched_priority = param.sched_priority ?: 1;
+	pthread_setschedparam(thread, SCHED_FIFO, &param);
+}
+
+static int drainer_start(struct drainer *drainer, const int *nodes, struct writer *writer)
+{
+	int err = ksled__writer_share(writer, &drainer->writer);
+	sigset_t blocked, before;
+
+	if (err)
+		return err;
+
+	/* Signals are for the program's own threads. */
+	sigfillset(&blocked);
+	pthread_sigmask(SIG_SETMASK, &blocked, &before);
+	err = pthread_create(&drainer->thread, NULL, drainer_run, drainer);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (err)
+		return fail(err, "cannot start a thread to drain the rings: %s", strerror(err));
+
+	drainer->started = true;
+	pthread_setname_np(drainer->thread, "ksled-drain");
+	ksled__keep_to_node(drainer->thread, nodes, drainer->all->rings->nr_cpus,
+			    nodes[*drainer->cpus]);
+	make_urgent(drainer->thread);
+	return 0;
+}
+
+/* Give @cpu's ring to the last drainer of its node if that has room, or else to a new one. */
+static void assign(struct drainers *all, const int *nodes, u32 cpu)
+{
+	u32 i = all->count;
+	struct drainer *drainer;
+
+	while (i && nodes[*all->list[i - 1].cpus] != nodes[cpu])
+		i--;
+	if (!i || all->list[i - 1].nr_cpus == DRAINER_RINGS)
+		i = ++all->count;
+
+	drainer = &all->list[i - 1];
+	drainer->all = all;
+	drainer->cpus[drainer->nr_cpus++] = cpu;
+}
+
+int ksled__drainers_start(int device, struct rings *rings, const int *nodes, struct writer *writer,
+			  struct drainers **result)
+{
+	struct drainers *all = calloc(1, sizeof(*all) + rings->nr_cpus * sizeof(*all->list));
+	int err = 0;
+
+	if (!all)
+		return fail_nomem();
+	all->rings = rings;
+	all->device = fcntl(device, F_DUPFD_CLOEXEC, 0);
+	all->failed = eventfd(0, EFD_CLOEXEC);
+	if (all->device < 0 || all->failed < 0)
+		err = fail_errno("cannot prepare to drain the rings");
+
+	for (u32 cpu = 0; cpu < rings->nr_cpus; cpu++)
+		assign(all, nodes, cpu);
+	for (u32 i = 0; !err && i < all->count; i++)
+		err = drainer_start(&all->list[i], nodes, writer);
+	if (err)
+		return ksled__drainers_finish(all) ?: err;
+	*result = all;
+	return 0;
+}
+
+int ksled__drainers_fd(const struct drainers *all)
+{
+	return all->failed;
+}
+
+int ksled__drainers_finish(struct drainers *all)
+{
+	int err = 0;
+
+	if (!all)
+		return 0;
+	__atomic_store_n(&all->finishing, true, __ATOMIC_RELAXED);
+	ioctl(all->device, KSLED_IOC_STOP, 0);
+
+	for (struct drainer *drainer = all->list; drainer < all->list + all->count; drainer++) {
+		if (drainer->started)
+			pthread_join(drainer->thread, NULL);
+		if (!err && drainer->err)
+			err = fail(-drainer->err, "%s", drainer->message ?: "out of memory");
+		ksled__writer_free(drainer->writer);
+		free(drainer->message);
+	}
+	if (all->device >= 0)
+		close(all->device);
+	if (all->failed >= 0)
+		close(all->failed);
+	free(all);
+	return err;
+}

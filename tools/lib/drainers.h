@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KSLED_LIB_DRAINERS_H
+#define KSLED_LIB_DRAINERS_H
+
+#include "drain.h"
+
+/* The most rings that one thread drains. */
+#define DRAINER_RINGS	4
+
+struct drainers;
+
+/*
+ * Start threads that drain @rings for as long as the recording on @device runs.
+ * @nodes has each CPU's NUMA node, as ksled__cpu_nodes() gives them.
+ */
+int ksled__drainers_start(int device, struct rings *rings, const int *nodes, struct writer *writer,
+			  struct drainers **drainers);
+/* Readable once a thread has failed. */
+int ksled__drainers_fd(const struct drainers *drainers);
+/* Stop the recording, wait for the threads and free @drainers. Returns the first error of any. */
+int ksled__drainers_finish(struct drainers *drainers);
+
+#endif /* KSLED_LIB_DRAINERS_H */
