@@ -31,17 +31,17 @@
 	movl	KSLED_STUB_WHAT - KSLED_STUB_RESUME(\reg), \reg32
 .endm
 
-/* Load &ksled_record.context into %cx. */
+/* Load &ksled_record.context into %dx. */
 .macro CONTEXT
 #ifdef CONFIG_PREEMPT_RT
-	movq	PER_CPU_VAR(KSLED_CURRENT), %rcx
-	addq	ksled_softirq_byte(%rip), %rcx
-	movzbl	(%rcx), %ecx
+	movq	PER_CPU_VAR(KSLED_CURRENT), %rdx
+	addq	ksled_softirq_byte(%rip), %rdx
+	movzbl	(%rdx), %edx
 #else
-	movzwl	PER_CPU_VAR(KSLED_PREEMPT_COUNT + 1), %ecx
+	movzwl	PER_CPU_VAR(KSLED_PREEMPT_COUNT + 1), %edx
 #endif
 #if defined(CONFIG_PREEMPT_RT) || KSLED_HARDIRQ_BYTE != 2
-	movb	PER_CPU_VAR(KSLED_PREEMPT_COUNT + KSLED_HARDIRQ_BYTE), %ch
+	movb	PER_CPU_VAR(KSLED_PREEMPT_COUNT + KSLED_HARDIRQ_BYTE), %dh
 #endif
 .endm
 
@@ -73,8 +73,8 @@ RECORDER_START(\name)
 .endif
 1:	pushq	PER_CPU_VAR(ksled_ring)
 	\clock
-	shlq	$32, %rax
-	shldq	$40, %rax, %rdx			/* %rdx = tsc << 8 */
+	shlq	$32, %rdx
+	orq	%rax, %rdx
 	popq	%rax
 	testl	$KSLED_HEAD_ROOM_MASK, %eax
 	jz	3f
@@ -82,15 +82,16 @@ RECORDER_START(\name)
 	cmpxchgq %rcx, PER_CPU_VAR(ksled_ring)	/* claim */
 	jne	1b
 
-	movb	%al, %dl			/* the lap */
 	shrq	$KSLED_HEAD_BYTE_SHIFT, %rax
 	addq	ksled_slots(%rip), %rax
+	/* Faster than a shld. The TSC's top byte lands in sp, which is stored next. */
+	movq	%rdx, KSLED_SLOT_STAMP + 1(%rax)
 	movw	%sp, KSLED_SLOT_SP(%rax)
 	CONTEXT
-	movw	%cx, KSLED_SLOT_CONTEXT(%rax)
-	WHAT_\edge KSLED_FAST_FRAME, %rcx, %ecx
-	movl	%ecx, KSLED_SLOT_WHAT(%rax)
-	movq	%rdx, KSLED_SLOT_STAMP(%rax)	/* commit: (B) in ring.c */
+	movw	%dx, KSLED_SLOT_CONTEXT(%rax)
+	WHAT_\edge KSLED_FAST_FRAME, %rdx, %edx
+	movl	%edx, KSLED_SLOT_WHAT(%rax)
+	movb	%cl, KSLED_SLOT_STAMP(%rax)	/* the lap commits: (B) in ring.c */
 	POP_FAST
 .if \pinned
 	KSLED_PREEMPT_DEC PER_CPU_VAR(KSLED_PREEMPT_COUNT)
