@@ -255,6 +255,22 @@ static void a_clock_that_steps_back_is_counted(void **state)
 	calls_free(c);
 }
 
+static void rdtsc_may_step_back_only_a_little(void **state)
+{
+	for (u64 step = 4096; step <= 4097; step++) {
+		struct synth *s = start(1);
+		struct calls *c;
+
+		s->info.options |= KSLED_RECORD_RDTSC;
+		synth_call(s, 10000, 10000 - step, F, 0);
+
+		c = calls_pair(s);
+		assert_int_equal(call_at(c, 10000)->time.total, 0);
+		assert_int_equal(c->sum->anomalies, step > 4096);
+		calls_free(c);
+	}
+}
+
 static void the_stamp_can_wrap(void **state)
 {
 	const u64 wrap = 3ULL << 56;
@@ -282,6 +298,7 @@ int main(void)
 		cmocka_unit_test(gaps_at_either_end),
 		cmocka_unit_test(skewed_clocks_give_no_wrong_time),
 		cmocka_unit_test(a_clock_that_steps_back_is_counted),
+		cmocka_unit_test(rdtsc_may_step_back_only_a_little),
 		cmocka_unit_test(the_stamp_can_wrap),
 	};
 

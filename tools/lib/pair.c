@@ -49,6 +49,7 @@ struct task {
 
 struct cpu {
 	struct task *running;
+	const struct ksled_thread *undisturbed;	/* @running's, if it is in no interrupt */
 	u32 leaving_pid;	/* it can still run traced code after the switch */
 	struct level hardirq;
 	struct level nmi;
@@ -162,8 +163,10 @@ static void task_cut(struct pairing *p, struct task *task, const struct ksled_ev
 
 static void task_forget_place(struct pairing *p, struct task *task)
 {
-	if (task->state == TASK_RUNNING)
+	if (task->state == TASK_RUNNING) {
 		p->cpus[task->cpu].running = NULL;
+		p->cpus[task->cpu].undisturbed = NULL;
+	}
 	task->state = TASK_UNKNOWN;
 }
 
@@ -418,6 +421,7 @@ static void on_other(struct pairing *p, const struct ksled_event *event)
 		break;
 	case KSLED_EVENT_UNPATCH:
 		p->matcher.unpatched[to_func(event->func)->index] = event->tsc + 1;
+		p->matcher.last_unpatched = event->tsc + 1;
 		break;
 	default:
 		break;
@@ -425,18 +429,30 @@ static void on_other(struct pairing *p, const struct ksled_event *event)
 	matcher_call(&p->matcher, other, event);
 }
 
-static inline void on_event(struct pairing *p, const struct ksled_event *event)
+static __noinline void on_rare_event(struct pairing *p, const struct ksled_event *event)
 {
 	struct cpu *cpu = &p->cpus[event->cpu];
-	struct task *task = cpu->running;
 
-	if (unlikely(event->type > KSLED_EVENT_HIDDEN))
+	if (event->type > KSLED_EVENT_HIDDEN)
 		on_other(p, event);
-	else if (likely(task && task->thread == event->thread && event->context == KSLED_CTX_TASK &&
-			!task->softirq.active && !cpu->hardirq.active && !cpu->nmi.active))
-		ksled__stack_apply(&p->matcher, &task->stack, event);
 	else
 		on_function(p, event);
+
+	if (cpu->running && !cpu->running->softirq.active && !cpu->hardirq.active && !cpu->nmi.active)
+		cpu->undisturbed = cpu->running->thread;
+	else
+		cpu->undisturbed = NULL;
+}
+
+static inline void on_event(struct pairing *p, const struct ksled_event *event)
+{
+	const struct cpu *cpu = &p->cpus[event->cpu];
+
+	if (likely(event->type <= KSLED_EVENT_HIDDEN && event->context == KSLED_CTX_TASK &&
+		   event->thread == cpu->undisturbed))
+		ksled__stack_apply(&p->matcher, &cpu->running->stack, event);
+	else
+		on_rare_event(p, event);
 }
 
 static void end_open_calls(struct pairing *p, u32 nr_cpus)
@@ -460,7 +476,7 @@ static int run(struct pairing *p, struct ksled_reader *reader)
 	for (u32 cpu = 0; cpu < nr_cpus; cpu++)
 		p->cpus[cpu].leaving_pid = KSLED_PID_UNKNOWN;
 
-	while ((ret = ksled_reader_next(reader, &event)) > 0) {
+	while ((ret = reader_next(reader, &event)) > 0) {
 		on_event(p, event);
 		if (unlikely(p->matcher.ret))
 			return p->matcher.ret;

@@ -6,54 +6,11 @@ ASSERT_SAME(KSLED_EVENT_MARK, KSLED_EV_MARK);
 ASSERT_SAME(KSLED_EVENT_CUSTOM, KSLED_EV_CUSTOM);
 ASSERT_SAME(KSLED_EVENT_TYPED, KSLED_EV_TYPED);
 
-/*
- * The streams play a knockout tournament for the earliest record. Node i has
- * children 2i and 2i + 1 and holds the loser of its match; node 0 holds the
- * winner of all. When that stream moves on, only its own path is replayed: one
- * comparison for each level, and no branch to mispredict.
- */
-static inline void replay(struct ksled_reader *reader, u64 stream, u64 tsc)
-{
-	struct contender *tree = reader->tree;
-
-	for (size_t i = (reader->nr_leaves + stream) / 2; i; i /= 2) {
-		u64 beaten = -(u64)(tree[i].tsc < tsc);
-		u64 swap_tsc = (tree[i].tsc ^ tsc) & beaten;
-		u64 swap_stream = (tree[i].stream ^ stream) & beaten;
-
-		tree[i].tsc ^= swap_tsc;
-		tree[i].stream ^= swap_stream;
-		tsc ^= swap_tsc;
-		stream ^= swap_stream;
-	}
-	tree[0] = (struct contender){ tsc, stream };
-}
-
-static int play_first_round(struct ksled_reader *reader)
-{
-	size_t leaves = reader->nr_leaves;
-	struct contender *winners = calloc(2 * leaves + 1, sizeof(*winners));
-
-	if (!winners)
-		return fail_nomem();
-	for (size_t i = 0; i < leaves; i++)
-		winners[leaves + i] = (struct contender){ reader->streams[i].tsc, i };
-	for (size_t i = leaves; i-- > 1;) {
-		bool right = winners[2 * i + 1].tsc < winners[2 * i].tsc;
-
-		winners[i] = winners[2 * i + right];
-		reader->tree[i] = winners[2 * i + !right];
-	}
-	reader->tree[0] = winners[1];
-	free(winners);
-	return 0;
-}
-
 static int start_streams(struct ksled_reader *reader)
 {
 	u64 first = STREAM_OVER;
 
-	for (u32 cpu = 0; cpu < reader->nr_leaves; cpu++) {
+	for (u32 cpu = 0; cpu < reader->nr_streams; cpu++) {
 		struct stream *stream = &reader->streams[cpu];
 		int err;
 
@@ -68,11 +25,11 @@ static int start_streams(struct ksled_reader *reader)
 		first = 0;
 
 	/* A gap before a CPU's first record starts when the trace does. */
-	for (u32 cpu = 0; cpu < reader->nr_leaves; cpu++)
+	for (u32 cpu = 0; cpu < reader->nr_streams; cpu++)
 		reader->streams[cpu].tsc = max_u64(reader->streams[cpu].tsc, first);
 	reader->summary.first_tsc = first;
 	reader->summary.last_tsc = first;
-	return play_first_round(reader);
+	return ksled__tournament_init(&reader->tournament, reader->streams, reader->nr_streams);
 }
 
 int ksled_reader_new(const struct ksled_trace *trace, struct ksled_reader **result)
@@ -84,11 +41,9 @@ int ksled_reader_new(const struct ksled_trace *trace, struct ksled_reader **resu
 		return fail_nomem();
 	reader->trace = trace;
 	reader->file = (struct chunk_file){ .fd = trace->fd, .path = trace->path };
-	reader->nr_leaves = trace->info.nr_cpus;
-	reader->streams = calloc(reader->nr_leaves, sizeof(*reader->streams));
-	reader->tree = calloc(reader->nr_leaves, sizeof(*reader->tree));
-
-	err = reader->streams && reader->tree ? start_streams(reader) : fail_nomem();
+	reader->nr_streams = trace->info.nr_cpus;
+	reader->streams = calloc(reader->nr_streams, sizeof(*reader->streams));
+	err = reader->streams ? start_streams(reader) : fail_nomem();
 	if (err) {
 		ksled_reader_free(reader);
 		return err;
@@ -101,12 +56,12 @@ void ksled_reader_free(struct ksled_reader *reader)
 {
 	if (!reader)
 		return;
-	for (size_t i = 0; reader->streams && i < reader->nr_leaves; i++)
+	for (size_t i = 0; reader->streams && i < reader->nr_streams; i++)
 		ksled__stream_uninit(&reader->streams[i]);
 	ksled__threads_uninit(&reader->threads);
 	ksled__file_release(&reader->file);
+	ksled__tournament_uninit(&reader->tournament);
 	free(reader->streams);
-	free(reader->tree);
 	free(reader);
 }
 
@@ -126,10 +81,9 @@ static inline u32 context_of(u16 bits)
 	return bits & KSLED_CONTEXT_SOFTIRQ ? KSLED_CTX_SOFTIRQ : KSLED_CTX_TASK;
 }
 
-static inline int name_function(struct ksled_reader *reader)
+/* Returns false if there is no such function. */
+static inline bool find_function(const struct ksled_trace *trace, struct ksled_event *event)
 {
-	const struct ksled_trace *trace = reader->trace;
-	struct ksled_event *event = &reader->event;
 	const struct func *func = NULL;
 
 	if (likely(event->type != KSLED_EV_LEAVE)) {
@@ -140,9 +94,23 @@ static inline int name_function(struct ksled_reader *reader)
 		event->target = trace->sleds[event->id]->target_name;
 	}
 	if (unlikely(!func))
-		return fail_damaged(&reader->file, "an event names no function");
+		return false;
 	event->func = &func->pub;
+	__builtin_prefetch(&func->pub.id);
+	return true;
+}
+
+static int name_function(struct ksled_reader *reader)
+{
+	if (!find_function(reader->trace, &reader->event))
+		return fail_damaged(&reader->file, "an event names no function");
 	return 1;
+}
+
+static inline void name_thread(struct ksled_event *event, const struct stream *stream)
+{
+	event->thread = &stream->thread->pub;
+	event->pid = stream->thread->pub.pid;
 }
 
 static const struct ksled_thread *find_thread(struct ksled_reader *reader, u32 pid)
@@ -189,8 +157,7 @@ static int take_firing(struct ksled_reader *reader, struct stream *stream)
 {
 	if (!stream->thread || !stream->nr_values)
 		return fail_damaged(&reader->file, "a trigger's record is incomplete");
-	reader->event.thread = &stream->thread->pub;
-	reader->event.pid = stream->thread->pub.pid;
+	name_thread(&reader->event, stream);
 	return name_function(reader);
 }
 
@@ -215,8 +182,7 @@ static int take_message(struct ksled_reader *reader, struct stream *stream)
 		.text = reader->msg_text,
 	};
 	event->msg = &reader->msg;
-	event->thread = &stream->thread->pub;
-	event->pid = stream->thread->pub.pid;
+	name_thread(event, stream);
 	reader->summary.messages++;
 	return stream->kind == KSLED_EV_MARK ? 1 : name_function(reader);
 }
@@ -257,60 +223,96 @@ static int take_other(struct ksled_reader *reader, struct stream *stream)
 	return 1;
 }
 
-static inline int take(struct ksled_reader *reader, struct stream *stream)
+static inline void describe(struct ksled_event *event, const struct stream *stream)
 {
-	struct ksled_event *event = &reader->event;
-
-	reader->summary.last_tsc = stream->tsc;
 	event->tsc = stream->tsc;
 	event->type = stream->kind;
 	event->context = context_of(stream->context);
 	event->cpu = stream->cpu;
 	event->id = stream->id;
 	event->sp = stream->sp;
-	event->nr_values = stream->nr_values;
 	event->values = stream->values;
-	if (unlikely(stream->kind > KSLED_EV_HIDDEN))
+}
+
+static int take(struct ksled_reader *reader, struct stream *stream)
+{
+	struct ksled_event *event = &reader->event;
+
+	reader->held = stream;
+	reader->summary.last_tsc = stream->tsc;
+	describe(event, stream);
+	event->nr_values = stream->nr_values;
+	if (stream->kind > KSLED_EV_HIDDEN)
 		return take_other(reader, stream);
 
-	if (unlikely(!stream->thread))
+	if (!stream->thread)
 		return fail_damaged(&reader->file, "an event belongs to no task");
-	event->thread = &stream->thread->pub;
-	event->pid = stream->thread->pub.pid;
+	name_thread(event, stream);
 	reader->summary.events++;
 	return name_function(reader);
 }
 
-static void count_steps_back(struct ksled_reader *reader, struct stream *stream)
+/* Move on from the record that take() had. */
+static int release(struct ksled_reader *reader)
 {
-	/* With rdtsc, small steps back are expected. */
-	if (!(reader->trace->info.options & KSLED_RECORD_RDTSC))
-		reader->summary.anomalies += stream->steps_back;
+	struct stream *stream = reader->held;
+	int err = stream_advance(stream);
+
+	if (err)
+		return err;
+	reader->summary.anomalies += stream->steps_back;
 	stream->steps_back = 0;
+	tournament_replay(&reader->tournament, stream);
+	reader->held = NULL;
+	return 0;
+}
+
+/* Stops at the first record that has anything odd about it, and leaves that to take(). */
+static bool read_ahead(struct ksled_reader *reader)
+{
+	struct ksled_event *event = reader->ahead;
+
+	for (; event < reader->ahead + READ_AHEAD; event++) {
+		struct stream *stream = tournament_winner(&reader->tournament);
+
+		if (unlikely(!stream || stream->kind > KSLED_EV_HIDDEN || stream->nr_values ||
+			     !stream->thread || !stream_can_step(stream)))
+			break;
+		describe(event, stream);
+		name_thread(event, stream);
+		if (unlikely(!find_function(reader->trace, event)))
+			break;
+		stream_step(stream);
+		tournament_replay(&reader->tournament, stream);
+	}
+	reader->next = reader->ahead;
+	reader->end = event;
+	return event != reader->ahead;
+}
+
+int ksled__reader_refill(struct ksled_reader *reader)
+{
+	int ret = reader->err;
+
+	while (!ret) {
+		struct stream *stream;
+
+		ret = reader->held ? release(reader) : 0;
+		if (ret)
+			break;
+		if (read_ahead(reader))
+			return 1;
+		stream = tournament_winner(&reader->tournament);
+		if (!stream)
+			break;
+		ret = take(reader, stream);
+	}
+	if (ret < 0)
+		reader->err = ret;
+	return ret;
 }
 
 int ksled_reader_next(struct ksled_reader *reader, const struct ksled_event **event)
 {
-	int ret = reader->err;
-
-	*event = &reader->event;
-	while (!ret) {
-		struct stream *stream = &reader->streams[reader->tree[0].stream];
-
-		if (likely(reader->taken)) {
-			ret = stream_advance(stream);
-			if (unlikely(ret))
-				break;
-			if (unlikely(stream->steps_back))
-				count_steps_back(reader, stream);
-			replay(reader, reader->tree[0].stream, stream->tsc);
-		}
-		reader->taken = reader->tree[0].tsc != STREAM_OVER;
-		if (unlikely(!reader->taken))
-			break;
-		ret = take(reader, &reader->streams[reader->tree[0].stream]);
-	}
-	if (unlikely(ret < 0))
-		reader->err = ret;
-	return ret;
+	return reader_next(reader, event);
 }

@@ -2,27 +2,63 @@
 #ifndef KSLED_LIB_READER_H
 #define KSLED_LIB_READER_H
 
-#include "stream.h"
 #include "thread.h"
+#include "tournament.h"
 
-struct contender {
-	u64 tsc;
-	u64 stream;
-};
+#define READ_AHEAD	64
 
+/**
+ * struct ksled_reader - one pass over a trace
+ * @next: The first of @ahead that has not been handed out.
+ * @end: The end of those.
+ * @summary: Of what has been handed out.
+ * @trace: What it reads.
+ * @streams: One for each CPU.
+ * @nr_streams: Their number.
+ * @tournament: Among those.
+ * @held: The stream whose record @event points into, or NULL.
+ * @err: Once it is set, it stays.
+ * @event: The latest that was not read ahead.
+ * @threads: Those met so far.
+ * @file: Shared by the streams.
+ * @msg: Where @event.msg points.
+ * @msg_text: Where @msg.text points.
+ * @ahead: Function events with no payload, which are nearly all. Merging a batch
+ *	of them keeps its cache misses apart from the branches of whoever uses them.
+ */
 struct ksled_reader {
-	struct ksled_event event;
+	const struct ksled_event *next, *end;
 	struct ksled_summary summary;
 	const struct ksled_trace *trace;
-	struct stream *streams;		/* one for each CPU */
-	struct contender *tree;		/* see replay() */
-	size_t nr_leaves;
-	bool taken;			/* the winner's record has been handed out */
-	int err;			/* once set, it stays */
+	struct stream *streams;
+	u32 nr_streams;
+	struct tournament tournament;
+	struct stream *held;
+	int err;
+	struct ksled_event event;
 	struct threads threads;
 	struct chunk_file file;
 	struct ksled_msg msg;
 	char msg_text[4 * KSLED_MESSAGE_BYTES + 1];
+	struct ksled_event ahead[READ_AHEAD];
 };
+
+/* Fill @reader->ahead, or else @reader->event. Returns as ksled_reader_next() does. */
+int ksled__reader_refill(struct ksled_reader *reader);
+
+static inline int reader_next(struct ksled_reader *reader, const struct ksled_event **event)
+{
+	if (unlikely(reader->next == reader->end)) {
+		int ret = ksled__reader_refill(reader);
+
+		*event = &reader->event;
+		if (reader->next == reader->end)
+			return ret;
+	}
+	*event = reader->next++;
+	reader->summary.last_tsc = (*event)->tsc;
+	reader->summary.events++;
+	return 1;
+}
 
 #endif /* KSLED_LIB_READER_H */

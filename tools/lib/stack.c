@@ -15,6 +15,11 @@
 
 #define ENDINGS		(KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED)
 
+/* A Bloom filter: each member sets one bit in each word. */
+struct func_set {
+	u64 words[2];
+};
+
 /**
  * struct frame - an open call
  * @call: What the callbacks see. Until the end, @call.unique adds up the calls
@@ -22,7 +27,7 @@
  * @up: The frame that it sits on, or the next free one.
  * @same: The nearest visible ancestor of the same function.
  * @base: The stack's clock at its entry.
- * @funcs: A bit for the function of each visible frame from here up, by hash.
+ * @funcs: The functions of the visible frames from here up.
  * @sp: Its stack pointer.
  * @hidden: It is not selected.
  * @jumped: It has recorded a TAIL whose target has not been entered yet.
@@ -33,7 +38,7 @@ struct frame {
 	struct frame *up;
 	struct frame *same;
 	struct ksled_span base;
-	u64 funcs;
+	struct func_set funcs;
 	u16 sp;
 	bool hidden;
 	bool jumped;
@@ -184,8 +189,8 @@ static bool survives(struct matcher *matcher, struct stack *stack, const struct 
 }
 
 /* End the top call, and those that reached it by jumps. */
-static inline void end_chain(struct matcher *matcher, struct stack *stack,
-			     const struct ksled_event *event, u32 how)
+static __always_inline void end_chain(struct matcher *matcher, struct stack *stack,
+				      const struct ksled_event *event, u32 how)
 {
 	struct ksled_call *call;
 
@@ -194,7 +199,8 @@ static inline void end_chain(struct matcher *matcher, struct stack *stack,
 
 		call = &frame->call;
 		/* While it was unpatched it may have ended, and been called again. */
-		if (unlikely(call->start < matcher->unpatched[to_func(call->func)->index]))
+		if (unlikely(call->start < matcher->last_unpatched) &&
+		    call->start < matcher->unpatched[to_func(call->func)->index])
 			how = KSLED_CALL_CUT;
 
 		call->flags |= how;
@@ -249,24 +255,36 @@ static bool jumps_to(const struct frame *frame, const struct ksled_func *target)
 	return frame->jumped || sled;
 }
 
+static inline struct func_set set_of(const struct ksled_func *func)
+{
+	u32 hash = func->id * 0x9e3779b1U;
+
+	return (struct func_set){ { 1ULL << (hash >> 26), 1ULL << (hash >> 20) % 64 } };
+}
+
+static inline bool set_may_have(const struct func_set *set, struct func_set member)
+{
+	return !((member.words[0] & ~set->words[0]) | (member.words[1] & ~set->words[1]));
+}
+
 static inline void find_recursion(struct frame *frame)
 {
 	const struct ksled_func *func = frame->call.func;
-	u64 bit = 1ULL << (func->id * 0x9e3779b1U >> 26);
-	struct frame *up = frame->up;
+	struct func_set member = set_of(func);
 
-	for (; up && up->funcs & bit; up = up->up) {
+	for (struct frame *up = frame->up; up && set_may_have(&up->funcs, member); up = up->up) {
 		if (up->call.func == func && !up->hidden) {
 			frame->same = up;
 			return;
 		}
 	}
-	frame->funcs |= bit;
+	frame->funcs.words[0] |= member.words[0];
+	frame->funcs.words[1] |= member.words[1];
 	frame->call.flags |= KSLED_CALL_OUTERMOST;
 }
 
-static inline void push(struct matcher *matcher, struct stack *stack,
-			const struct ksled_event *event, u32 flags)
+static __always_inline void push(struct matcher *matcher, struct stack *stack,
+				 const struct ksled_event *event, u32 flags)
 {
 	struct ksled_call *parent = ksled__stack_call(stack), *call;
 	struct frame *frame = matcher->free;
@@ -279,7 +297,7 @@ static inline void push(struct matcher *matcher, struct stack *stack,
 
 	frame->same = NULL;
 	frame->base = stack->clock;
-	frame->funcs = frame->up ? frame->up->funcs : 0;
+	frame->funcs = frame->up ? frame->up->funcs : (struct func_set){};
 	frame->sp = event->sp;
 	frame->hidden = event->type == KSLED_EV_HIDDEN;
 	frame->jumped = false;
@@ -311,8 +329,8 @@ static inline void push(struct matcher *matcher, struct stack *stack,
 	matcher_call(matcher, begin, call);
 }
 
-static inline void enter(struct matcher *matcher, struct stack *stack,
-			 const struct ksled_event *event)
+static __noinline void enter(struct matcher *matcher, struct stack *stack,
+			     const struct ksled_event *event)
 {
 	u32 flags = 0;
 
@@ -371,8 +389,8 @@ static void mark_culprit(struct matcher *matcher, struct stack *stack,
 	stack->fires_at = event->values[0];
 }
 
-void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
-			const struct ksled_event *event)
+static __noinline void apply_any(struct matcher *matcher, struct stack *stack,
+				 const struct ksled_event *event)
 {
 	if (event->type == KSLED_EV_ENTRY || event->type == KSLED_EV_HIDDEN) {
 		enter(matcher, stack, event);
@@ -391,9 +409,24 @@ void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
 	if (unlikely(event->type == KSLED_EV_TAIL)) {
 		stack->top->jumped = true;
 		stack->top->sp = event->sp;
-	} else if (unlikely(event->type == KSLED_EV_LEAVE)) {
-		end_chain(matcher, stack, event, KSLED_CALL_LEFT);
 	} else {
-		end_chain(matcher, stack, event, event->nr_values ? KSLED_CALL_RETVAL : 0);
+		end_chain(matcher, stack, event, event->type == KSLED_EV_LEAVE ? KSLED_CALL_LEFT :
+						 event->nr_values ? KSLED_CALL_RETVAL : 0);
 	}
+}
+
+/* Nearly every event is a call from the top frame, or its return, and has nothing to decide. */
+void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
+			const struct ksled_event *event)
+{
+	const struct frame *top = stack->top;
+
+	if (event->type == KSLED_EV_ENTRY && likely(top && (s16)(event->sp - top->sp) < 0 &&
+						    stack->height < MAX_HEIGHT && matcher->free))
+		push(matcher, stack, event, 0);
+	else if (likely(event->type == KSLED_EV_EXIT && top && top->call.func == event->func &&
+			top->sp == event->sp && !event->nr_values))
+		end_chain(matcher, stack, event, 0);
+	else
+		apply_any(matcher, stack, event);
 }

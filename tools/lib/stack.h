@@ -31,6 +31,7 @@ struct matcher {
 	void *ctx;
 	struct ksled_summary *summary;
 	u64 *unpatched;		/* by func->index: 1 + the time of its last UNPATCH */
+	u64 last_unpatched;	/* the greatest of those */
 	struct frame *free;
 	struct slab *slabs;
 	size_t nr_frames;

@@ -9,6 +9,8 @@
 
 /* A later time is damage; this leaves room for a chunk of deltas. */
 #define MAX_CLOCK	(STREAM_OVER - (1ULL << 32))
+/* How many cycles an unordered rdtsc may be ahead of the next. */
+#define RDTSC_SLACK	4096
 
 void ksled__stream_init(struct stream *stream, const struct ksled_trace *trace, u32 cpu,
 			struct chunk_file *file)
@@ -21,6 +23,7 @@ void ksled__stream_init(struct stream *stream, const struct ksled_trace *trace, 
 		.source = source,
 		.file = file,
 		.max_slots = events_max_slots(trace->info.nr_cpus),
+		.slack = trace->info.options & KSLED_RECORD_RDTSC ? RDTSC_SLACK : 0,
 		.open_start = source->end.flags & FILE_CPU_WRAPPED,
 		.open_end = trace->info.truncated || source->end.flags & FILE_CPU_GAP,
 	};
@@ -211,7 +214,7 @@ int ksled__stream_advance_slow(struct stream *stream)
 	if (!ret || stream->kind == KSLED_EVENT_GAP)
 		return 0;
 
-	stream->steps_back += stream->clock < before;
+	stream->steps_back += stream->clock + stream->slack < before;
 	if (stream->clock < stream->tsc)
 		return 0;
 

@@ -41,7 +41,8 @@ struct stream {
 	size_t next_chunk;
 	struct buffer buffer;
 	u64 lost;			/* in the gaps so far */
-	u64 steps_back;
+	u64 steps_back;			/* of the clock, by more than @slack */
+	u32 slack;
 	size_t payload_bytes;		/* of a full record; @nr_values is rounded down */
 	bool open_start;		/* records before the first are missing */
 	bool open_end;			/* and after the last */
@@ -66,14 +67,27 @@ static inline void stream_take_short(struct stream *stream)
 	stream->nr_values = 0;
 }
 
-static inline int stream_advance(struct stream *stream)
+/* Whether the record after this one is a short one that needs no checks. */
+static inline bool stream_can_step(const struct stream *stream)
 {
-	if (unlikely(!stream->nr_fast || *stream->code % SHORT_KINDS == KSLED_EV_NONE))
-		return ksled__stream_advance_slow(stream);
+	return stream->nr_fast && *stream->code % SHORT_KINDS != KSLED_EV_NONE;
+}
 
+static inline void stream_step(struct stream *stream)
+{
+	/* The CPU's own prefetcher loses track of many streams. */
+	__builtin_prefetch(stream->code + 32);
+	__builtin_prefetch(stream->delta + 64);
 	stream->nr_fast--;
 	stream_take_short(stream);
 	stream->tsc = stream->clock;
+}
+
+static inline int stream_advance(struct stream *stream)
+{
+	if (!stream_can_step(stream))
+		return ksled__stream_advance_slow(stream);
+	stream_step(stream);
 	return 0;
 }
 

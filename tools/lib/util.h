@@ -15,6 +15,7 @@
 #define container_of(ptr, type, member) ((type *)((char *)(ptr) - offsetof(type, member)))
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
+#define __noinline		__attribute__((__noinline__))
 #define __printf(a, b)		__attribute__((__format__(__printf__, a, b)))
 
 /* For a public constant that is passed to or from the kernel as it is. */
