@@ -152,6 +152,32 @@ static void recursion_counts_once(void **state)
 	synth_free(s);
 }
 
+/* slow() fires a trigger after a gap. Later, around() calls a function whose exit is unseen. */
+static void doubtful_self_times_are_counted(void **state)
+{
+	struct synth *s = synth_new(1);
+	u32 slow = synth_func(s, "slow"), around = synth_func(s, "around");
+	u32 unseen = synth_func(s, "unseen");
+	u64 fires_at = 901;
+
+	synth_on(s, 0, 1);
+	synth_entry(s, 200, slow, 0);
+	synth_record(s, 200, KSLED_EVENT_CULPRIT, slow, synth_sp(0), &fires_at, sizeof(fires_at));
+	synth_gap(s, 800, 2);
+	synth_exit(s, 900, slow, 0);
+	synth_call(s, 1000, 1010, around, 0);
+	synth_entry(s, 1100, around, 0);
+	synth_entry(s, 1110, unseen, 1);
+	synth_exit(s, 1200, around, 0);
+	synth_save(s);
+
+	assert_report(s, "", ".function, .calls, .inferred, .partial, .self_bound",
+		      "[[\"slow\",1,0,1,1],[\"around\",2,0,0,1],[\"unseen\",1,1,0,0]]");
+	assert_contains(shell("ksled report -i %s -f slow", s->path)->out, "1 partial");
+	assert_contains(shell("ksled report -i %s -f around", s->path)->out, "~20 ns");
+	synth_free(s);
+}
+
 static int compare(const void *a, const void *b)
 {
 	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
@@ -288,6 +314,7 @@ int main(void)
 		cmocka_unit_test(rows_split),
 		cmocka_unit_test(bad_options_get_one_line),
 		cmocka_unit_test(recursion_counts_once),
+		cmocka_unit_test(doubtful_self_times_are_counted),
 		cmocka_unit_test(percentiles_are_within_one_percent),
 		cmocka_unit_test(tracer_share_is_subtracted),
 		cmocka_unit_test(diff_pairs_across_a_rebuild),

@@ -5,10 +5,15 @@
 
 #include "breakdown.h"
 
-#define CACHE_WAYS	16
+#define CACHE_WAYS		16
+#define CACHE_LINE_BYTES	64
+/* What most calls touch of their row. */
+#define HOT_ROW_BYTES		offsetof(struct row, stats.durations.cells)
 
-static uint64_t part_of(const struct breakdown *breakdown, const struct ksled_call *call)
+static inline uint64_t part_of(const struct breakdown *breakdown, const struct ksled_call *call)
 {
+	if (breakdown->split == SPLIT_NONE)
+		return 0;
 	switch (breakdown->split) {
 	case SPLIT_TASK:
 		return call->thread->index;
@@ -30,8 +35,8 @@ static int compare_keys(const void *a, const void *b)
 	return compare_u64(x->func->group, y->func->group) ?: compare_u64(x->part, y->part);
 }
 
-static __attribute__((noinline)) struct row *get_row(struct breakdown *breakdown,
-						     const struct ksled_call *call, uint64_t part)
+static struct row *find_row(struct breakdown *breakdown, const struct ksled_call *call,
+			    uint64_t part)
 {
 	struct row key, *row, **found;
 
@@ -41,11 +46,13 @@ static __attribute__((noinline)) struct row *get_row(struct breakdown *breakdown
 	if (found)
 		return *found;
 
-	row = zalloc(1, sizeof(*row));
-	row->func = call->func;
-	row->part = part;
-	row->thread = call->thread;
-	row->caller = call->parent ? call->parent->func : NULL;
+	row = must(aligned_alloc(CACHE_LINE_BYTES, roundup(sizeof(*row), CACHE_LINE_BYTES)));
+	*row = (struct row) {
+		.func = call->func,
+		.part = part,
+		.thread = call->thread,
+		.caller = call->parent ? call->parent->func : NULL,
+	};
 	must(tsearch(row, &breakdown->index, compare_keys));
 
 	if (powerof2(breakdown->count))
@@ -55,26 +62,52 @@ static __attribute__((noinline)) struct row *get_row(struct breakdown *breakdown
 	return row;
 }
 
+static struct row **cached_row(const struct breakdown *breakdown, const struct ksled_call *call,
+			       uint64_t part)
+{
+	return &breakdown->latest[part % CACHE_WAYS * breakdown->nr_groups + call->func->group];
+}
+
+static __attribute__((noinline)) struct row *get_row(struct breakdown *breakdown,
+						     const struct ksled_call *call, uint64_t part)
+{
+	struct row **row = cached_row(breakdown, call, part);
+
+	if (!*row || (*row)->part != part)
+		*row = find_row(breakdown, call, part);
+	return *row;
+}
+
+/* Guess the call's row while it runs: those of a large module do not fit in the CPU's cache. */
+static int guess_row(void *ctx, struct ksled_call *call)
+{
+	const struct breakdown *breakdown = ctx;
+
+	call->data = *cached_row(breakdown, call, part_of(breakdown, call));
+	for (size_t at = 0; at < HOT_ROW_BYTES; at += CACHE_LINE_BYTES)
+		__builtin_prefetch(call->data + at, 1);
+	return 0;
+}
+
 static int add_call(void *ctx, struct ksled_call *call)
 {
 	struct breakdown *breakdown = ctx;
-	uint64_t part = breakdown->split ? part_of(breakdown, call) : 0;
-	struct row **row = &breakdown->latest[part % CACHE_WAYS * breakdown->nr_groups +
-					      call->func->group];
+	uint64_t part = part_of(breakdown, call);
+	struct row *row = call->data;
 
 	if (!scope_lasts(&breakdown->view->scope, call)) {
 		call->flags |= KSLED_CALL_IGNORED;
 		return 0;
 	}
-	if (!*row || (*row)->part != part)
-		*row = get_row(breakdown, call, part);
-	stats_add(&(*row)->stats, breakdown->view, call, true);
+	if (!row || row->part != part)
+		row = get_row(breakdown, call, part);
+	stats_add(&row->stats, breakdown->view, call, true);
 	return 0;
 }
 
 void breakdown_read(struct breakdown *breakdown)
 {
-	static const struct ksled_pair_ops ops = { .end = add_call };
+	static const struct ksled_pair_ops ops = { .begin = guess_row, .end = add_call };
 	struct view *view = breakdown->view;
 
 	breakdown->nr_groups = ksled_trace_nr_groups(view->trace);

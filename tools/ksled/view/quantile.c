@@ -5,19 +5,21 @@
 #include "quantile.h"
 
 #define OCTAVE		(1U << QUANTILE_BITS)
-#define MAX_EXACT	256
 
-/* Make room for the buckets from @low to @high, in whole octaves. */
-static void cover(struct quantiles *q, uint32_t low, uint32_t high)
+/* Make room for the buckets of all values so far, in whole octaves. */
+static void cover(struct quantiles *q)
 {
-	uint32_t first = low / OCTAVE * OCTAVE, count = roundup(high + 1, OCTAVE) - first;
-	uint64_t *cells = zalloc(count, sizeof(*cells));
+	uint32_t first = quantile_bucket(q->min) / OCTAVE * OCTAVE;
+	uint32_t count = roundup(quantile_bucket(q->max) + 1, OCTAVE) - first;
+	uint64_t *cells;
 
+	if (count == q->nr_buckets)
+		return;
+	cells = zalloc(count, sizeof(*cells));
 	if (q->nr_buckets) {
-		q->cells[q->pending]++;
 		memcpy(cells + (q->first - first), q->cells, q->nr_buckets * sizeof(*cells));
 	} else {
-		for (size_t i = 0; i < q->count; i++)
+		for (size_t i = 0; i < QUANTILE_EXACT; i++)
 			cells[quantile_bucket(q->cells[i]) - first]++;
 	}
 	free(q->cells);
@@ -26,13 +28,20 @@ static void cover(struct quantiles *q, uint32_t low, uint32_t high)
 	q->nr_buckets = count;
 }
 
+/* Count the values that are only in the batch. There must be one. */
+static void count_batch(struct quantiles *q)
+{
+	cover(q);
+	for (size_t i = 0; i <= (q->count - 1) % QUANTILE_BATCH; i++)
+		q->cells[q->batch[i] - q->first]++;
+}
+
 void quantiles_add_slowly(struct quantiles *q, uint64_t value)
 {
-	if (q->count >= MAX_EXACT) {
-		cover(q, quantile_bucket(MIN(value, q->min)), quantile_bucket(MAX(value, q->max)));
-		q->pending = quantile_bucket(value) - q->first;
+	if (q->count > QUANTILE_EXACT)
+		count_batch(q);
+	if (q->count >= QUANTILE_EXACT)
 		return;
-	}
 
 	if (!q->count)
 		q->min = value;
@@ -53,17 +62,23 @@ static uint64_t bucket_middle(uint32_t bucket)
 	return ((uint64_t)(bucket - shift * OCTAVE) << shift) + (1ULL << shift) / 2;
 }
 
-uint64_t quantiles_get(struct quantiles *q, unsigned int percent)
+void quantiles_finish(struct quantiles *q)
+{
+	if (q->count > QUANTILE_EXACT)
+		count_batch(q);
+	else if (q->count)
+		qsort(q->cells, q->count, sizeof(*q->cells), compare_values);
+}
+
+uint64_t quantiles_get(const struct quantiles *q, unsigned int percent)
 {
 	uint64_t rank = howmany(q->count * percent, 100), middle;
 	uint32_t i = 0;
 
-	if (!q->nr_buckets) {
-		qsort(q->cells, q->count, sizeof(*q->cells), compare_values);
+	if (!q->nr_buckets)
 		return q->cells[rank - 1];
-	}
 
-	for (uint64_t seen = 0; (seen += q->cells[i] + (i == q->pending)) < rank;)
+	for (uint64_t seen = 0; (seen += q->cells[i]) < rank;)
 		i++;
 	middle = bucket_middle(q->first + i);
 	return MIN(MAX(middle, q->min), q->max);

@@ -11,26 +11,28 @@
 #include "cli.h"
 
 #define QUANTILE_BITS	6
+#define QUANTILE_EXACT	256
+#define QUANTILE_BATCH	16
 
 /**
  * struct quantiles - a set of values. All zero is the empty one.
- * @cells: The values while @nr_buckets is 0, and then each bucket's count.
- * @first: The bucket that @cells starts with.
- * @nr_buckets: The length of @cells.
- * @pending: The index in @cells of the latest value, which is counted when the
- *	next comes. By then it has been fetched, so no cache miss is waited for.
  * @count: The number of values.
  * @min: The least.
  * @max: The greatest.
+ * @batch: The buckets of the latest values. They are counted together, so that
+ *	their cache misses overlap.
+ * @cells: The values while there are at most %QUANTILE_EXACT, then each bucket's count.
+ * @first: The bucket that @cells starts with.
+ * @nr_buckets: The length of @cells, once it holds counts.
  */
 struct quantiles {
-	uint64_t *cells;
-	uint32_t first;
-	uint32_t nr_buckets;
-	uint32_t pending;
 	uint64_t count;
 	uint64_t min;
 	uint64_t max;
+	uint16_t batch[QUANTILE_BATCH];
+	uint64_t *cells;
+	uint32_t first;
+	uint32_t nr_buckets;
 };
 
 static inline uint32_t quantile_bucket(uint64_t value)
@@ -40,26 +42,23 @@ static inline uint32_t quantile_bucket(uint64_t value)
 	return (shift << QUANTILE_BITS) + (value >> shift);
 }
 
+/* Make room for the next value, and keep it if there are still few. */
 void quantiles_add_slowly(struct quantiles *q, uint64_t value);
 
 static inline void quantiles_add(struct quantiles *q, uint64_t value)
 {
-	uint32_t index = quantile_bucket(value) - q->first;
-
-	if (index < q->nr_buckets) {
-		q->cells[q->pending]++;
-		q->pending = index;
-		__builtin_prefetch(&q->cells[index], 1);
-	} else {
+	if (q->count < QUANTILE_EXACT || q->count % QUANTILE_BATCH == 0)
 		quantiles_add_slowly(q, value);
-	}
+	q->batch[q->count % QUANTILE_BATCH] = quantile_bucket(value);
 	q->min = value < q->min ? value : q->min;
 	q->max = value > q->max ? value : q->max;
 	q->count++;
 }
 
-/* The least value that @percent of them do not exceed. There must be one. */
-uint64_t quantiles_get(struct quantiles *q, unsigned int percent);
+/* Call it once, after the last value is added. */
+void quantiles_finish(struct quantiles *q);
+/* Then: the least value that @percent of them do not exceed. There must be one. */
+uint64_t quantiles_get(const struct quantiles *q, unsigned int percent);
 void quantiles_free(struct quantiles *q);
 
 #endif /* KSLED_QUANTILE_H */

@@ -2,6 +2,9 @@
 /* What a set of calls adds up to, and its columns in a table. */
 #include "stats.h"
 
+#define ODDITIES	(KSLED_CALL_UNTIMED | KSLED_CALL_INFERRED | KSLED_CALL_PARTIAL | \
+			 KSLED_CALL_SELF_BOUND | KSLED_CALL_LEFT)
+
 #define TIME_COLUMN(key, title, flags, spare) { key, title, COLUMN_RIGHT | (flags), 0, spare }
 
 const struct column metric_columns[NR_METRICS] = {
@@ -42,6 +45,20 @@ static void note_target(struct stats *stats, const char *target)
 	}
 }
 
+static __attribute__((noinline)) void count_oddities(struct stats *stats,
+						     const struct ksled_call *call)
+{
+	stats->flags |= call->flags;
+	stats->untimed += !!(call->flags & KSLED_CALL_UNTIMED);
+	stats->inferred += !!(call->flags & KSLED_CALL_INFERRED);
+	stats->partial += !!(call->flags & KSLED_CALL_PARTIAL);
+	stats->self_bound += !!(call->flags & KSLED_CALL_SELF_BOUND);
+	if (call->flags & KSLED_CALL_LEFT) {
+		stats->left++;
+		note_target(stats, call->target);
+	}
+}
+
 void stats_add(struct stats *stats, const struct view *view, const struct ksled_call *call,
 	       bool recursive)
 {
@@ -49,11 +66,10 @@ void stats_add(struct stats *stats, const struct view *view, const struct ksled_
 	uint64_t duration;
 
 	stats->calls++;
-	stats->flags |= call->flags;
-	if (call->flags & KSLED_CALL_UNTIMED) {
-		stats->untimed++;
+	if (call->flags & ODDITIES)
+		count_oddities(stats, call);
+	if (call->flags & KSLED_CALL_UNTIMED)
 		return;
-	}
 
 	stats->outermost += !recursive || call->flags & KSLED_CALL_OUTERMOST;
 	stats->time.total += time->total;
@@ -66,14 +82,8 @@ void stats_add(struct stats *stats, const struct view *view, const struct ksled_
 	stats->children += call->children;
 	stats->hidden += call->hidden;
 
-	if (call->flags & KSLED_CALL_INFERRED) {
-		stats->inferred++;
+	if (call->flags & KSLED_CALL_INFERRED)
 		return;
-	}
-	if (call->flags & KSLED_CALL_LEFT) {
-		stats->left++;
-		note_target(stats, call->target);
-	}
 	duration = view_total(view, call);
 	stats->exact += duration;
 	quantiles_add(&stats->durations, duration);
@@ -109,6 +119,7 @@ void stats_finish(struct stats *stats, const struct view *view)
 	values[METRIC_CALLS] = stats->calls;
 	if (!stats->calls || stats->calls > stats->untimed)
 		finish_sums(stats, view);
+	quantiles_finish(durations);
 	if (durations->count) {
 		values[METRIC_P50] = view_ns(view, quantiles_get(durations, 50));
 		values[METRIC_P99] = view_ns(view, quantiles_get(durations, 99));
@@ -171,6 +182,8 @@ void stats_add_columns(struct columns *columns, enum metric chosen)
 	}
 	columns_add(columns, (struct column){ "inferred" });
 	columns_add(columns, (struct column){ "untimed" });
+	columns_add(columns, (struct column){ "partial" });
+	columns_add(columns, (struct column){ "self_bound" });
 	columns_add(columns, (struct column){ "left" });
 	columns_add(columns, (struct column){ "left_to" });
 	columns_add(columns, FUNCTION_COLUMN);
@@ -188,6 +201,8 @@ void stats_print(struct table *table, const struct stats *stats, const struct vi
 		phrase_add(&note, ", ", "%s inferred", text_count(stats->inferred).s);
 	if (stats->untimed)
 		phrase_add(&note, ", ", "%s untimed", text_count(stats->untimed).s);
+	if (stats->partial)
+		phrase_add(&note, ", ", "%s partial", text_count(stats->partial).s);
 	if (stats->left)
 		phrase_add(&note, ", ", "%s left to %s", text_count(stats->left).s,
 			   targets.len ? targets.s : "unnamed code");
@@ -196,6 +211,8 @@ void stats_print(struct table *table, const struct stats *stats, const struct vi
 		stats_print_value(table, stats, view, metric);
 	table_number(table, stats->inferred);
 	table_number(table, stats->untimed);
+	table_number(table, stats->partial);
+	table_number(table, stats->self_bound);
 	table_number(table, stats->left);
 	table_text(table, phrase_text(&targets));
 	table_text(table, label);

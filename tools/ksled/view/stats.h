@@ -40,8 +40,8 @@ struct stats {
 	uint64_t self, self_cpu, children, hidden;
 	uint64_t exact;			/* the sum of @durations */
 	struct quantiles durations;	/* of calls that are neither untimed nor inferred */
-	uint32_t flags;
-	uint64_t inferred, untimed, left;
+	uint32_t flags;			/* of the calls that the next line counts */
+	uint64_t inferred, untimed, partial, self_bound, left;
 	const char *targets[MAX_TARGETS + 1];	/* the last only says that there are more */
 	uint64_t values[NR_METRICS];	/* from stats_finish(): a count, ns or UNKNOWN */
 };
