@@ -7,8 +7,9 @@
 
 #define CACHE_WAYS		16
 #define CACHE_LINE_BYTES	64
+#define ROWS_CHUNK_BYTES	(1 << 20)
 /* What most calls touch of their row. */
-#define HOT_ROW_BYTES		offsetof(struct row, stats.durations.cells)
+#define HOT_ROW_BYTES		offsetof(struct row, stats.durations.exact)
 
 static inline uint64_t part_of(const struct breakdown *breakdown, const struct ksled_call *call)
 {
@@ -46,7 +47,7 @@ static struct row *find_row(struct breakdown *breakdown, const struct ksled_call
 	if (found)
 		return *found;
 
-	row = must(aligned_alloc(CACHE_LINE_BYTES, roundup(sizeof(*row), CACHE_LINE_BYTES)));
+	row = obstack_alloc(&breakdown->memory, sizeof(*row));
 	*row = (struct row) {
 		.func = call->func,
 		.part = part,
@@ -113,14 +114,20 @@ void breakdown_read(struct breakdown *breakdown)
 	breakdown->nr_groups = ksled_trace_nr_groups(view->trace);
 	breakdown->latest = zalloc(CACHE_WAYS * breakdown->nr_groups, sizeof(struct row *));
 	breakdown->rows = zalloc(1, sizeof(struct row *));
+	obstack_specify_allocation(&breakdown->memory, ROWS_CHUNK_BYTES, CACHE_LINE_BYTES, malloc, free);
 	view_pair(view, &ops, breakdown);
 	for (size_t i = 0; i < breakdown->count; i++)
 		stats_finish(&breakdown->rows[i]->stats, view);
 }
 
+static void keep_row(void *row)
+{
+}
+
 void breakdown_free(struct breakdown *breakdown)
 {
-	tdestroy(breakdown->index, free);
+	tdestroy(breakdown->index, keep_row);
+	obstack_free(&breakdown->memory, NULL);
 	free(breakdown->latest);
 	free(breakdown->rows);
 }

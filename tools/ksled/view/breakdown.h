@@ -3,6 +3,8 @@
 #ifndef KSLED_BREAKDOWN_H
 #define KSLED_BREAKDOWN_H
 
+#include <obstack.h>
+
 #include "stats.h"
 
 enum split {
@@ -39,6 +41,7 @@ struct breakdown {
 	size_t count;
 	size_t nr_groups;
 	struct row **latest;	/* a cache, by part and function group */
+	struct obstack memory;	/* of the rows, so that they share pages */
 	void *index;		/* for tsearch() */
 };
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Percentiles of any number of values, within 0.8%, in at most 30 KiB.
+ * Percentiles of any number of values, within 0.8%, in at most 34 KiB.
  *
  * The first few values are kept as they are. After that each is counted in one
  * of 64 equal buckets between two powers of two, and the middle stands for it.
@@ -21,16 +21,20 @@
  * @max: The greatest.
  * @batch: The buckets of the latest values. They are counted together, so that
  *	their cache misses overlap.
- * @cells: The values while there are at most %QUANTILE_EXACT, then each bucket's count.
- * @first: The bucket that @cells starts with.
- * @nr_buckets: The length of @cells, once it holds counts.
+ * @exact: The values, while there are at most %QUANTILE_EXACT.
+ * @low: After that, the low byte of each bucket's count: a cache line an octave.
+ * @high: The rest of each count.
+ * @first: The bucket that those two start with.
+ * @nr_buckets: Their length.
  */
 struct quantiles {
 	uint64_t count;
 	uint64_t min;
 	uint64_t max;
 	uint16_t batch[QUANTILE_BATCH];
-	uint64_t *cells;
+	uint64_t *exact;
+	uint8_t *low;
+	uint64_t *high;
 	uint32_t first;
 	uint32_t nr_buckets;
 };
