@@ -270,6 +270,7 @@ static int release(struct ksled_reader *reader)
 /* Stops at the first record that has anything odd about it, and leaves that to take(). */
 static bool read_ahead(struct ksled_reader *reader)
 {
+	const struct ksled_trace *trace = reader->trace;
 	struct ksled_event *event = reader->ahead;
 
 	for (; event < reader->ahead + READ_AHEAD; event++) {
@@ -280,7 +281,7 @@ static bool read_ahead(struct ksled_reader *reader)
 			break;
 		describe(event, stream);
 		name_thread(event, stream);
-		if (unlikely(!find_function(reader->trace, event)))
+		if (unlikely(!find_function(trace, event)))
 			break;
 		stream_step(stream);
 		tournament_replay(&reader->tournament, stream);

@@ -50,6 +50,7 @@ link = $(CC)
 $(out)/calls: link = $(CLANGXX) -fxray-instrument -fxray-modes=xray-fdr \
 	-Wl,--wrap=_ZN6__xray24probeRequiredCPUFeaturesEv,--wrap=_ZN6__xray15getTSCFrequencyEv
 $(out)/calls: $(machine) $(out)/xray.o
+$(out)/drain: link = $(CC) -Wl,--wrap=ioctl
 $(out)/drain: $(machine) $(O)/lib/libksled.a
 $(out)/make_trace: $(out)/synth.o $(O)/lib/libksled.a
 $(out)/merge: $(O)/lib/libksled.a

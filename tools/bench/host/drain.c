@@ -2,15 +2,17 @@
 /*
  * usage: drain FILE CALLS
  *
- * The library drains a ring to FILE, while another CPU does nothing but record.
- * The drain's rate is for the CPU time that it took. FILE is not kept.
+ * The library's thread drains a ring to FILE, while another CPU does nothing but
+ * record. The drain's rate is for the CPU time that it took. FILE is not kept.
  */
 #include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "check.h"
-#include "drain.h"
+#include "drainers.h"
 #include "machine.h"
+#include "numa.h"
 #include "timing.h"
 
 #define WRITER_CPU	1
@@ -18,7 +20,23 @@
 struct load {
 	long calls;
 	double ns;
+	double cpu_ns;
 };
+
+int __wrap_ioctl(int fd, unsigned long request, void *arg);
+
+/* The Makefile sends the library's ioctls here. */
+int __wrap_ioctl(int fd, unsigned long request, void *arg)
+{
+	if (request == KSLED_IOC_STOP) {
+		machine_stop();
+		return 0;
+	}
+	if (request != KSLED_IOC_WAIT)
+		errx(EXIT_FAILURE, "the drain makes an unknown request, %#lx", request);
+	errno = ESHUTDOWN;
+	return machine_wait(WRITER_CPU) ? 0 : -1;
+}
 
 static void *record(void *arg)
 {
@@ -27,9 +45,9 @@ static void *record(void *arg)
 
 	machine_become(WRITER_CPU);
 	start = now_ns();
-	repeat(subject_plain, load->calls);
+	machine_call_at_random(load->calls);
 	load->ns = now_ns() - start;
-	machine_stop();
+	load->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	return NULL;
 }
 
@@ -48,6 +66,8 @@ int main(int argc, char **argv)
 {
 	struct load load = { argc == 3 ? strtol(argv[2], NULL, 10) : 0 };
 	const struct file_info info = { .nr_cpus = MACHINE_CPUS };
+	const int nodes[MACHINE_CPUS] = { NO_NODE, NO_NODE };
+	struct drainers *drainers;
 	struct ksled_stats stats;
 	struct writer *writer;
 	struct file_cpu end;
@@ -61,15 +81,16 @@ int main(int argc, char **argv)
 	rings = (struct rings){ ksled_slots, machine_cursors, MACHINE_RING_SLOTS, MACHINE_CPUS };
 	check(ksled__writer_new(argv[1], &info, "", &writer));
 
-	drain_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	/* The thread inherits CPU 0. Any descriptor will do for the device's. */
+	drain_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	check(ksled__drainers_start(STDOUT_FILENO, &rings, nodes, writer, &drainers));
 	if (pthread_create(&thread, NULL, record, &load))
 		errx(EXIT_FAILURE, "cannot start a thread");
-	while (machine_wait(WRITER_CPU))
-		check(ksled__ring_drain(&rings, WRITER_CPU, writer));
 	pthread_join(thread, NULL);
+	check(ksled__drainers_finish(drainers));
 	stats = machine_stats(WRITER_CPU);
 	check(ksled__ring_finish(&rings, &stats, writer, &end));
-	drain_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - drain_ns;
+	drain_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - drain_ns - load.cpu_ns;
 
 	check_calls(writer, load.calls, end.lost);
 	ksled__writer_free(writer);

@@ -109,6 +109,15 @@ struct ksled_stats machine_stats(int cpu)
 	return stats;
 }
 
+void machine_call_at_random(long calls)
+{
+	for (u32 seed = 1; calls--; seed = seed * 1664525 + 1013904223) {
+		ksled_shadow_set((unsigned long)subject_plain,
+				 ksled_what(KSLED_EV_ENTRY, 1 + (seed >> 20)));
+		subject_plain();
+	}
+}
+
 bool machine_wait(int cpu)
 {
 	while (!ksled_ring_stopped(cpu)) {

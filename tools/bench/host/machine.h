@@ -28,6 +28,8 @@ void machine_become(int cpu);
 /* With KSLED_RECORD_RDTSC or without, for the writer in C. */
 void machine_set_flags(__u32 flags);
 struct ksled_stats machine_stats(int cpu);
+/* Record @calls calls whose entries name random functions, so that nothing repeats. */
+void machine_call_at_random(long calls);
 /* As KSLED_IOC_WAIT: sleep until the ring is worth draining. False once it has stopped. */
 bool machine_wait(int cpu);
 void machine_stop(void);
