@@ -38,6 +38,9 @@ $(out)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(call say,CC) $(CC) $(cflags) $(SANITIZE) -MMD -MP -c -o $@ $<
 
+# The simulator is most of the time of the tests that use it, and is not what they test.
+$(out)/forest.o: SANITIZE := -O2
+
 $(lib_tests) $(cli_tests): %: %.o $(shared)
 	$(call say,LD) $(CC) $(SANITIZE) -o $@ $^ $(libs)
 
