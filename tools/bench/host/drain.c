@@ -51,14 +51,18 @@ static void *record(void *arg)
 	return NULL;
 }
 
-/* Every call must be in the file or counted as lost. A gap can start or end inside one. */
-static void check_calls(struct writer *writer, u64 made, u64 lost_events)
+/*
+ * Every call must be in the file or counted as lost. A gap can split one at each
+ * of its ends, and there is a block between two gaps.
+ */
+static void check_calls(struct writer *writer, long made, long lost_events)
 {
+	long slack = lost_events ? 1 + 4 * made / KSLED_BLOCK_SLOTS : 0;
 	u64 kept;
 
 	check(ksled__writer_pack(writer, &kept));
-	if (kept > made || kept + lost_events < made)
-		errx(EXIT_FAILURE, "of %lu calls %lu are in the file, and %lu events were lost",
+	if (labs(2 * (made - (long)kept) - lost_events) > slack)
+		errx(EXIT_FAILURE, "of %ld calls %lu are in the file, and %ld events were lost",
 		     made, kept, lost_events);
 }
 
@@ -92,7 +96,7 @@ int main(int argc, char **argv)
 	check(ksled__ring_finish(&rings, &stats, writer, &end));
 	drain_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - drain_ns - load.cpu_ns;
 
-	check_calls(writer, load.calls, end.lost);
+	check_calls(writer, load.calls, (long)end.lost);
 	ksled__writer_free(writer);
 	printf("drain.writer_mevents_s %.1f\n", 2e3 * (double)load.calls / load.ns);
 	printf("drain.drain_mevents_s %.1f\n", 1e3 * (double)(2 * load.calls - end.lost) / drain_ns);
