@@ -482,7 +482,7 @@ TEST_F_TIMEOUT(files, refused_counts, SLOW_TEST_SECONDS)
 
 TEST_F_TIMEOUT(files, library_sets_and_reads, SLOW_TEST_SECONDS)
 {
-	struct ksled_counting_config config = { sizeof(config) };
+	struct ksled_counting_config config = { .size = sizeof(config) };
 	const struct ksled_block *block;
 	struct ksled_counting *counting;
 	struct ksled_filter *filter;

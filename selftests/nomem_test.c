@@ -308,12 +308,9 @@ TEST_F_TIMEOUT(nomem, configure_profile, SLOW_TEST_SECONDS)
 {
 	struct ksled_config config = { KSLED_RECORD_PROFILE, 0 };
 
-	while (self->injected) {
+	while (self->injected)
 		if (!STARVED(rig_ioctl(&self->rig, KSLED_IOC_CONFIGURE, &config)))
 			reopen(&self->rig);
-		/* The stacks are a thousand pages, which vmalloc() takes all alike. */
-		self->nth += self->nth / 4;
-	}
 }
 
 TEST_F_TIMEOUT(nomem, patch_for_profile, SLOW_TEST_SECONDS)

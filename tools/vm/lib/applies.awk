@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# usage: awk -f applies.awk -v kernel=NAME [-v named=1] KERNELS APPLIES PROGRAMS
+# usage: awk -f applies.awk -v kernel=NAME -v tier=test|soak|named KERNELS APPLIES PROGRAMS
 #
 # Share out the test programs among VMs, and print "PROGRAM...:OPTIONS" for each
-# VM. If the programs were asked for by name, say which are left out.
+# VM. Programs that were asked for by name run in either tier; say which are left out.
 
 function complain(message)
 {
@@ -44,10 +44,11 @@ FILENAME == ARGV[2] {
 	if (!split($2, kernels, ","))
 		die(FILENAME ":" FNR ": no kernels")
 	for (i in kernels) {
+		its_tier = gsub(/^\(|\)$/, "", kernels[i]) ? "soak" : "test"
 		if (kernels[i] != "all" && !(kernels[i] in known))
 			die(FILENAME ":" FNR ": no kernel '" kernels[i] "'")
 		if (kernels[i] == "all" || kernels[i] == kernel)
-			applies = 1
+			applies += tier == its_tier || tier == "named"
 	}
 	$1 = $2 = ""
 	sub(/^ +/, "")
@@ -58,9 +59,9 @@ FILENAME == ARGV[2] {
 
 {
 	test = test_name($1)
-	if (!(test in rows))
+	if (!(test in rows) && tier != "soak")
 		place($1, "")
-	else if (!rows[test] && named)
+	else if (!rows[test] && tier == "named")
 		complain($1 " does not apply to " kernel)
 	else
 		for (i = 1; i <= rows[test]; i++)

@@ -35,3 +35,40 @@ tap_sum()
 	echo "$passed passed, $failed failed"
 	((failed == 0))
 }
+
+# tap_logged DIR SUITE COMMAND: run "COMMAND SUITE", and show its log in one piece.
+tap_logged()
+(
+	SECONDS=0
+	note "$2: started"
+	"$3" "$2" </dev/null &>"$1/$2.log" || true
+	lock "$1/lock"
+	sed "s/^/$2: /" "$1/$2.log"
+	note "$2: took $SECONDS s"
+)
+
+# tap_suites DIR COMMAND SUITE...: run "COMMAND SUITE" for each, and add up their
+# totals. A guest often waits for a grace period, so one more runs than there are CPUs.
+tap_suites()
+{
+	local logs=$1 command=$2 most=${KSLED_SUITES:-$(($(nproc) + 1))} running=() suite job
+
+	shift 2
+	mkdir -p "$logs"
+	# Give each job a process group, so that an interrupt can end all of it.
+	set -m
+	trap 'for job in $(jobs -pr); do kill -- "-$job" 2>/dev/null || true; done' EXIT
+
+	for suite; do
+		while ((${#running[@]} >= most)); do
+			sleep 0.5
+			for job in "${!running[@]}"; do
+				kill -0 "$job" 2>/dev/null || unset "running[job]"
+			done
+		done
+		tap_logged "$logs" "$suite" "$command" &
+		running[$!]=$suite
+	done
+	wait
+	tap_sum "$logs" "$@"
+}
