@@ -100,6 +100,22 @@ test_wait_for_a_module_that_is_not_installed()
 	same "ksled_lone life_setup 1" "$(ksled report --format csv | columns module function calls)"
 }
 
+test_module_that_never_loads()
+{
+	refused "ksled_life was never loaded" ksled record -m ksled_life -- true
+}
+
+test_clocks()
+{
+	local clock
+
+	refused "rdtscp or rdtsc" ksled record -m ksled_fix --clock hpet -- true
+	for clock in rdtscp rdtsc; do
+		ksled record -m ksled_fix --clock $clock -- fixcall fix_nest 0 3
+		same "$clock 15 0 0" "$(fact clock calls unmatched anomalies)"
+	done
+}
+
 test_loads_ksled_itself()
 {
 	rmmod ksled

@@ -24,7 +24,7 @@ check()
 fat()
 {
 	jq -n "$1 | { fat: { plain: ., off: ., on: . } }" |
-		jq -r --arg kernel 0 --arg clock hardware -f "$BENCH/table.jq" | sed -n 3,4p | xargs
+		jq -r -L "$BENCH" --arg clock hardware -f "$BENCH/table.jq" | sed -n 2,3p | xargs
 }
 
 # broken CHANGE: the number of promises that CHANGE makes good figures break.
@@ -36,7 +36,40 @@ broken()
 		jq -rf "$BENCH/bounds.jq" | wc -l
 }
 
-echo 1..3
+# missed CHANGE: the targets that CHANGE makes good figures miss, by their number.
+missed()
+{
+	jq -n 'def run($tsc; $whole): { $tsc, whole: { tsc: $whole }, calls: 10, file_bytes: 80 };
+		def read($seconds): { $seconds, peak_mib: 255 };
+		{ native: { unpatched: { tsc: 5 } },
+		  call: { record: { tsc: 64.9 }, record_many: { tsc: 65 }, kernel: { tsc: 5 },
+			  bpf_record: { tsc: 400 } },
+		  repeated: { untraced: { tsc: 100 }, trace_cmd: run(900; 999),
+			      ksled: (run(180; 400) + { lost: 0, wraps: 20 }) },
+		  attach: { xfs: { ksled: { tsc: 150, idle_ns: 50 }, function_graph: { tsc: 100 } },
+			    amdgpu: { ksled: { tsc: 510, idle_ns: 10 } } },
+		  stages: { xfs: { find: { sleds: 1 } }, amdgpu: { find: { sleds: 5 } } },
+		  host: { call_ns: { rdtscp: 35, ksled: 40, xray_fdr: 100, ksled_rdtsc: 25,
+				     ksled_two_threads: 43 },
+			  report: { "10m": { ksled: read(1), xray: read(5) },
+				    "100m": { ksled: read(9) } },
+			  drain: { lost_events: 0, writer_mevents_s: 50 } } } |'"$1" |
+		jq -L "$BENCH" --arg clock emulated -f "$BENCH/targets.jq" |
+		jq -r '.targets | map(.met) | indices(false) | map(. + 1) | join(",") | "[\(.)]"'
+}
+
+echo 1..4
+check "each target is judged" \
+      "[] [1,2] [2] [3] [4,5] [6] [7] [8] [7,8] [7,8] [9] [10] [11] [12] [14] [15]" \
+      "$(for change in . .call.record.tsc=66 .call.record_many.tsc=64 .host.call_ns.rdtscp=34 \
+		       .host.call_ns.xray_fdr=91 .host.call_ns.ksled_two_threads=45 \
+		       .repeated.ksled.tsc=181 .repeated.ksled.whole.tsc=401 .repeated.ksled.lost=1 \
+		       .repeated.ksled.wraps=19 .attach.xfs.function_graph.tsc=99 \
+		       .attach.amdgpu.ksled.tsc=511 .repeated.ksled.file_bytes=81 \
+		       '.host.report["10m"].xray.seconds=4.9' \
+		       '.host.report["100m"].ksled.peak_mib=256' .host.drain.lost_events=1; do
+		missed "$change"
+	 done | xargs)"
 check "counters get their columns" \
       "The fat workload, in millions TSC ticks cycles instructions br. misses CPI ratio built plain 2.0 3.0 4.0 0.050 0.75 1.000" \
       "$(fat '{ tsc: 2e6, cycles: 3e6, instructions: 4e6, branch_misses: 5e4 }')"

@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Add to one kernel's figures the list of the targets that they bear on.
+
+include "layout";
+
+def target($what; $kind; $target; $ksled; $peer; $met):
+	{ $what, $kind, $target, $ksled, $peer, $met };
+def guest: if $clock == "emulated" then "emulated" else "real" end;
+def times: fixed(2) + "x";
+
+def calls: .native.unpatched as $bare |
+	(if $clock == "emulated" then "tsc" else "instructions" end) as $unit |
+	def added($base): if .[$unit] then .[$unit] - $base[$unit] else null end;
+	.call | (.record | added($bare)) as $one | (.record_many | added($bare)) as $many |
+	(.kernel as $kernel | .bpf_record | added($kernel)) as $bpf | select($one) |
+	target("Instructions a call"; guest; "<= 60"; $one | fixed(1);
+	       "\($bpf | fixed(1)) BPF"; $one <= 60),
+	target("  \(.record_many.functions) functions patched"; guest; "the same"; $many | fixed(1);
+	       "-"; $many <= 60 and ($many - $one | fabs) < 0.5);
+
+def host_calls:
+	def ns: fixed(1) + " ns";
+	def against($what; $target; $ksled; $peer; $name; $met):
+		target($what; "real"; $target; $ksled | ns; "\($peer | ns) \($name)"; $met);
+	against("Time of a call"; "<= 1.15x"; .ksled; .rdtscp; "2 rdtscp"; .ksled <= 1.15 * .rdtscp),
+	against("  against XRay"; "2.3x faster"; .ksled; .xray_fdr; "XRay";
+		.xray_fdr >= 2.3 * .ksled),
+	against("  with --clock rdtsc"; "4x faster"; .ksled_rdtsc; .xray_fdr; "XRay";
+		.xray_fdr >= 4 * .ksled_rdtsc),
+	against("  on two threads"; "<= 1.1x"; .ksled_two_threads; .ksled; "on one";
+		.ksled_two_threads <= 1.1 * .ksled);
+
+def workload: .untraced.tsc as $base | (.ksled | .lost == 0 and .wraps >= 20) as $fair |
+	def ratio($what; $most; f): (.ksled | f / $base) as $ratio |
+		target($what; guest; "<= \($most)x"; $ratio | times;
+		       "\(.trace_cmd | f / $base | times) trace-cmd"; $fair and $ratio <= $most);
+	ratio("xfs workload, as it runs"; 1.8; .tsc),
+	ratio("  attach to closed file"; 4; .whole.tsc);
+
+def attach: .stages as $stages | .attach |
+	def millions: . / 1e6 | fixed(0) + " M";
+	def per_sled($name): (.[$name].ksled | if $clock == "emulated" then busy else .tsc end) /
+			     $stages[$name].find.sleds;
+	(.xfs | target("Attach plus detach, xfs"; guest; "<= 1.5x"; .ksled.tsc | millions;
+		       "\(.function_graph.tsc | millions) function_graph";
+		       .ksled.tsc <= 1.5 * .function_graph.tsc)),
+	(select(.amdgpu and $stages) |
+	 target("  amdgpu, for each sled"; guest; "<= xfs's"; per_sled("amdgpu") | fixed(0);
+		"\(per_sled("xfs") | fixed(0)) xfs"; per_sled("amdgpu") <= per_sled("xfs")));
+
+def size($what): map_values(.file_bytes / .calls) |
+	target($what; "size"; "<= 8"; .ksled | fixed(2); "\(.trace_cmd | fixed(2)) trace-cmd";
+	       .ksled <= 8);
+
+def report: .["10m"] as $small | .["100m"].ksled as $large |
+	def mib: .peak_mib | fixed(0) + " MiB";
+	target("report, 10 M events"; "real"; "5x faster"; "\($small.ksled.seconds | fixed(2)) s";
+	       "\($small.xray.seconds | fixed(2)) s llvm-xray";
+	       $small.xray.seconds >= 5 * $small.ksled.seconds),
+	target("  its memory"; "real"; "< 256 MiB"; $small.ksled | mib;
+	       "\($small.xray | mib) llvm-xray"; $small.ksled.peak_mib < 256),
+	target("  at 100 M events"; "real"; "< 256 MiB"; $large | mib; "-"; $large.peak_mib < 256);
+
+def drain:
+	target("Draining a full-rate CPU"; "real"; "none lost"; "\(.lost_events) lost";
+	       "\(.writer_mevents_s | fixed(0)) M events/s"; .lost_events == 0);
+
+.targets = [
+	(select(.call) | calls),
+	(.host.call_ns // empty | host_calls),
+	(.repeated // empty | workload),
+	(select(.attach) | attach),
+	(.repeated // empty | del(.untraced) | size("Bytes a call in the file")),
+	(.noisy // empty | size("  with an irregular clock")),
+	(.host.report // empty | report),
+	(.host.drain // empty | drain)
+]
