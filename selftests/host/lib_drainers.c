@@ -73,7 +73,7 @@ static int setup(void **state)
 	m.rings = (struct rings){ *m.slots, m.cursors, SLOTS, CPUS };
 	m.synth = synth_new(CPUS);
 	return ksled__writer_new(synth_save(m.synth), &m.synth->info, "", &m.writer) ?:
-	       ksled__drainers_start(STDERR_FILENO, &m.rings, m.nodes, m.writer, &m.drainers);
+	       ksled__drainers_new(STDERR_FILENO, &m.rings, m.nodes, m.writer, &m.drainers);
 }
 
 static int teardown(void **state)
@@ -108,6 +108,7 @@ static void every_slot_arrives_once_from_a_thread_of_its_node(void **state)
 	struct ksled_trace *trace;
 	u64 bytes;
 
+	ksled__drainers_start(m.drainers);
 	for (u32 block = 0; block < 12 * CPUS; block++)
 		fill_block(block % CPUS);
 	assert_int_equal(ksled__drainers_finish(m.drainers), 0);
@@ -139,6 +140,7 @@ static void a_thread_that_cannot_write_says_why(void **state)
 	struct rlimit before;
 	int ready;
 
+	ksled__drainers_start(m.drainers);
 	assert_int_equal(poll(&failed, 1, 0), 0);
 	getrlimit(RLIMIT_FSIZE, &before);
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 1000, before.rlim_max });
@@ -151,6 +153,13 @@ static void a_thread_that_cannot_write_says_why(void **state)
 	assert_non_null(strstr(ksled_error(), "File too large"));
 }
 
+static void threads_that_never_started_finish(void **state)
+{
+	fill_block(0);
+	assert_int_equal(ksled__drainers_finish(m.drainers), 0);
+	assert_int_equal(m.cursors[0].tail, 0);
+}
+
 #define machine_test(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void)
@@ -158,6 +167,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		machine_test(every_slot_arrives_once_from_a_thread_of_its_node),
 		machine_test(a_thread_that_cannot_write_says_why),
+		machine_test(threads_that_never_started_finish),
 	};
 
 	return cmocka_run_group_tests_name("drainers", tests, NULL, NULL);

@@ -7,6 +7,7 @@
  */
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -22,7 +23,7 @@ struct drainer {
 	struct drainers *all;
 	struct writer *writer;
 	pthread_t thread;
-	bool started;
+	bool created;
 	int err;
 	char *message;		/* of @err, since ksled_error() is each thread's own */
 	u32 nr_cpus;
@@ -33,6 +34,7 @@ struct drainers {
 	struct rings *rings;
 	int device;		/* a descriptor of our own */
 	int failed;		/* an eventfd */
+	sem_t go;		/* until then, no thread runs or exits */
 	bool finishing;
 	u32 count;
 	struct drainer list[];
@@ -74,6 +76,8 @@ static void *drainer_run(void *arg)
 {
 	struct drainer *drainer = arg;
 
+	while (sem_wait(&drainer->all->go))
+		;
 	drainer->err = drain_until_stopped(drainer);
 	if (drainer->err) {
 		drainer->message = strdup(ksled_error());
@@ -95,7 +99,7 @@ static void make_urgent(pthread_t thread)
 	pthread_setschedparam(thread, SCHED_FIFO, &param);
 }
 
-static int drainer_start(struct drainer *drainer, const int *nodes, struct writer *writer)
+static int drainer_create(struct drainer *drainer, const int *nodes, struct writer *writer)
 {
 	int err = ksled__writer_share(writer, &drainer->writer);
 	sigset_t blocked, before;
@@ -111,7 +115,7 @@ static int drainer_start(struct drainer *drainer, const int *nodes, struct write
 	if (err)
 		return fail(err, "cannot start a thread to drain the rings: %s", strerror(err));
 
-	drainer->started = true;
+	drainer->created = true;
 	pthread_setname_np(drainer->thread, "ksled-drain");
 	ksled__keep_to_node(drainer->thread, nodes, drainer->all->rings->nr_cpus,
 			    nodes[*drainer->cpus]);
@@ -135,8 +139,8 @@ static void assign(struct drainers *all, const int *nodes, u32 cpu)
 	drainer->cpus[drainer->nr_cpus++] = cpu;
 }
 
-int ksled__drainers_start(int device, struct rings *rings, const int *nodes, struct writer *writer,
-			  struct drainers **result)
+int ksled__drainers_new(int device, struct rings *rings, const int *nodes, struct writer *writer,
+			struct drainers **result)
 {
 	struct drainers *all = calloc(1, sizeof(*all) + rings->nr_cpus * sizeof(*all->list));
 	int err = 0;
@@ -144,6 +148,7 @@ int ksled__drainers_start(int device, struct rings *rings, const int *nodes, str
 	if (!all)
 		return fail_nomem();
 	all->rings = rings;
+	sem_init(&all->go, 0, 0);
 	all->device = fcntl(device, F_DUPFD_CLOEXEC, 0);
 	all->failed = eventfd(0, EFD_CLOEXEC);
 	if (all->device < 0 || all->failed < 0)
@@ -152,11 +157,17 @@ int ksled__drainers_start(int device, struct rings *rings, const int *nodes, str
 	for (u32 cpu = 0; cpu < rings->nr_cpus; cpu++)
 		assign(all, nodes, cpu);
 	for (u32 i = 0; !err && i < all->count; i++)
-		err = drainer_start(&all->list[i], nodes, writer);
+		err = drainer_create(&all->list[i], nodes, writer);
 	if (err)
 		return ksled__drainers_finish(all) ?: err;
 	*result = all;
 	return 0;
+}
+
+void ksled__drainers_start(struct drainers *all)
+{
+	for (u32 i = 0; i < all->count; i++)
+		sem_post(&all->go);
 }
 
 int ksled__drainers_fd(const struct drainers *all)
@@ -172,9 +183,10 @@ int ksled__drainers_finish(struct drainers *all)
 		return 0;
 	__atomic_store_n(&all->finishing, true, __ATOMIC_RELAXED);
 	ioctl(all->device, KSLED_IOC_STOP, 0);
+	ksled__drainers_start(all);
 
 	for (struct drainer *drainer = all->list; drainer < all->list + all->count; drainer++) {
-		if (drainer->started)
+		if (drainer->created)
 			pthread_join(drainer->thread, NULL);
 		if (!err && drainer->err)
 			err = fail(-drainer->err, "%s", drainer->message ?: "out of memory");
@@ -185,6 +197,7 @@ int ksled__drainers_finish(struct drainers *all)
 		close(all->device);
 	if (all->failed >= 0)
 		close(all->failed);
+	sem_destroy(&all->go);
 	free(all);
 	return err;
 }

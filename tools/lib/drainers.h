@@ -10,11 +10,13 @@
 struct drainers;
 
 /*
- * Start threads that drain @rings for as long as the recording on @device runs.
+ * Make threads for @rings, which are those of the recording on @device.
  * @nodes has each CPU's NUMA node, as ksled__cpu_nodes() gives them.
  */
-int ksled__drainers_start(int device, struct rings *rings, const int *nodes, struct writer *writer,
-			  struct drainers **drainers);
+int ksled__drainers_new(int device, struct rings *rings, const int *nodes, struct writer *writer,
+			struct drainers **drainers);
+/* Once the recording runs: let them drain, for as long as it does. */
+void ksled__drainers_start(struct drainers *drainers);
 /* Readable once a thread has failed. */
 int ksled__drainers_fd(const struct drainers *drainers);
 /* Stop the recording, wait for the threads and free @drainers. Returns the first error of any. */

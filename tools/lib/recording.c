@@ -34,6 +34,7 @@ struct ksled_recording {
 	u32 *watched;			/* the functions that have triggers */
 	size_t nr_watched;
 	struct rings rings;
+	int broken;			/* the error that left events out of @writer */
 	struct drainers *drainers;	/* while rings that do not overwrite are running */
 };
 
@@ -150,7 +151,15 @@ static int identify_load(void *ctx, const struct ksled_mod *mod)
 	return err ?: call_hook(rec, rec->config.when_live, mod);
 }
 
-static const struct session_ops ops = { "recording", patch_load, identify_load };
+static void start_drainers(void *ctx)
+{
+	struct ksled_recording *rec = ctx;
+
+	if (rec->drainers)
+		ksled__drainers_start(rec->drainers);
+}
+
+static const struct session_ops ops = { "recording", patch_load, identify_load, start_drainers };
 
 int ksled_recording_new(struct ksled_device *device, const struct ksled_recording_config *config,
 			struct ksled_recording **result)
@@ -200,16 +209,24 @@ const struct ksled_recording_info *ksled_recording_get_info(const struct ksled_r
 	return &rec->info;
 }
 
-static int start_drainers(struct ksled_recording *rec)
+static int make_drainers(struct ksled_recording *rec)
 {
 	int *nodes = ksled__cpu_nodes(rec->rings.nr_cpus), err;
 
 	if (!nodes)
 		return fail_nomem();
-	err = ksled__drainers_start(rec->session.device->fd, &rec->rings, nodes, rec->writer,
-				    &rec->drainers);
+	err = ksled__drainers_new(rec->session.device->fd, &rec->rings, nodes, rec->writer,
+				  &rec->drainers);
 	free(nodes);
 	return err;
+}
+
+/* After a failed write the file may lack records or have some twice, so it is never saved. */
+static int check_whole(const struct ksled_recording *rec)
+{
+	if (rec->broken)
+		return fail(-rec->broken, "the trace is incomplete: %s", strerror(-rec->broken));
+	return 0;
 }
 
 static int finish_drainers(struct ksled_recording *rec)
@@ -217,6 +234,7 @@ static int finish_drainers(struct ksled_recording *rec)
 	int err = ksled__drainers_finish(rec->drainers);
 
 	rec->drainers = NULL;
+	rec->broken = rec->broken ?: err;
 	return err;
 }
 
@@ -224,7 +242,7 @@ int ksled_recording_start(struct ksled_recording *rec)
 {
 	bool drain = !(rec->config.options & KSLED_OPT_OVERWRITE) && !rec->drainers;
 
-	return ksled__session_start(&rec->session) ?: drain ? start_drainers(rec) : 0;
+	return (drain ? make_drainers(rec) : 0) ?: ksled__session_start(&rec->session);
 }
 
 static int get_stats(struct ksled_recording *rec, u32 cpu, struct ksled_stats *stats)
@@ -385,7 +403,8 @@ int ksled_recording_stop(struct ksled_recording *rec)
 	err = ksled__session_stop(&rec->session);
 	/* The rings are about to go, whether or not they have stopped. */
 	err = finish_drainers(rec) ?: err;
-	err = err ?: finish_rings(rec, rec->writer, &firing);
+	err = err ?: check_whole(rec) ?: finish_rings(rec, rec->writer, &firing);
+	rec->broken = rec->broken ?: err;
 	err = err ?: ksled__session_missed_loads(&rec->session, &rec->info.missed_loads);
 
 	/* A mapping would keep the device open. */
@@ -398,7 +417,7 @@ int ksled_recording_save(struct ksled_recording *rec)
 {
 	ksled__writer_free(rec->saved);
 	rec->saved = NULL;
-	return ksled__writer_pack(rec->writer, &rec->info.calls) ?:
+	return check_whole(rec) ?: ksled__writer_pack(rec->writer, &rec->info.calls) ?:
 	       ksled__writer_commit(rec->writer, &rec->info.file_bytes);
 }
 

@@ -57,7 +57,8 @@ static __avx2 size_t find_repeats(struct repeats *out, const u32 *words, size_t 
 
 		*seen = at;
 		if (differing(words + from, words + at)) {
-			at++;
+			/* The longer nothing has repeated, the less it pays to look. */
+			at += 1 + (at - done) / 256;
 			continue;
 		}
 		length = common_words(words + from, words + at, count - at);

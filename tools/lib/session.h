@@ -7,15 +7,17 @@
 #include "device.h"
 
 /**
- * struct session_ops - what a session does with each load, once
+ * struct session_ops - what a session does; with each load, once
  * @name: For messages, as in "cannot start the profile".
  * @patch: The load has been attached. If it is awaited, its init has not begun.
  * @live: Its init has succeeded. May be NULL.
+ * @started: The kernel has started, and no awaited load has gone on yet. May be NULL.
  */
 struct session_ops {
 	const char *name;
 	int (*patch)(void *ctx, const struct ksled_mod *mod);
 	int (*live)(void *ctx, const struct ksled_mod *mod);
+	void (*started)(void *ctx);
 };
 
 /**

@@ -87,7 +87,8 @@ int main(int argc, char **argv)
 
 	/* The thread inherits CPU 0. Any descriptor will do for the device's. */
 	drain_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-	check(ksled__drainers_start(STDOUT_FILENO, &rings, nodes, writer, &drainers));
+	check(ksled__drainers_new(STDOUT_FILENO, &rings, nodes, writer, &drainers));
+	ksled__drainers_start(drainers);
 	if (pthread_create(&thread, NULL, record, &load))
 		errx(EXIT_FAILURE, "cannot start a thread");
 	pthread_join(thread, NULL);
