@@ -20,6 +20,38 @@ static int begin(void *ctx, struct ksled_call *call)
 	return 0;
 }
 
+static u64 hash_call(const struct ksled_call *call)
+{
+	const u64 others[] = {
+		call->func->id, call->thread->index, call->parent ? call->parent->start : 0,
+		call->self_cpu, (uintptr_t)call->target,
+	};
+	size_t plain_bytes = (void *)&call->target - (void *)&call->start;
+
+	return ksled__crc32c(ksled__crc32c(0, others, sizeof(others)), &call->start, plain_bytes);
+}
+
+static int add_hash(void *sum, struct ksled_call *call)
+{
+	*(u64 *)sum += hash_call(call);
+	return 0;
+}
+
+static void check_unordered(const struct calls *calls)
+{
+	static const struct ksled_pair_ops ops = {
+		sizeof(ops), .end = add_hash, .flags = KSLED_PAIR_UNORDERED,
+	};
+	struct ksled_reader *reader;
+	u64 sum = 0;
+
+	assert_int_equal(ksled_reader_new(calls->trace, &reader), 0);
+	assert_int_equal(ksled_reader_pair(reader, &ops, &sum), 0);
+	assert_int_equal(sum, calls->sum_of_hashes);
+	assert_memory_equal(ksled_reader_summary(reader), calls->sum, sizeof(*calls->sum));
+	ksled_reader_free(reader);
+}
+
 static int end(void *ctx, struct ksled_call *call)
 {
 	const struct ksled_span *time = &call->time;
@@ -31,6 +63,7 @@ static int end(void *ctx, struct ksled_call *call)
 	assert_true(!call->parent || call->parent->data);
 	call->data = NULL;
 	calls->nr_open--;
+	add_hash(&calls->sum_of_hashes, call);
 
 	assert_int_equal(time->total, call->flags & KSLED_CALL_UNTIMED ? 0 : call->end - call->start);
 	assert_true(time->sleep + time->preempt + time->irq <= time->total);
@@ -73,6 +106,7 @@ struct calls *calls_pair(struct synth *s)
 	assert_int_equal(calls->nr_open, 0);
 	assert_int_equal(calls->sum->calls, calls->count);
 	assert_non_null(calls->list);
+	check_unordered(calls);
 	qsort(calls->list, calls->count, sizeof(*calls->list), compare_starts);
 	return calls;
 }

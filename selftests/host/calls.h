@@ -20,9 +20,10 @@ struct calls {
 	struct ksled_pause last_pause;	/* given to switch_in */
 	size_t nr_open;
 	u64 now;
+	u64 sum_of_hashes;
 };
 
-/* Saves, pairs and frees @s. Checks what must hold of every call. */
+/* Saves, pairs and frees @s. Checks what must hold of every call, in either order. */
 struct calls *calls_pair(struct synth *s);
 void calls_free(struct calls *calls);
 /* The call that began at @start. The test fails if there is none. */

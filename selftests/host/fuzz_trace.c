@@ -113,7 +113,10 @@ static int message(void *ctx, const struct ksled_event *event, struct ksled_call
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	static const struct ksled_pair_ops ops = { sizeof(ops), begin, end, .message = message };
+	const struct ksled_pair_ops ops = {
+		sizeof(ops), begin, end, .message = message,
+		.flags = size % 2 ? KSLED_PAIR_UNORDERED : 0,
+	};
 	struct ksled_reader *reader = NULL;
 	struct ksled_trace *trace = NULL;
 	u64 ended = 0;

@@ -240,6 +240,28 @@ static void skewed_clocks_give_no_wrong_time(void **state)
 	calls_free(c);
 }
 
+/* CPU 1's events would skip the merge, if order did not matter. At a tie, the lower CPU is first. */
+static void unpatching_reaches_other_cpus_at_its_time(void **state)
+{
+	for (u32 cpu = 0; cpu <= 2; cpu += 2) {
+		struct synth *s = start(3);
+		struct calls *c;
+
+		synth_on(s, 1, 11);
+		for (u64 tsc = 100; tsc < 200; tsc += 10)
+			synth_call(s, tsc, tsc + 5, F, 0);
+		synth_on(s, cpu, 12);
+		synth_event(s, 123, KSLED_EV_UNPATCH, F, 0);
+		synth_event(s, 155, KSLED_EV_UNPATCH, F, 0);
+
+		c = calls_pair(s);
+		assert_int_equal(ENDING(call_at(c, 120)), KSLED_CALL_CUT);
+		assert_int_equal(ENDING(call_at(c, 150)), cpu ? 0 : KSLED_CALL_CUT);
+		assert_int_equal(c->sum->cut, cpu ? 1 : 2);
+		calls_free(c);
+	}
+}
+
 static void a_clock_that_steps_back_is_counted(void **state)
 {
 	struct synth *s = start(1);
@@ -297,6 +319,7 @@ int main(void)
 		cmocka_unit_test(a_gap_spares_only_tasks_running_elsewhere),
 		cmocka_unit_test(gaps_at_either_end),
 		cmocka_unit_test(skewed_clocks_give_no_wrong_time),
+		cmocka_unit_test(unpatching_reaches_other_cpus_at_its_time),
 		cmocka_unit_test(a_clock_that_steps_back_is_counted),
 		cmocka_unit_test(rdtsc_may_step_back_only_a_little),
 		cmocka_unit_test(the_stamp_can_wrap),

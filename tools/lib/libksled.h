@@ -482,6 +482,12 @@ struct ksled_pause {
 	uint32_t end_cpu;
 };
 
+/*
+ * Callbacks for different threads may come out of time order. The calls are the
+ * same, and each thread's come in order. It is faster, and suits adding them up.
+ */
+#define KSLED_PAIR_UNORDERED	(1U << 0)
+
 /**
  * struct ksled_pair_ops - callbacks, in time order. Any may be NULL.
  * @size: sizeof() this structure.
@@ -492,6 +498,7 @@ struct ksled_pause {
  * @gap: A GAP event, after the calls that it cuts have ended.
  * @other: Any event that is not a gap, a message, or a function's entry or way out.
  * @message: A message, with the innermost open call of its task and context, or NULL.
+ * @flags: KSLED_PAIR_* bits. Others get -EINVAL.
  *
  * A callback that returns nonzero is the last: ksled_reader_pair() returns that.
  */
@@ -504,6 +511,7 @@ struct ksled_pair_ops {
 	int (*gap)(void *ctx, const struct ksled_event *event);
 	int (*other)(void *ctx, const struct ksled_event *event);
 	int (*message)(void *ctx, const struct ksled_event *event, struct ksled_call *call);
+	uint64_t flags;
 };
 
 /* Read all of a new reader's events, and pair them into calls. */

@@ -6,8 +6,7 @@
  * Each task has a stack for task context, and one for softirqs, which can be
  * preempted on PREEMPT_RT. Each CPU has one for hardirqs and one for NMIs.
  */
-#include "reader.h"
-#include "stack.h"
+#include "deferred.h"
 
 /**
  * struct level - the stack of one kind of interrupt
@@ -387,12 +386,12 @@ static void on_function(struct pairing *p, const struct ksled_event *event)
 
 	level = level_of(p, task, event);
 	if (!level) {
-		ksled__stack_apply(&p->matcher, &task->stack, event);
+		ksled__stack_apply(&p->matcher, &task->stack, event, 1);
 		return;
 	}
 
 	level_touch(level, event->tsc);
-	ksled__stack_apply(&p->matcher, &level->stack, event);
+	ksled__stack_apply(&p->matcher, &level->stack, event, 1);
 	if (!level->stack.top && !level->nesting)
 		level_end(p, task, level, event);
 }
@@ -450,9 +449,53 @@ static inline void on_event(struct pairing *p, const struct ksled_event *event)
 
 	if (likely(event->type <= KSLED_EVENT_HIDDEN && event->context == KSLED_CTX_TASK &&
 		   event->thread == cpu->undisturbed))
-		ksled__stack_apply(&p->matcher, &cpu->running->stack, event);
+		ksled__stack_apply(&p->matcher, &cpu->running->stack, event, 1);
 	else
 		on_rare_event(p, event);
+}
+
+/*
+ * With KSLED_PAIR_UNORDERED. While a task is undisturbed on a CPU, its events
+ * concern no other. So they skip the merge, and are applied together at the time
+ * of the last. An event that does concern another CPU first has all catch up.
+ */
+static bool runs_elsewhere(const struct ksled_thread *thread, u32 cpu)
+{
+	const struct task *task = task_of(thread);
+
+	return task && task->state == TASK_RUNNING && task->cpu != cpu;
+}
+
+static bool concerns_other_cpus(const struct ksled_event *event)
+{
+	return event->type == KSLED_EVENT_UNPATCH || runs_elsewhere(event->thread, event->cpu) ||
+	       (event->type == KSLED_EVENT_SWITCH && runs_elsewhere(event->next, event->cpu));
+}
+
+static void catch_up(struct pairing *p, struct ksled_reader *reader, const struct ksled_event *event)
+{
+	for (u32 cpu = 0; cpu < reader->nr_streams; cpu++) {
+		if (reader->streams[cpu].nr_deferred)
+			ksled__deferred_apply_until(reader, cpu, &p->matcher,
+						    &p->cpus[cpu].running->stack, event);
+	}
+	ksled__tournament_restart(&reader->tournament);
+}
+
+static void on_event_unordered(struct pairing *p, struct ksled_reader *reader,
+			       const struct ksled_event *event)
+{
+	const struct cpu *cpu = &p->cpus[event->cpu];
+
+	if (event->type == STREAM_DEFERRED) {
+		ksled__deferred_apply(reader, event->cpu, &p->matcher, &cpu->running->stack);
+		return;
+	}
+	if (unlikely(concerns_other_cpus(event)))
+		catch_up(p, reader, event);
+	on_event(p, event);
+	if (cpu->undisturbed)
+		ksled__reader_defer(reader, cpu->undisturbed);
 }
 
 static void end_open_calls(struct pairing *p, u32 nr_cpus)
@@ -477,7 +520,10 @@ static int run(struct pairing *p, struct ksled_reader *reader)
 		p->cpus[cpu].leaving_pid = KSLED_PID_UNKNOWN;
 
 	while ((ret = reader_next(reader, &event)) > 0) {
-		on_event(p, event);
+		if (reader->defers)
+			on_event_unordered(p, reader, event);
+		else
+			on_event(p, event);
 		if (unlikely(p->matcher.ret))
 			return p->matcher.ret;
 	}
@@ -515,6 +561,12 @@ static int pair_all(struct ksled_reader *reader, const struct ksled_pair_ops *op
 int ksled_reader_pair(struct ksled_reader *reader, const struct ksled_pair_ops *ops, void *ctx)
 {
 	struct ksled_pair_ops known;
+	int err = import_struct(&known, ops);
 
-	return import_struct(&known, ops) ?: pair_all(reader, &known, ctx);
+	if (err)
+		return err;
+	if (known.flags & ~(u64)KSLED_PAIR_UNORDERED)
+		return fail(EINVAL, "this libksled does not know the pairing flags %#lx", known.flags);
+	reader->defers = known.flags & KSLED_PAIR_UNORDERED && !reader->next;
+	return pair_all(reader, &known, ctx);
 }

@@ -81,30 +81,9 @@ static inline u32 context_of(u16 bits)
 	return bits & KSLED_CONTEXT_SOFTIRQ ? KSLED_CTX_SOFTIRQ : KSLED_CTX_TASK;
 }
 
-/* Returns false if there is no such function. */
-static inline bool find_function(const struct ksled_trace *trace, struct ksled_event *event)
-{
-	const struct func *func = NULL;
-
-	if (likely(event->type != KSLED_EV_LEAVE)) {
-		if (event->id < trace->func_limit)
-			func = trace->funcs[event->id];
-	} else if (event->id < trace->sled_limit && trace->sleds[event->id]) {
-		func = trace->sleds[event->id]->func;
-		event->target = trace->sleds[event->id]->target_name;
-	}
-	if (unlikely(!func))
-		return false;
-	event->func = &func->pub;
-	__builtin_prefetch(&func->pub.id);
-	return true;
-}
-
 static int name_function(struct ksled_reader *reader)
 {
-	if (!find_function(reader->trace, &reader->event))
-		return fail_damaged(&reader->file, "an event names no function");
-	return 1;
+	return find_function(reader->trace, &reader->event) ? 1 : fail_no_function(reader);
 }
 
 static inline void name_thread(struct ksled_event *event, const struct stream *stream)
@@ -301,7 +280,7 @@ int ksled__reader_refill(struct ksled_reader *reader)
 		ret = reader->held ? release(reader) : 0;
 		if (ret)
 			break;
-		if (read_ahead(reader))
+		if (!reader->defers && read_ahead(reader))
 			return 1;
 		stream = tournament_winner(&reader->tournament);
 		if (!stream)
@@ -311,6 +290,16 @@ int ksled__reader_refill(struct ksled_reader *reader)
 	if (ret < 0)
 		reader->err = ret;
 	return ret;
+}
+
+void ksled__reader_defer(struct ksled_reader *reader, const struct ksled_thread *thread)
+{
+	struct stream *stream = reader->held;
+
+	if (stream->thread == to_thread(thread) && ksled__stream_defer(stream)) {
+		tournament_replay(&reader->tournament, stream);
+		reader->held = NULL;
+	}
 }
 
 int ksled_reader_next(struct ksled_reader *reader, const struct ksled_event **event)

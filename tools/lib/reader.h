@@ -5,7 +5,7 @@
 #include "thread.h"
 #include "tournament.h"
 
-#define READ_AHEAD	64
+#define READ_AHEAD	32
 
 /**
  * struct ksled_reader - one pass over a trace
@@ -17,6 +17,7 @@
  * @nr_streams: Their number.
  * @tournament: Among those.
  * @held: The stream whose record @event points into, or NULL.
+ * @defers: Nothing is read ahead, so that ksled__reader_defer() can be used.
  * @err: Once it is set, it stays.
  * @event: The latest that was not read ahead.
  * @threads: Those met so far.
@@ -34,6 +35,7 @@ struct ksled_reader {
 	u32 nr_streams;
 	struct tournament tournament;
 	struct stream *held;
+	bool defers;
 	int err;
 	struct ksled_event event;
 	struct threads threads;
@@ -42,6 +44,33 @@ struct ksled_reader {
 	char msg_text[4 * KSLED_MESSAGE_BYTES + 1];
 	struct ksled_event ahead[READ_AHEAD];
 };
+
+#define fail_no_function(reader) fail_damaged(&(reader)->file, "an event names no function")
+
+/* Set the function of @event from its id. Returns false if there is none. */
+static inline bool find_function(const struct ksled_trace *trace, struct ksled_event *event)
+{
+	const struct func *func = NULL;
+
+	if (likely(event->type != KSLED_EV_LEAVE)) {
+		if (event->id < trace->func_limit)
+			func = trace->funcs[event->id];
+	} else if (event->id < trace->sled_limit && trace->sleds[event->id]) {
+		func = trace->sleds[event->id]->func;
+		event->target = trace->sleds[event->id]->target_name;
+	}
+	if (unlikely(!func))
+		return false;
+	event->func = &func->pub;
+	__builtin_prefetch(&func->pub.group);
+	return true;
+}
+
+/*
+ * If more of @thread's function events follow the latest event on its CPU, leave
+ * them out of the merge. One event of type STREAM_DEFERRED comes in their place.
+ */
+void ksled__reader_defer(struct ksled_reader *reader, const struct ksled_thread *thread);
 
 /* Fill @reader->ahead, or else @reader->event. Returns as ksled_reader_next() does. */
 int ksled__reader_refill(struct ksled_reader *reader);

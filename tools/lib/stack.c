@@ -255,9 +255,9 @@ static bool jumps_to(const struct frame *frame, const struct ksled_func *target)
 	return frame->jumped || sled;
 }
 
-static inline struct func_set set_of(const struct ksled_func *func)
+static inline struct func_set set_of(u32 id)
 {
-	u32 hash = func->id * 0x9e3779b1U;
+	u32 hash = id * 0x9e3779b1U;
 
 	return (struct func_set){ { 1ULL << (hash >> 26), 1ULL << (hash >> 20) % 64 } };
 }
@@ -267,10 +267,10 @@ static inline bool set_may_have(const struct func_set *set, struct func_set memb
 	return !((member.words[0] & ~set->words[0]) | (member.words[1] & ~set->words[1]));
 }
 
-static inline void find_recursion(struct frame *frame)
+static inline void find_recursion(struct frame *frame, u32 id)
 {
 	const struct ksled_func *func = frame->call.func;
-	struct func_set member = set_of(func);
+	struct func_set member = set_of(id);
 
 	for (struct frame *up = frame->up; up && set_may_have(&up->funcs, member); up = up->up) {
 		if (up->call.func == func && !up->hidden) {
@@ -324,7 +324,7 @@ static __always_inline void push(struct matcher *matcher, struct stack *stack,
 
 	if (unlikely(event->nr_values >= KSLED_NR_ARGS))
 		call->args = memcpy(frame->args, event->values, sizeof(frame->args));
-	find_recursion(frame);
+	find_recursion(frame, event->id);
 	matcher->summary->calls++;
 	matcher_call(matcher, begin, call);
 }
@@ -416,8 +416,8 @@ static __noinline void apply_any(struct matcher *matcher, struct stack *stack,
 }
 
 /* Nearly every event is a call from the top frame, or its return, and has nothing to decide. */
-void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
-			const struct ksled_event *event)
+static __always_inline void apply(struct matcher *matcher, struct stack *stack,
+				  const struct ksled_event *event)
 {
 	const struct frame *top = stack->top;
 
@@ -429,4 +429,11 @@ void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
 		end_chain(matcher, stack, event, 0);
 	else
 		apply_any(matcher, stack, event);
+}
+
+void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
+			const struct ksled_event *events, size_t count)
+{
+	for (const struct ksled_event *event = events; event < events + count; event++)
+		apply(matcher, stack, event);
 }

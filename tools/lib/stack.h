@@ -47,9 +47,9 @@ struct matcher {
 
 void ksled__matcher_uninit(struct matcher *matcher);
 
-/* Apply a function event, a CULPRIT or a message. */
+/* Apply function events, CULPRITs or messages. */
 void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
-			const struct ksled_event *event);
+			const struct ksled_event *events, size_t count);
 /* End all but the lowest @height calls at @event, as INFERRED, CUT or OPEN. */
 void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 height,
 			 const struct ksled_event *event, u32 how);

@@ -64,9 +64,9 @@ static int load_chunk(struct stream *stream)
 		return fail_damaged(stream->file, "a chunk of events has the wrong size");
 
 	stream->full = (const void *)(events + 1);
-	stream->code = (const void *)(stream->full + events->nr_full);
-	stream->delta = (const void *)(stream->code + events->nr_short);
-	stream->run = stream->delta + events->nr_short;
+	stream->shorts.code = (const void *)(stream->full + events->nr_full);
+	stream->shorts.delta = (const void *)(stream->shorts.code + events->nr_short);
+	stream->run = stream->shorts.delta + events->nr_short;
 	for (u32 i = 0; i < events->nr_full; i++)
 		in_runs += stream->run[i];
 	if (in_runs > events->nr_short || !events->nr_full || stream->run[0])
@@ -74,8 +74,8 @@ static int load_chunk(struct stream *stream)
 
 	stream->full_left = events->nr_full;
 	stream->short_left = events->nr_short;
-	stream->short_sp = 0;
-	stream->short_context = 0;
+	stream->shorts.sp = 0;
+	stream->shorts.context = 0;
 	start_run(stream);
 	return 0;
 }
@@ -100,10 +100,10 @@ static void take_full(struct stream *stream)
 		return;
 
 	/* Of all times with these low 56 bits, take the nearest. */
-	stream->clock += (s64)((KSLED_RECORD_TSC(record) - stream->clock) << 8) >> 8;
+	stream->shorts.clock += (s64)((KSLED_RECORD_TSC(record) - stream->shorts.clock) << 8) >> 8;
 	if (stream->kind < SHORT_KINDS) {
-		stream->short_sp = record->sp;
-		stream->short_context = record->context & CONTEXT_MASK;
+		stream->shorts.sp = record->sp;
+		stream->shorts.context = record->context & CONTEXT_MASK;
 	}
 }
 
@@ -151,7 +151,7 @@ static int take_sync(struct stream *stream)
 		return fail_damaged(stream->file, "a clock record is incomplete");
 	memcpy(&sync, stream->values, sizeof(sync));
 
-	stream->clock = sync.tsc;
+	stream->shorts.clock = sync.tsc;
 	if (sync.flags & KSLED_SYNC_GAP || sync.lost > stream->lost || stream->open_start)
 		announce_gap(stream, sync.lost, max_u64(sync.tsc, stream->tsc));
 	stream->open_start = false;
@@ -184,14 +184,14 @@ static int take_record(struct stream *stream)
 		if (err)
 			return err;
 	}
-	if (stream->clock > MAX_CLOCK)
+	if (stream->shorts.clock > MAX_CLOCK)
 		return fail_damaged(stream->file, "a record has an impossible time");
 	return 1;
 }
 
 int ksled__stream_advance_slow(struct stream *stream)
 {
-	u64 before = stream->clock;
+	u64 before = stream->shorts.clock;
 	int ret;
 
 	stream->run_left += stream->nr_fast;
@@ -214,15 +214,34 @@ int ksled__stream_advance_slow(struct stream *stream)
 	if (!ret || stream->kind == KSLED_EVENT_GAP)
 		return 0;
 
-	stream->steps_back += stream->clock + stream->slack < before;
-	if (stream->clock < stream->tsc)
+	stream->steps_back += stream->shorts.clock + stream->slack < before;
+	if (stream->shorts.clock < stream->tsc)
 		return 0;
 
-	stream->tsc = stream->clock;
+	stream->tsc = stream->shorts.clock;
 	/* The last record of a run is the one that can have a payload. */
 	if (stream->run_left) {
 		stream->nr_fast = stream->run_left - 1;
 		stream->run_left = 1;
 	}
 	return 0;
+}
+
+bool ksled__stream_defer(struct stream *stream)
+{
+	u64 tsc = stream->shorts.clock;
+	u32 count = 0;
+
+	if (stream->shorts.context)
+		return false;
+	while (count < stream->nr_fast &&
+	       stream->shorts.code[count] % SHORT_KINDS - KSLED_EV_ENTRY < KSLED_EV_HIDDEN)
+		tsc += stream->shorts.delta[count++];
+	if (!count)
+		return false;
+
+	stream->nr_deferred = count;
+	stream->kind = STREAM_DEFERRED;
+	stream->tsc = tsc;
+	return true;
 }

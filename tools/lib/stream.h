@@ -7,6 +7,17 @@
 
 #define STREAM_OVER		UINT64_MAX
 #define STREAM_MAX_VALUES	16
+/* The kind of a stream that stands at the end of its deferred records. */
+#define STREAM_DEFERRED		512
+
+/* A place in the columns of short records, and what the next one's are steps from. */
+struct shorts {
+	const u32 *code;
+	const u16 *delta;
+	u64 clock;			/* as recorded; a stream's tsc never goes back */
+	u16 sp;
+	u16 context;
+};
 
 struct stream {
 	/* The record that is next in line. */
@@ -19,12 +30,9 @@ struct stream {
 
 	/* The rest of the chunk. */
 	u32 nr_fast;			/* short records that surely have no payload */
-	u16 short_sp;			/* what the next short record's is a step from */
-	u16 short_context;
-	u64 clock;			/* as recorded; @tsc never goes back */
-	const u32 *code;
-	const u16 *delta;
+	struct shorts shorts;
 	u32 run_left;			/* short records after those, before a full one */
+	u32 nr_deferred;		/* of @nr_fast: see ksled__stream_defer() */
 	u32 short_left;			/* short records after that run */
 	u32 full_left;
 	const struct ksled_record *full;
@@ -53,34 +61,45 @@ void ksled__stream_init(struct stream *stream, const struct ksled_trace *trace, 
 			struct chunk_file *file);
 void ksled__stream_uninit(struct stream *stream);
 int ksled__stream_advance_slow(struct stream *stream);
+/*
+ * If function events of task context come next, stand in line at the time of the
+ * last, and return true. They are still to be read from @stream->shorts.
+ */
+bool ksled__stream_defer(struct stream *stream);
+
+/* Pass the next short record. Its time and stack pointer are then those of @shorts. */
+static inline void shorts_take(struct shorts *shorts, u32 *kind, u32 *id)
+{
+	u32 code = *shorts->code++;
+
+	shorts->clock += *shorts->delta++;
+	shorts->sp += code & SHORT_SP_MASK;
+	*kind = code % SHORT_KINDS;
+	*id = code >> 16;
+}
 
 static inline void stream_take_short(struct stream *stream)
 {
-	u32 code = *stream->code++;
-
-	stream->clock += *stream->delta++;
-	stream->kind = code % SHORT_KINDS;
-	stream->id = code >> 16;
-	stream->short_sp += code & SHORT_SP_MASK;
-	stream->sp = stream->short_sp;
-	stream->context = stream->short_context;
+	shorts_take(&stream->shorts, &stream->kind, &stream->id);
+	stream->sp = stream->shorts.sp;
+	stream->context = stream->shorts.context;
 	stream->nr_values = 0;
 }
 
 /* Whether the record after this one is a short one that needs no checks. */
 static inline bool stream_can_step(const struct stream *stream)
 {
-	return stream->nr_fast && *stream->code % SHORT_KINDS != KSLED_EV_NONE;
+	return stream->nr_fast && *stream->shorts.code % SHORT_KINDS != KSLED_EV_NONE;
 }
 
 static inline void stream_step(struct stream *stream)
 {
 	/* The CPU's own prefetcher loses track of many streams. */
-	__builtin_prefetch(stream->code + 32);
-	__builtin_prefetch(stream->delta + 64);
+	__builtin_prefetch(stream->shorts.code + 32);
+	__builtin_prefetch(stream->shorts.delta + 64);
 	stream->nr_fast--;
 	stream_take_short(stream);
-	stream->tsc = stream->clock;
+	stream->tsc = stream->shorts.clock;
 }
 
 static inline int stream_advance(struct stream *stream)

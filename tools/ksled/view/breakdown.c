@@ -7,14 +7,31 @@
 
 #define CACHE_WAYS		16
 #define CACHE_LINE_BYTES	64
+#define BATCH_CALLS		16
 #define ROWS_CHUNK_BYTES	(1 << 20)
 /* What most calls touch of their row. */
 #define HOT_ROW_BYTES		offsetof(struct row, stats.durations.exact)
 
-static inline uint64_t part_of(const struct breakdown *breakdown, const struct ksled_call *call)
+/* The copy of @call outlives its parent. */
+struct ended {
+	struct ksled_call call;
+	const struct ksled_func *caller;
+	uint64_t part;
+	struct row **cached;
+};
+
+/*
+ * The rows of a large module do not fit in the CPU's cache. Calls are added to
+ * them a batch at a time, so that the misses overlap.
+ */
+struct batch {
+	struct breakdown *breakdown;
+	size_t count;
+	struct ended calls[BATCH_CALLS];
+};
+
+static uint64_t part_of(const struct breakdown *breakdown, const struct ksled_call *call)
 {
-	if (breakdown->split == SPLIT_NONE)
-		return 0;
 	switch (breakdown->split) {
 	case SPLIT_TASK:
 		return call->thread->index;
@@ -36,23 +53,23 @@ static int compare_keys(const void *a, const void *b)
 	return compare_u64(x->func->group, y->func->group) ?: compare_u64(x->part, y->part);
 }
 
-static struct row *find_row(struct breakdown *breakdown, const struct ksled_call *call,
-			    uint64_t part)
+static __attribute__((noinline)) struct row *get_row(struct breakdown *breakdown,
+						     const struct ended *ended)
 {
 	struct row key, *row, **found;
 
-	key.func = call->func;
-	key.part = part;
+	key.func = ended->call.func;
+	key.part = ended->part;
 	found = tfind(&key, &breakdown->index, compare_keys);
 	if (found)
 		return *found;
 
 	row = obstack_alloc(&breakdown->memory, sizeof(*row));
 	*row = (struct row) {
-		.func = call->func,
-		.part = part,
-		.thread = call->thread,
-		.caller = call->parent ? call->parent->func : NULL,
+		.func = ended->call.func,
+		.part = ended->part,
+		.thread = ended->call.thread,
+		.caller = ended->caller,
 	};
 	must(tsearch(row, &breakdown->index, compare_keys));
 
@@ -63,59 +80,58 @@ static struct row *find_row(struct breakdown *breakdown, const struct ksled_call
 	return row;
 }
 
-static struct row **cached_row(const struct breakdown *breakdown, const struct ksled_call *call,
-			       uint64_t part)
+static void add_batch(struct batch *batch)
 {
-	return &breakdown->latest[part % CACHE_WAYS * breakdown->nr_groups + call->func->group];
-}
+	struct breakdown *breakdown = batch->breakdown;
+	struct ended *ended, *end = batch->calls + batch->count;
 
-static __attribute__((noinline)) struct row *get_row(struct breakdown *breakdown,
-						     const struct ksled_call *call, uint64_t part)
-{
-	struct row **row = cached_row(breakdown, call, part);
+	for (ended = batch->calls; ended < end; ended++) {
+		ended->cached = &breakdown->latest[ended->part % CACHE_WAYS * breakdown->nr_groups +
+						   ended->call.func->group];
+#pragma GCC unroll 4
+		for (size_t at = 0; at < HOT_ROW_BYTES; at += CACHE_LINE_BYTES)
+			__builtin_prefetch((void *)*ended->cached + at, 1);
+	}
+	for (ended = batch->calls; ended < end; ended++) {
+		struct row **row = ended->cached;
 
-	if (!*row || (*row)->part != part)
-		*row = find_row(breakdown, call, part);
-	return *row;
-}
-
-/* Guess the call's row while it runs: those of a large module do not fit in the CPU's cache. */
-static int guess_row(void *ctx, struct ksled_call *call)
-{
-	const struct breakdown *breakdown = ctx;
-
-	call->data = *cached_row(breakdown, call, part_of(breakdown, call));
-	for (size_t at = 0; at < HOT_ROW_BYTES; at += CACHE_LINE_BYTES)
-		__builtin_prefetch(call->data + at, 1);
-	return 0;
+		if (!*row || (*row)->part != ended->part)
+			*row = get_row(breakdown, ended);
+		stats_add(&(*row)->stats, breakdown->view, &ended->call, true);
+	}
+	batch->count = 0;
 }
 
 static int add_call(void *ctx, struct ksled_call *call)
 {
-	struct breakdown *breakdown = ctx;
-	uint64_t part = part_of(breakdown, call);
-	struct row *row = call->data;
+	struct batch *batch = ctx;
+	const struct breakdown *breakdown = batch->breakdown;
+	struct ended *ended = &batch->calls[batch->count];
 
 	if (!scope_lasts(&breakdown->view->scope, call)) {
 		call->flags |= KSLED_CALL_IGNORED;
 		return 0;
 	}
-	if (!row || row->part != part)
-		row = get_row(breakdown, call, part);
-	stats_add(&row->stats, breakdown->view, call, true);
+	ended->call = *call;
+	ended->caller = call->parent ? call->parent->func : NULL;
+	ended->part = breakdown->split ? part_of(breakdown, call) : 0;
+	if (++batch->count == BATCH_CALLS)
+		add_batch(batch);
 	return 0;
 }
 
 void breakdown_read(struct breakdown *breakdown)
 {
-	static const struct ksled_pair_ops ops = { .begin = guess_row, .end = add_call };
+	static const struct ksled_pair_ops ops = { .end = add_call, .flags = KSLED_PAIR_UNORDERED };
+	struct batch batch = { breakdown };
 	struct view *view = breakdown->view;
 
 	breakdown->nr_groups = ksled_trace_nr_groups(view->trace);
 	breakdown->latest = zalloc(CACHE_WAYS * breakdown->nr_groups, sizeof(struct row *));
 	breakdown->rows = zalloc(1, sizeof(struct row *));
 	obstack_specify_allocation(&breakdown->memory, ROWS_CHUNK_BYTES, CACHE_LINE_BYTES, malloc, free);
-	view_pair(view, &ops, breakdown);
+	view_pair(view, &ops, &batch);
+	add_batch(&batch);
 	for (size_t i = 0; i < breakdown->count; i++)
 		stats_finish(&breakdown->rows[i]->stats, view);
 }

@@ -18,18 +18,18 @@ enum split {
 
 /**
  * struct row - one function over all loads of its module, or a part of that
- * @func: The function in one of the loads.
  * @part: What the split tells apart, as a number.
- * @thread: That of its first call. It lives as long as the view's reader.
- * @caller: The same call's caller, or NULL.
  * @stats: Its calls.
+ * @func: The function in one of the loads.
+ * @thread: That of one of its calls. It lives as long as the view's reader.
+ * @caller: The same call's caller, or NULL.
  */
 struct row {
-	const struct ksled_func *func;
 	uint64_t part;
+	struct stats stats;
+	const struct ksled_func *func;
 	const struct ksled_thread *thread;
 	const struct ksled_func *caller;
-	struct stats stats;
 };
 
 /* Start with only @view, and perhaps @split and @interval_ns, set. */

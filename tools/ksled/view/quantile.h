@@ -12,7 +12,7 @@
 
 #define QUANTILE_BITS	6
 #define QUANTILE_EXACT	256
-#define QUANTILE_BATCH	16
+#define QUANTILE_BATCH	32
 
 /**
  * struct quantiles - a set of values. All zero is the empty one.

@@ -275,5 +275,6 @@ int scope_pair(const struct scope *scope, struct ksled_reader *reader,
 	struct ksled_pair_ops used = scope->narrowed ? filter : *ops;
 
 	used.size = sizeof(used);
+	used.flags = ops->flags;
 	return ksled_reader_pair(reader, &used, scope->narrowed ? &pass : ctx);
 }
