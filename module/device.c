@@ -97,7 +97,7 @@ static int change_selection(struct ksled_client *client, const struct ksled_sele
 	struct ksled_view *view;
 	int err;
 
-	if (request->flags)
+	if (request->flags != (request->count ? 0 : KSLED_SELECT_ALL))
 		return -EINVAL;
 	choice.ids = copy_words(request->functions, request->count);
 	if (IS_ERR(choice.ids))
@@ -236,7 +236,8 @@ static int ioctl_wait(struct ksled_client *client, union ioctl_arg *arg)
 	cpumask_var_t cpus;
 	int err;
 
-	if (request->flags || request->padding)
+	if (request->flags || request->padding ||
+	    (request->timeout_ms > S32_MAX && request->timeout_ms != KSLED_WAIT_FOREVER))
 		return -EINVAL;
 	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
 		return -ENOMEM;

@@ -6,33 +6,34 @@
 #include "handler.h"
 #include "kernel.h"
 
-ksled_handler_t ksled_handlers[KSLED_HOOK_SLOTS];
+struct ksled_hook ksled_hooks[KSLED_HOOK_SLOTS];
 
 /* For task, softirq, hardirq and NMI context: this CPU is in a handler. */
 static DEFINE_PER_CPU(bool, handling[4]);
 
 /* When this returns, the old handler is not running anywhere. */
-void ksled_handler_replace(u32 slot, ksled_handler_t handler)
+void ksled_handler_replace(struct ksled_hook *hook, ksled_handler_t handler)
 {
 	lockdep_assert_held(&ksled_lock);
 
 	/* Fully ordered: a handler sees what was set up for it. */
-	if (xchg(&ksled_handlers[slot], handler))
+	if (xchg(&hook->handler, handler))
 		ksled_quiesce_atomic();
 }
 
 static __always_inline void handler_call(u32 what, enum ksled_hook_event event)
 {
 	u32 id = what & KSLED_MAX_ID, level;
+	struct ksled_hook *hook = &ksled_hooks[id >> KSLED_HOOK_ID_BITS];
 	ksled_handler_t handler;
 
 	preempt_disable_notrace();
-	handler = READ_ONCE(ksled_handlers[id >> KSLED_HOOK_ID_BITS]);
+	handler = READ_ONCE(hook->handler);
 	if (handler) {
 		level = interrupt_context_level();
 		if (!__this_cpu_read(handling[level])) {
 			__this_cpu_write(handling[level], true);
-			handler(id & GENMASK(KSLED_HOOK_ID_BITS - 1, 0), event);
+			handler(hook, id & GENMASK(KSLED_HOOK_ID_BITS - 1, 0), event);
 			__this_cpu_write(handling[level], false);
 		}
 	}

@@ -9,9 +9,16 @@
 #define KSLED_HOOK_ID_BITS	18
 #define KSLED_HOOK_SLOTS	((KSLED_MAX_ID >> KSLED_HOOK_ID_BITS) + 1)
 
-extern ksled_handler_t ksled_handlers[KSLED_HOOK_SLOTS];
+/* In use while it has a @view. It goes, at the latest, with its @owner. */
+struct ksled_hook {
+	ksled_handler_t handler;
+	struct ksled_view *view;
+	const struct module *owner;
+};
 
-void ksled_handler_replace(u32 slot, ksled_handler_t handler);
+extern struct ksled_hook ksled_hooks[KSLED_HOOK_SLOTS];
+
+void ksled_handler_replace(struct ksled_hook *hook, ksled_handler_t handler);
 asmlinkage void ksled_handler_entry(u32 what, const struct ksled_regs *regs);
 asmlinkage void ksled_handler_exit(u32 what, const struct ksled_regs *regs);
 

@@ -12,15 +12,8 @@
 #include "select.h"
 #include "stub.h"
 
-/* In use while it has a @view. It goes, at the latest, with its @owner. */
-struct ksled_hook {
-	struct ksled_view *view;
-	const struct module *owner;
-};
-
-static struct ksled_hook hooks[KSLED_HOOK_SLOTS];
-
-#define for_each_hook(hook) for ((hook) = hooks; (hook) < hooks + ARRAY_SIZE(hooks); (hook)++)
+#define for_each_hook(hook) \
+	for ((hook) = ksled_hooks; (hook) < ksled_hooks + KSLED_HOOK_SLOTS; (hook)++)
 
 static struct ksled_hook *hook_create(struct module *mod, bool live, const struct module *owner)
 {
@@ -35,14 +28,14 @@ static struct ksled_hook *hook_create(struct module *mod, bool live, const struc
 	for_each_hook(hook)
 		if (!hook->view)
 			break;
-	if (hook == hooks + ARRAY_SIZE(hooks))
+	if (hook == ksled_hooks + KSLED_HOOK_SLOTS)
 		return ERR_PTR(-ENOSPC);
 
 	client = ksled_client_create();
 	if (!client)
 		return ERR_PTR(-ENOMEM);
 	client->recorder = &ksled_hook_recorder;
-	client->nr_functions = (hook - hooks) << KSLED_HOOK_ID_BITS;
+	client->nr_functions = (hook - ksled_hooks) << KSLED_HOOK_ID_BITS;
 
 	view = ksled_client_attach(client, mod, live);
 	if (IS_ERR(view) || view->target->nr_funcs >= BIT(KSLED_HOOK_ID_BITS)) {
@@ -57,7 +50,7 @@ static struct ksled_hook *hook_create(struct module *mod, bool live, const struc
 static void hook_destroy(struct ksled_hook *hook)
 {
 	/* A handler can be reading the names. */
-	ksled_handler_replace(hook - hooks, NULL);
+	ksled_handler_replace(hook, NULL);
 	ksled_client_destroy(hook->view->client);
 	/* The slot's next handler must not be told of this one's sleds. */
 	ksled_stubs_reclaim();
@@ -115,8 +108,8 @@ void ksled_hooks_forget(const struct module *mod)
 			pr_notice("%s: closing the hook that it left on %s\n", mod->name,
 				  hook->view->target->name);
 			hook_destroy(hook);
-		} else if (within_module((unsigned long)ksled_handlers[hook - hooks], mod)) {
-			ksled_handler_replace(hook - hooks, NULL);
+		} else if (within_module((unsigned long)hook->handler, mod)) {
+			ksled_handler_replace(hook, NULL);
 		}
 	}
 }
@@ -124,7 +117,7 @@ void ksled_hooks_forget(const struct module *mod)
 static void hook_handle(struct ksled_hook *hook, ksled_handler_t handler)
 {
 	mutex_lock(&ksled_lock);
-	ksled_handler_replace(hook - hooks, handler);
+	ksled_handler_replace(hook, handler);
 	mutex_unlock(&ksled_lock);
 }
 

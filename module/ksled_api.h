@@ -63,16 +63,17 @@ enum ksled_hook_event {
 
 /**
  * typedef ksled_handler_t - what a patched sled calls
+ * @hook: Whose sled it is.
  * @id: The function, from 1 to ksled_hook_max_id().
  * @event: Skip events that you do not know.
  *
  * Context: Any, NMI included, with preemption off. Sleds that it reaches itself
  * call no handler, but an interrupt can enter it again.
  */
-typedef void (*ksled_handler_t)(u32 id, enum ksled_hook_event event);
+typedef void (*ksled_handler_t)(struct ksled_hook *hook, u32 id, enum ksled_hook_event event);
 
-/* For ksled_hook_patch() and ksled_hook_unpatch(). */
-#define KSLED_HOOK_ALL	0
+/* For ksled_hook_patch() and ksled_hook_unpatch(). Not 0, which ksled_hook_id() gives for none. */
+#define KSLED_HOOK_ALL	U32_MAX
 
 #define ksled_hook_open(module)	__ksled_hook_open(module, THIS_MODULE)
 struct ksled_hook *__ksled_hook_open(const char *module, const struct module *owner);

@@ -50,12 +50,18 @@ static void frozen_ring(struct irq_work *work)
 
 static DEFINE_IRQ_WORK(frozen_work, frozen_ring);
 
+/* Work that is queued on a CPU that is going offline may not run until it is back. */
+static bool can_ring(void)
+{
+	return cpu_active(raw_smp_processor_id());
+}
+
 /* This CPU's ring is worth draining. */
 void ksled_wake_drainer(void)
 {
 	struct bell *bell = raw_cpu_ptr(&bells);
 
-	if (READ_ONCE(bell->armed)) {
+	if (READ_ONCE(bell->armed) && can_ring()) {
 		WRITE_ONCE(bell->armed, false);
 		irq_work_queue(&bell->work);
 	}
@@ -63,7 +69,8 @@ void ksled_wake_drainer(void)
 
 void ksled_wake_frozen(void)
 {
-	irq_work_queue(&frozen_work);
+	if (can_ring())
+		irq_work_queue(&frozen_work);
 }
 
 void ksled_wake_news(void)
@@ -76,25 +83,27 @@ void ksled_wake_stopped(void)
 	wake_up_all(&drainers);
 }
 
-/* The rings must be stopped, and their writers gone. */
+/* The rings must be stopped, and their writers gone. On PREEMPT_RT a sync takes a grace period. */
 void ksled_wake_sync(void)
 {
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		irq_work_sync(per_cpu_ptr(&bells.work, cpu));
+		if (irq_work_is_busy(per_cpu_ptr(&bells.work, cpu)))
+			irq_work_sync(per_cpu_ptr(&bells.work, cpu));
 	irq_work_sync(&frozen_work);
 }
 
+/* All are armed, whatever is found: an edge-triggered epoll does not look again. */
 static bool arm_and_look(const struct cpumask *cpus)
 {
 	int cpu;
 
-	for_each_cpu(cpu, cpus) {
+	for_each_cpu(cpu, cpus)
 		WRITE_ONCE(per_cpu(bells.armed, cpu), true);
+	for_each_cpu(cpu, cpus)
 		if (ksled_ring_readable(cpu))
 			return true;
-	}
 	return false;
 }
 

@@ -398,6 +398,7 @@ TEST_F_TIMEOUT(files, threshold, SLOW_TEST_SECONDS)
 {
 	struct ksled_selection all = {
 		.module = 1,
+		.flags = KSLED_SELECT_ALL,
 		.threshold = rig_function(self->module, "blk_diamond")->instructions + 1,
 	};
 
@@ -426,9 +427,9 @@ TEST_F_TIMEOUT(files, refused_selections, SLOW_TEST_SECONDS)
 		unsigned long cmd = cmds[i];
 
 		EXPECT_EQ(-EFAULT, rig_ioctl(&self->rig, cmd, (void *)BAD_ADDRESS));
-		REFUSED(ENOENT, cmd, ksled_selection, .module = 0);
-		REFUSED(ENOENT, cmd, ksled_selection, .module = 3);
-		REFUSED(EINVAL, cmd, ksled_selection, .module = 1, .flags = 1);
+		REFUSED(ENOENT, cmd, ksled_selection, .module = 0, .flags = KSLED_SELECT_ALL);
+		REFUSED(ENOENT, cmd, ksled_selection, .module = 3, .flags = KSLED_SELECT_ALL);
+		REFUSED(EINVAL, cmd, ksled_selection, .module = 1, .flags = 2);
 		REFUSED(EINVAL, cmd, ksled_selection, .module = 1, .count = 1);
 		REFUSED(EINVAL, cmd, ksled_selection, .module = 1, .functions = list);
 		REFUSED(E2BIG, cmd, ksled_selection, .module = 1, .count = ~0U, .functions = list);
@@ -443,7 +444,8 @@ TEST_F_TIMEOUT(files, refused_selections, SLOW_TEST_SECONDS)
 		EXPECT_EQ(i, COUNTS("fix_irq").of[0]);
 		ASSERT_EQ(0, count(&self->rig, self->module, "fix_irq"));
 	}
-	REFUSED(EINVAL, KSLED_IOC_UNCOUNT, ksled_selection, .module = 1, .threshold = 1);
+	REFUSED(EINVAL, KSLED_IOC_UNCOUNT, ksled_selection, .module = 1, .flags = KSLED_SELECT_ALL,
+		.threshold = 1);
 
 	/* Functions without blocks are passed over. */
 	EXPECT_EQ(0, count(&self->rig, plain, NULL));

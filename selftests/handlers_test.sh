@@ -80,6 +80,7 @@ test_refusals()
 	refused "open nothing" "No such file or directory"
 	refused "open ksled" "Invalid argument"
 	refused "patch nothing" "Invalid argument"
+	refused "patch beyond" "Invalid argument"
 	refused "patch run_calls" "Operation not supported"
 	hook "patch all"
 	rmmod ksled_twin

@@ -240,6 +240,9 @@ TEST_F_TIMEOUT(ioctls, selections, SLOW_TEST_SECONDS)
 	} cases[] = {
 		{ EINVAL, { 1, TOP_BIT, 1, 0, good } },
 		{ EINVAL, { 1, 0, 0, 0, good } },
+		{ EINVAL, { 1, 0, 0, 0, 0 } },
+		{ EINVAL, { 1, KSLED_SELECT_ALL, 1, 0, good } },
+		{ EINVAL, { 1, KSLED_SELECT_ALL, 0, 0, good } },
 		{ EINVAL, { 1, 0, 1, 0, 0 } },
 		{ EINVAL, { 1, 0, 2, 0, (unsigned long)ids } },
 		{ EINVAL, { 1, 0, 2, 0, good } },
@@ -288,6 +291,7 @@ TEST_F_TIMEOUT(ioctls, threshold, SLOW_TEST_SECONDS)
 /* None of these needs the recording. */
 TEST_F_TIMEOUT(ioctls, counts, SLOW_TEST_SECONDS)
 {
+	struct ksled_selection all = { .module = 1, .flags = KSLED_SELECT_ALL };
 	const __u32 kind = KSLED_TABLE_COUNTS;
 	__u32 id, nr, block = 0, other = 0, *values;
 	struct rig_module *blk;
@@ -334,8 +338,8 @@ TEST_F_TIMEOUT(ioctls, counts, SLOW_TEST_SECONDS)
 	/* Another file can neither take its blocks nor stop them. */
 	rig_open(&second);
 	EXPECT_TRUE(has_flag(rig_attach(&second, BLOCKS, 0), "blk_diamond", KSLED_FUNC_COUNTS_TAKEN));
-	EXPECT_EQ(-EBUSY, rig_ioctl(&second, KSLED_IOC_COUNT, &(struct ksled_selection) { .module = 1 }));
-	EXPECT_EQ(0, rig_ioctl(&second, KSLED_IOC_UNCOUNT, &(struct ksled_selection) { .module = 1 }));
+	EXPECT_EQ(-EBUSY, rig_ioctl(&second, KSLED_IOC_COUNT, &all));
+	EXPECT_EQ(0, rig_ioctl(&second, KSLED_IOC_UNCOUNT, &all));
 	rig_close(&second);
 	EXPECT_TRUE(has_flag(rig_module(&self->rig, 2), "blk_diamond", KSLED_FUNC_COUNTED));
 
@@ -394,6 +398,7 @@ TEST_F_TIMEOUT(ioctls, wait, SLOW_TEST_SECONDS)
 	EXPECT_IOCTL(ETIMEDOUT, WAIT, ksled_wait, 0, 1, 0, 0, at);
 	EXPECT_IOCTL(EINVAL, WAIT, ksled_wait, TOP_BIT, 1, 0, 0, at);
 	EXPECT_IOCTL(EINVAL, WAIT, ksled_wait, 0, 1, 0, 1, at);
+	EXPECT_IOCTL(EINVAL, WAIT, ksled_wait, 0, 1, TOP_BIT, 0, at);
 	EXPECT_IOCTL(EINVAL, WAIT, ksled_wait, 0, 2, 0, 0, at);
 	EXPECT_IOCTL(EINVAL, WAIT, ksled_wait, 0, 0, 0, 0, at);
 	EXPECT_IOCTL(EINVAL, WAIT, ksled_wait, 0, 0, 0, 0, 0);

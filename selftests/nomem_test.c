@@ -336,18 +336,20 @@ TEST_F_TIMEOUT(nomem, counter, SLOW_TEST_SECONDS)
 	struct ksled_profile sums;
 
 	begin_profile(rig);
-	while (STARVED(rig_ioctl(rig, KSLED_IOC_ADD_COUNTER, &counter)))
-		;
+	while (self->injected) {
+		if (STARVED(rig_ioctl(rig, KSLED_IOC_ADD_COUNTER, &counter)))
+			continue;
+		ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_START, NULL));
+		ASSERT_EQ(0, change(rig, KSLED_IOC_PATCH, "fix_faults"));
 
-	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_START, NULL));
-	ASSERT_EQ(0, change(rig, KSLED_IOC_PATCH, "fix_faults"));
-
-	/* A counter that was refused has taken no place. */
-	fixture_call("fix_faults", 3);
-	sums = sums_of(rig, "fix_faults");
-	EXPECT_EQ(1, sums.calls);
-	EXPECT_EQ(3, sums.counter_total[0]);
-	EXPECT_EQ(0, sums.counter_total[1]);
+		/* A counter that was refused has taken no place. */
+		fixture_call("fix_faults", 3);
+		sums = sums_of(rig, "fix_faults");
+		EXPECT_EQ(1, sums.calls);
+		EXPECT_EQ(3, sums.counter_total[0]);
+		EXPECT_EQ(0, sums.counter_total[1]);
+		begin_profile(rig);
+	}
 }
 
 /* Returns the sum of the counts of the first module, and leaves them at @values. */
@@ -402,10 +404,14 @@ TEST_F_TIMEOUT(nomem, set_counts, SLOW_TEST_SECONDS)
 		blocks += ones[i];
 	}
 
-	while (STARVED(rig_ioctl(rig, KSLED_IOC_SET_COUNTS, &counts)))
-		ASSERT_EQ(0, read_counts(rig, values, counts.count));
 	EXPECT_LT(0, blocks);
-	EXPECT_EQ(blocks, read_counts(rig, values, counts.count));
+	while (self->injected) {
+		int result = STARVED(rig_ioctl(rig, KSLED_IOC_SET_COUNTS, &counts));
+
+		ASSERT_EQ(result ? 0 : blocks, read_counts(rig, values, counts.count));
+		reopen(rig);
+		rig_attach(rig, BLOCKS, 0);
+	}
 	EXPECT_EQ(0, module_unload(BLOCKS));
 }
 
@@ -473,8 +479,10 @@ TEST_F_TIMEOUT(nomem, awaited_load, SLOW_TEST_SECONDS)
 
 		reopen(rig);
 		ASSERT_EQ(0, pthread_create(&thread, NULL, load_life, &load));
-		while (!life_is_in_init())
+		while (!life_is_in_init()) {
+			ASSERT_FALSE(__atomic_load_n(&load.done, __ATOMIC_ACQUIRE));
 			usleep(10000);
+		}
 		ASSERT_EQ(NULL, rig_attach(rig, LIFE, KSLED_ATTACH_AWAIT));
 		arm(load.control, ++self->nth);
 		knob_set("0", LIFE_HOLD);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rings under interrupts, NMIs, migration and a reader that does not keep up. */
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -163,6 +164,27 @@ TEST_F_TIMEOUT(ring, poll_waits_for_a_quarter, SLOW_TEST_SECONDS)
 	self->rig.count_only = true;
 	rig_drain(&self->rig);
 	EXPECT_EQ(0, poll(&ready, 1, 0));
+}
+
+/* Both rings wake it at first, and it looks only once. The second must wake it again. */
+TEST_F_TIMEOUT(ring, edge_triggered_epoll_hears_every_ring, SLOW_TEST_SECONDS)
+{
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+	int epoll = epoll_create1(0);
+
+	self->fix = rig_record(&self->rig, "ksled_fix", 0, TINY_RING);
+	self->rig.count_only = true;
+	ASSERT_EQ(0, rig_patch(&self->rig, self->fix, "fix_leaf"));
+	ASSERT_EQ(0, epoll_ctl(epoll, EPOLL_CTL_ADD, self->rig.fd, &event));
+	for (int first = 0; first < 2; first++) {
+		for (int cpu = first; cpu < 2; cpu++) {
+			machine_pin(cpu);
+			fixture_run("fix_leaf", 0, self->rig.ring_slots / 4);
+		}
+		ASSERT_EQ(1, epoll_wait(epoll, &event, 1, 10000));
+		rig_drain(&self->rig);
+	}
+	close(epoll);
 }
 
 struct waiter {

@@ -540,12 +540,14 @@ struct ksled_config {
 	__u32 ring_bytes;
 };
 
+#define KSLED_SELECT_ALL	(1U << 0)	/* every function of the module */
+
 /**
  * struct ksled_selection - functions to patch or unpatch, or whose blocks to count
  * @module: Their module's id.
- * @flags: Zero.
- * @count: The number of ids at @functions. 0, with no @functions, means all
- *	of the module's.
+ * @flags: KSLED_SELECT_* bits.
+ * @count: The number of ids at @functions. With %KSLED_SELECT_ALL both are zero,
+ *	and without it neither is.
  * @threshold: PATCH and COUNT: pass over functions of fewer instructions, unless
  *	they are %KSLED_FUNC_LOOP or %KSLED_FUNC_ALWAYS. Otherwise zero.
  * @functions: An array of __u32 function ids. Those that cannot be traced, or
@@ -679,8 +681,8 @@ struct ksled_cost {
  * struct ksled_wait - sleep until one of some rings is a quarter full
  * @flags: Zero.
  * @count: The number of CPUs at @cpus, at least one.
- * @timeout_ms: When to give up, with ETIMEDOUT. 0 only looks; %KSLED_WAIT_FOREVER
- *	never does.
+ * @timeout_ms: When to give up, with ETIMEDOUT: below 2^31, or %KSLED_WAIT_FOREVER.
+ *	0 only looks.
  * @padding: Zero.
  * @cpus: An array of __u32: whose rings, each below &ksled_info.nr_cpus.
  *

@@ -21,6 +21,8 @@ int counts_switch(struct rig *rig, struct rig_module *module, unsigned long cmd,
 
 	if (function)
 		selection.functions = (unsigned long)&rig_function(module, function)->id;
+	else
+		selection.flags = KSLED_SELECT_ALL;
 	result = rig_ioctl(rig, cmd, &selection);
 	rig_module(rig, module->info.id);
 	return result;

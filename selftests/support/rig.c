@@ -201,6 +201,7 @@ static int change(struct rig *rig, struct rig_module *module, const char *names,
 
 	while (names && (name = strsep(&list, " ")) && selection.count < sizeof(ids) / sizeof(*ids))
 		ids[selection.count++] = rig_function(module, name)->id;
+	selection.flags = names ? 0 : KSLED_SELECT_ALL;
 	selection.functions = names ? (unsigned long)ids : 0;
 
 	result = rig_ioctl(rig, cmd, &selection);

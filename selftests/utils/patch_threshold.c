@@ -24,6 +24,7 @@ int main(int argc, char **argv)
 		ids[selection.count++] = rig_function(module, *name)->id;
 		selection.functions = (unsigned long)ids;
 	}
+	selection.flags = selection.count ? 0 : KSLED_SELECT_ALL;
 	if (rig_ioctl(&rig, KSLED_IOC_PATCH, &selection))
 		err(1, "cannot patch %s", argv[1]);
 

@@ -12,7 +12,7 @@
 
 #include <ksled.h>
 
-#define CALL(name, arg) ({ if (ioctl(fd, KSLED_IOC_##name, arg)) err(1, #name); })
+#define CALL(name, ...) ({ if (ioctl(fd, KSLED_IOC_##name, __VA_ARGS__)) err(1, #name); })
 
 static __u64 calls[KSLED_MAX_ID + 1];
 
@@ -66,7 +66,7 @@ int main(int argc, char **argv)
 	if (rings == MAP_FAILED || cursors == MAP_FAILED)
 		err(1, "mmap");
 
-	CALL(PATCH, &(struct ksled_selection) { .module = attach.module });
+	CALL(PATCH, &(struct ksled_selection) { attach.module, .flags = KSLED_SELECT_ALL });
 	CALL(START, 0);
 	if (!fork() && execvp(argv[2], argv + 2))
 		err(127, "%s", argv[2]);

@@ -162,7 +162,7 @@ int ksled_counting_stop(struct ksled_counting *counting)
 	int fd = counting->session.device->fd;
 
 	for (size_t i = 0; i < counting->nr_loads; i++) {
-		struct ksled_selection all = { .module = i + 1 };
+		struct ksled_selection all = { .module = i + 1, .flags = KSLED_SELECT_ALL };
 
 		if (counting->loads[i].count && ioctl(fd, KSLED_IOC_UNCOUNT, &all) && errno != ESTALE)
 			return fail_errno("cannot stop counting the blocks of %s",

@@ -28,7 +28,7 @@ static traced long hooks_leaf(long arg)
 }
 
 /* Hooked itself when this module is, and so is what it calls. */
-static void log_handler(u32 id, enum ksled_hook_event event)
+static void log_handler(struct ksled_hook *from, u32 id, enum ksled_hook_event event)
 {
 	int i = atomic_fetch_inc(&nr_events);
 
@@ -40,7 +40,7 @@ static void log_handler(u32 id, enum ksled_hook_event event)
 }
 
 /* It lingers, so that a removal that did not wait would find it running. */
-static void count_handler(u32 id, enum ksled_hook_event event)
+static void count_handler(struct ksled_hook *from, u32 id, enum ksled_hook_event event)
 {
 	/* On PREEMPT_RT the level alone does not show a softirq. */
 	unsigned int context = interrupt_context_level() ?: !!in_serving_softirq();
@@ -49,7 +49,7 @@ static void count_handler(u32 id, enum ksled_hook_event event)
 	if (event == KSLED_HOOK_ENTRY)
 		atomic_long_inc(&entries[context]);
 	udelay(20);
-	if (!READ_ONCE(allowed) || !ksled_hook_name(hook, id))
+	if (!READ_ONCE(allowed) || from != hook || !ksled_hook_name(from, id))
 		atomic_long_inc(&strays);
 	atomic_dec(&inside);
 }
@@ -107,12 +107,11 @@ static int open_hook(const char *name)
 	return PTR_ERR_OR_ZERO(new);
 }
 
-/* A name that is not there gives an id that is not there either. */
 static u32 id_of(const char *name)
 {
-	if (!strcmp(name, "all"))
-		return KSLED_HOOK_ALL;
-	return ksled_hook_id(hook, name) ?: ksled_hook_max_id(hook) + 1;
+	if (!strcmp(name, "beyond"))
+		return ksled_hook_max_id(hook) + 1;
+	return strcmp(name, "all") ? ksled_hook_id(hook, name) : KSLED_HOOK_ALL;
 }
 
 static int run(const char *verb, const char *word)

@@ -43,7 +43,7 @@ static struct ksled_hook *hook;
 static DEFINE_PER_CPU(u64, stored_tsc);
 static DEFINE_PER_CPU(u32, stored_cpu);
 
-static notrace void store_time(u32 id, enum ksled_hook_event event)
+static notrace void store_time(struct ksled_hook *from, u32 id, enum ksled_hook_event event)
 {
 	u32 aux;
 

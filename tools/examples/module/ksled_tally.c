@@ -15,7 +15,7 @@ MODULE_PARM_DESC(module, "The loaded module whose calls are counted");
 static struct ksled_hook *hook;
 static atomic_long_t *calls;
 
-static void tally_handler(u32 id, enum ksled_hook_event event)
+static void tally_handler(struct ksled_hook *from, u32 id, enum ksled_hook_event event)
 {
 	if (event == KSLED_HOOK_ENTRY)
 		atomic_long_inc(&calls[id]);
