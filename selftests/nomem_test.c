@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "kselftest_harness.h"
 
@@ -438,16 +439,17 @@ TEST_F_TIMEOUT(nomem, hook, SLOW_TEST_SECONDS)
 }
 
 struct held_load {
-	int control, result;
+	int file, control, result;
 	bool injected, done;
 };
 
+/* Not through libkmod: 9p does not recover from a failure in closing the file. */
 static void *load_life(void *data)
 {
 	struct held_load *load = data;
 
 	load->control = open("/proc/thread-self/fail-nth", O_RDWR);
-	load->result = module_load(LIFE, "hold=1");
+	load->result = syscall(SYS_finit_module, load->file, "hold=1", 0) ? -errno : 0;
 	load->injected = disarm(load->control);
 	close(load->control);
 	__atomic_store_n(&load->done, true, __ATOMIC_RELEASE);
@@ -473,14 +475,19 @@ TEST_F_TIMEOUT(nomem, awaited_load, SLOW_TEST_SECONDS)
 	struct rig *rig = &self->rig;
 	struct rig_module *life;
 	pthread_t thread;
+	int file;
 
+	ASSERT_EQ(0, child_run("ln -sf $(modinfo -n " LIFE ") life.ko"));
+	file = open("life.ko", O_RDONLY);
+	ASSERT_LE(0, file);
 	do {
-		struct held_load load = { };
+		struct held_load load = { .file = file };
 
 		reopen(rig);
 		ASSERT_EQ(0, pthread_create(&thread, NULL, load_life, &load));
 		while (!life_is_in_init()) {
-			ASSERT_FALSE(__atomic_load_n(&load.done, __ATOMIC_ACQUIRE));
+			ASSERT_FALSE(__atomic_load_n(&load.done, __ATOMIC_ACQUIRE))
+				TH_LOG("load %d gave %d before its init", self->nth, load.result);
 			usleep(10000);
 		}
 		ASSERT_EQ(NULL, rig_attach(rig, LIFE, KSLED_ATTACH_AWAIT));
@@ -501,6 +508,7 @@ TEST_F_TIMEOUT(nomem, awaited_load, SLOW_TEST_SECONDS)
 		ASSERT_EQ(0, module_unload(LIFE));
 	} while (self->injected);
 	EXPECT_LT(3, self->refusals);
+	close(file);
 }
 
 TEST_F_TIMEOUT(nomem, close, SLOW_TEST_SECONDS)
