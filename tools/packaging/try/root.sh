@@ -67,7 +67,8 @@ root_create()
 root_run()
 {
 	# shellcheck disable=SC2016
-	"${ROOT_APART[@]}" sh -c 'mount -t proc -o ro proc "$0/proc" && exec "$@"' "$1" \
+	"${ROOT_APART[@]}" sh -c 'mount -t proc -o ro proc "$0/proc" &&
+				  mount -t devpts devpts "$0/dev/pts" && exec "$@"' "$1" \
 		setpriv --bounding-set -sys_module,-sys_boot,-sys_admin,-sys_rawio,-mknod \
 		env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin LANG=C.UTF-8 \
 		DEBIAN_FRONTEND=noninteractive chroot "$@" </dev/null
