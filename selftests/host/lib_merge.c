@@ -2,13 +2,12 @@
 /* Merging the CPUs' records: their order, and what it takes of a large machine's trace. */
 #include <glob.h>
 
+#include "sanitizer.h"
 #include "synth.h"
 
 #define NR_FUNCS	100
 #define CHUNKS		4
 #define CHUNK_EVENTS	128
-
-size_t __sanitizer_get_current_allocated_bytes(void);
 
 /* Each CPU's times come from a generator of its own, so the test can make them again. */
 struct clock {

@@ -567,6 +567,6 @@ int ksled_reader_pair(struct ksled_reader *reader, const struct ksled_pair_ops *
 		return err;
 	if (known.flags & ~(u64)KSLED_PAIR_UNORDERED)
 		return fail(EINVAL, "this libksled does not know the pairing flags %#lx", known.flags);
-	reader->defers = known.flags & KSLED_PAIR_UNORDERED && !reader->next;
+	reader->defers = known.flags & KSLED_PAIR_UNORDERED && !reader->summary.events;
 	return pair_all(reader, &known, ctx);
 }

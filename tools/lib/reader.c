@@ -265,9 +265,9 @@ static bool read_ahead(struct ksled_reader *reader)
 		stream_step(stream);
 		tournament_replay(&reader->tournament, stream);
 	}
-	reader->next = reader->ahead;
-	reader->end = event;
-	return event != reader->ahead;
+	reader->next = 0;
+	reader->end = event - reader->ahead;
+	return reader->end;
 }
 
 int ksled__reader_refill(struct ksled_reader *reader)

@@ -9,7 +9,7 @@
 
 /**
  * struct ksled_reader - one pass over a trace
- * @next: The first of @ahead that has not been handed out.
+ * @next: The index of the first of @ahead that has not been handed out.
  * @end: The end of those.
  * @summary: Of what has been handed out.
  * @trace: What it reads.
@@ -28,7 +28,7 @@
  *	of them keeps its cache misses apart from the branches of whoever uses them.
  */
 struct ksled_reader {
-	const struct ksled_event *next, *end;
+	u32 next, end;
 	struct ksled_summary summary;
 	const struct ksled_trace *trace;
 	struct stream *streams;
@@ -84,7 +84,7 @@ static inline int reader_next(struct ksled_reader *reader, const struct ksled_ev
 		if (reader->next == reader->end)
 			return ret;
 	}
-	*event = reader->next++;
+	*event = &reader->ahead[reader->next++];
 	reader->summary.last_tsc = (*event)->tsc;
 	reader->summary.events++;
 	return 1;

@@ -28,8 +28,9 @@ $(out)/empty/.made: $(wildcard $(borrowed))
 	done; touch $@
 
 # As in the kernel, the C that the recorder calls leaves the vector registers alone.
-$(machine): cflags += -include kernel.h -I$(out)/empty -mgeneral-regs-only -fno-strict-aliasing \
-		      -Wno-sign-compare -Wa,--noexecstack
+$(machine): cflags += -D_KSLED_COMPAT_H -include $(if $(filter %.S,$<),linkage.S,kernel.h) \
+		      -I$(out)/empty -mgeneral-regs-only -fno-strict-aliasing -Wno-sign-compare \
+		      -Wa,--noexecstack
 $(machine): $(out)/empty/.made
 
 compile = $(call say,CC) mkdir -p $(@D) && $(CC) $(cflags) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -50,7 +51,6 @@ link = $(CC)
 $(out)/calls: link = $(CLANGXX) -fxray-instrument -fxray-modes=xray-fdr \
 	-Wl,--wrap=_ZN6__xray24probeRequiredCPUFeaturesEv,--wrap=_ZN6__xray15getTSCFrequencyEv
 $(out)/calls: $(machine) $(out)/xray.o
-$(out)/drain: link = $(CC) -Wl,--wrap=ioctl
 $(out)/drain: $(machine) $(O)/lib/libksled.a
 $(out)/make_trace: $(out)/synth.o $(O)/lib/libksled.a
 $(out)/merge: $(O)/lib/libksled.a

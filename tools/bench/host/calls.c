@@ -16,7 +16,7 @@
 #include "xray.h"
 
 /* A quarter of a ring. Each run goes on from where the last one ended. */
-#define CALLS		(long)(MACHINE_RING_SLOTS / 8)
+#define CALLS		((long)MACHINE_RING_SLOTS / 8)
 #define CONTEXT_BITS	(KSLED_CONTEXT_NMI | KSLED_CONTEXT_HARDIRQ | KSLED_CONTEXT_SOFTIRQ)
 
 #define require(truth) \

@@ -7,6 +7,7 @@
  */
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -23,10 +24,8 @@ struct load {
 	double cpu_ns;
 };
 
-int __wrap_ioctl(int fd, unsigned long request, void *arg);
-
-/* The Makefile sends the library's ioctls here. */
-int __wrap_ioctl(int fd, unsigned long request, void *arg)
+/* The library gets this in the place of libc's. */
+int ioctl(int fd, unsigned long request, ...)
 {
 	if (request == KSLED_IOC_STOP) {
 		machine_stop();

@@ -1,34 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * As much of the kernel as the module's recorder.S, ring.c and shadow.c need to
- * run in a process. It is forced in ahead of them, and the kernel headers that
- * they name are empty files. A thread stands for a CPU; see machine.c.
+ * As much of the kernel as the module's ring.c and shadow.c need to run in a
+ * process. It is forced in ahead of them in the place of compat.h, and the kernel
+ * headers that they name are empty files. A thread stands for a CPU; see machine.c.
  */
 #ifndef KSLED_BENCH_KERNEL_H
 #define KSLED_BENCH_KERNEL_H
-
-/* This takes the place of the module's compat.h too. */
-#define _KSLED_COMPAT_H
-#define KSLED_PREEMPT_COUNT	preempt_count
-#define KSLED_HARDIRQ_BYTE	2
-#define KSLED_PREEMPT_DEC	decl
-
-#ifdef __ASSEMBLER__
-
-#define SYM_L_GLOBAL(name)		.globl name
-#define SYM_F_ALIGN			.balign 16
-#define SYM_START(name, linkage, align)	linkage(name); align; name:
-#define SYM_FUNC_END(name)		.type name, @function; .size name, . - name
-#define SYM_DATA_START(name)		.globl name; name:
-#define SYM_DATA_END(name)		.size name, . - name
-#define PER_CPU_VAR(var)		%gs:(var)(%rip)
-#define RET				ret; int3
-#define ENDBR				endbr64
-#define ANNOTATE_NOENDBR
-#define CALL_DEPTH_ACCOUNT
-#define _ASM_NOKPROBE(name)
-
-#else /* !__ASSEMBLER__ */
 
 #include <assert.h>
 #include <errno.h>
@@ -36,7 +13,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
-#include <linux/types.h>
+
+#include "machine.h"
 
 typedef __u8 u8;
 typedef __u16 u16;
@@ -50,7 +28,7 @@ typedef __u64 u64;
 #define notrace
 #undef static_assert
 #define static_assert(truth)		_Static_assert(truth, #truth)
-#define lockdep_assert_held(lock)	do { } while (0)
+#define lockdep_assert_held(...)	do { } while (0)
 
 #define SZ_64K				0x10000UL
 #define SZ_2G				0x80000000UL
@@ -61,8 +39,9 @@ typedef __u64 u64;
 
 #define READ_ONCE(x)			__atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define WRITE_ONCE(x, value)		__atomic_store_n(&(x), value, __ATOMIC_RELAXED)
-/* Their users say what each pairs with. */
+/* Its users say what it pairs with. */
 #define smp_load_acquire(p)		__atomic_load_n(p, __ATOMIC_ACQUIRE)
+/* Likewise. */
 #define smp_store_release(p, value)	__atomic_store_n(p, value, __ATOMIC_RELEASE)
 
 #define vzalloc(bytes)			calloc(1, bytes)
@@ -74,10 +53,10 @@ typedef __u64 u64;
 #define rdtsc				__builtin_ia32_rdtsc
 #define rdtsc_ordered()			__builtin_ia32_rdtscp(&(unsigned int){ 0 })
 
-#define NR_CPUS				2
-#define __percpu_data			__attribute__((section("percpu")))
-#define DEFINE_PER_CPU_ALIGNED(type, name) __percpu_data ____cacheline_aligned type name
-#define DECLARE_PER_CPU_ALIGNED(type, name) extern type name
+#define DEFINE_PER_CPU_SECTION		__attribute__((section("percpu")))
+#define DEFINE_PER_CPU(type, name)	DEFINE_PER_CPU_SECTION type name
+#define DEFINE_PER_CPU_ALIGNED(type, name) DEFINE_PER_CPU(type, name) ____cacheline_aligned
+#define DECLARE_PER_CPU_ALIGNED(type, name) extern DEFINE_PER_CPU(type, name)
 #define per_cpu_ptr(p, cpu)		((typeof(p))((unsigned long)(p) + per_cpu_offset[cpu]))
 #define per_cpu(var, cpu)		(*per_cpu_ptr(&(var), cpu))
 #define this_cpu_ptr(p)			per_cpu_ptr(p, this_cpu)
@@ -85,11 +64,11 @@ typedef __u64 u64;
 #define this_cpu_inc(var)		(per_cpu(var, this_cpu)++)
 #define this_cpu_and(var, mask)		(per_cpu(var, this_cpu) &= (mask))
 #define raw_smp_processor_id()		this_cpu
-#define for_each_possible_cpu(cpu)	for ((cpu) = 0; (cpu) < NR_CPUS; (cpu)++)
+#define for_each_possible_cpu(cpu)	for ((cpu) = 0; (cpu) < MACHINE_CPUS; (cpu)++)
 
 /* The rings start and stop while nothing writes, so one thread does it for all. */
-#define cpu_online(cpu)			false
-#define on_each_cpu(func, arg, wait)	((void)(func))
+#define cpu_online(...)			false
+#define on_each_cpu(func, ...)		((void)(func))
 #define cpus_read_lock()		do { } while (0)
 #define cpus_read_unlock()		do { } while (0)
 
@@ -106,10 +85,10 @@ struct task_struct {
 	char comm[16];
 };
 
-extern unsigned long per_cpu_offset[NR_CPUS];
+extern unsigned long per_cpu_offset[MACHINE_CPUS];
+extern char __start_percpu[], __stop_percpu[];
 extern u32 preempt_count;
 extern __thread int this_cpu;
 extern __thread struct task_struct *current;
 
-#endif /* __ASSEMBLER__ */
 #endif /* KSLED_BENCH_KERNEL_H */

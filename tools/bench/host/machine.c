@@ -17,15 +17,13 @@
 /* Set while there is no need to reschedule. */
 #define PREEMPT_NEED_RESCHED	0x80000000
 
-static_assert(MACHINE_CPUS == NR_CPUS);
-
 struct ksled_cursor machine_cursors[MACHINE_CPUS] ____cacheline_aligned;
-unsigned long per_cpu_offset[NR_CPUS];
-__percpu_data u32 preempt_count = PREEMPT_NEED_RESCHED;
+unsigned long per_cpu_offset[MACHINE_CPUS];
+DEFINE_PER_CPU(u32, preempt_count) = PREEMPT_NEED_RESCHED;
 __thread int this_cpu;
 __thread struct task_struct *current;
 
-static struct task_struct tasks[NR_CPUS];
+static struct task_struct tasks[MACHINE_CPUS];
 static cpu_set_t allowed;
 /* The reader sleeps on @bell. It is rung only while @armed. */
 static sem_t bell;
@@ -44,7 +42,6 @@ static void *map_small_pages(size_t bytes)
 
 static void add_cpu(int cpu)
 {
-	extern char __start_percpu[], __stop_percpu[];
 	size_t bytes = __stop_percpu - __start_percpu;
 	void *copy = memcpy(map_small_pages(bytes), __start_percpu, bytes);
 
@@ -63,8 +60,8 @@ void machine_boot(void)
 {
 	int cpu;
 
-	if (sched_getaffinity(0, sizeof(allowed), &allowed) || CPU_COUNT(&allowed) < NR_CPUS)
-		errx(EXIT_FAILURE, "this needs %d CPUs", NR_CPUS);
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) || CPU_COUNT(&allowed) < MACHINE_CPUS)
+		errx(EXIT_FAILURE, "this needs %d CPUs", MACHINE_CPUS);
 	for_each_possible_cpu(cpu)
 		add_cpu(cpu);
 	machine_become(0);
@@ -75,7 +72,7 @@ void machine_boot(void)
 	shadow_entry(subject_rdtsc);
 
 	sem_init(&bell, 0, 0);
-	ksled_rings_init(map_small_pages((size_t)NR_CPUS * MACHINE_RING_BYTES), MACHINE_RING_SLOTS,
+	ksled_rings_init(map_small_pages((size_t)MACHINE_CPUS * MACHINE_RING_BYTES), MACHINE_RING_SLOTS,
 			 machine_cursors);
 	ksled_rings_start(false);
 }

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What kernel.h is to the module's C, this is to its assembly. */
+
+#define KSLED_PREEMPT_COUNT		preempt_count
+#define KSLED_HARDIRQ_BYTE		2
+#define KSLED_PREEMPT_DEC		decl
+
+#define SYM_L_GLOBAL(name)		.globl name
+#define SYM_F_ALIGN			.balign 16
+#define SYM_START(name, linkage, align)	linkage(name); align; name:
+#define SYM_FUNC_END(name)		.type name, @function; .size name, . - name
+#define SYM_DATA_START(name)		.globl name; name:
+#define SYM_DATA_END(name)		.size name, . - name
+#define PER_CPU_VAR(var)		%gs:(var)(%rip)
+#define RET				ret; int3
+#define ENDBR				endbr64
+#define ANNOTATE_NOENDBR
+#define CALL_DEPTH_ACCOUNT
+#define _ASM_NOKPROBE(name)
