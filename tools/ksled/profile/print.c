@@ -7,7 +7,9 @@
 
 static void add_columns(struct printer *printer, const struct rows *rows)
 {
-	static const char * const counts[] = { "inferred", "left", "untracked", "uncounted", "open" };
+	static const char * const counts[] = {
+		"inferred", "inferred_children", "left", "untracked", "uncounted", "open"
+	};
 	struct columns *columns = &printer->columns;
 
 	*columns = (struct columns){};
@@ -62,6 +64,7 @@ static void print_row(const struct printer *printer, const struct rows *rows,
 	for (size_t i = 0; i < rows->nr_fields; i++)
 		print_cell(printer, &rows->fields[i], row_cell(rows, row, &rows->fields[i]));
 	table_number(table, sums->inferred);
+	table_number(table, sums->inferred_children);
 	table_number(table, sums->left);
 	table_number(table, sums->untracked);
 	table_number(table, sums->uncounted);

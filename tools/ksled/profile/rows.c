@@ -79,6 +79,7 @@ static void row_update(struct profile_row *row, const struct ksled_sums *now)
 		.calls = now->calls - before->calls,
 		.left = now->left - before->left,
 		.inferred = now->inferred - before->inferred,
+		.inferred_children = now->inferred_children - before->inferred_children,
 		.untracked = now->untracked - before->untracked,
 		.total = now->total - before->total,
 		.self = now->self - before->self,
@@ -176,12 +177,13 @@ static struct cell bound_cell(const struct rows *rows, const struct profile_row 
 	return (struct cell){ CELL_NS, edge, .mark = "<" };
 }
 
-static struct cell time_cell(const struct rows *rows, const struct ksled_sums *sums, uint64_t cycles)
+static struct cell time_cell(const struct rows *rows, const struct ksled_sums *sums, uint64_t cycles,
+			     bool inferred)
 {
 	if (!sums_timed(sums))
 		return (struct cell){};
 	return (struct cell){ CELL_NS, to_ns(rows, cycles),
-			      .mark = sums->inferred ? "~" : sums->left ? ">" : "" };
+			      .mark = inferred ? "~" : sums->left ? ">" : "" };
 }
 
 static struct cell ratio_cell(uint64_t dividend, uint64_t divisor)
@@ -214,9 +216,9 @@ struct cell row_cell(const struct rows *rows, const struct profile_row *row,
 	case QUANTITY_CALLS:
 		return (struct cell){ CELL_COUNT, sums->calls };
 	case QUANTITY_TOTAL:
-		return time_cell(rows, sums, sums->total);
+		return time_cell(rows, sums, sums->total, sums->inferred);
 	case QUANTITY_SELF:
-		return time_cell(rows, sums, sums->self);
+		return time_cell(rows, sums, sums->self, sums->inferred || sums->inferred_children);
 	case QUANTITY_P50:
 		return bound_cell(rows, row, 50);
 	case QUANTITY_P99:
