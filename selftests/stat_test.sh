@@ -68,5 +68,22 @@ test_percentiles_and_histogram()
 			       sh -c "$work" | columns calls | xargs)"
 }
 
+# The exit of fix_indirect() is inferred, which makes its caller's self time a bound too.
+test_the_caller_of_an_inferred_call_is_marked()
+{
+	local work='fixcall fix_around 0 3 >/dev/null'
+
+	ksled stat -m ksled_fix --format csv -- sh -c "$work" >out
+	same "fix_around 0 3" "$(columns function inferred inferred_children <out | grep around)"
+	ksled stat -m ksled_fix -- sh -c "$work" | grep -E '^ *3 +[0-9.]+ .?s +~.* fix_around'
+}
+
+test_a_module_that_never_loads_is_a_failure()
+{
+	ksled stat -m absent --wait -- true >out 2>err && return 1
+	same "" "$(<out)"
+	grep -q 'absent was never loaded' err
+}
+
 modprobe -a ksled ksled_fix
 run_tests

@@ -1,28 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled blocks: count basic blocks while a command runs. blocks/ places and prints them. */
 #include "blocks/coverage.h"
-#include "live/selection.h"
-#include "live/watch.h"
+#include "live/subject.h"
 #include "print/outfile.h"
 #include "print/terminal.h"
 #include "print/units.h"
 #include "types/types.h"
 
 struct blocks {
-	struct selection selection;
+	struct subject subject;
 	struct module_search search;
-	struct watch watch;
-	const char *user;
 	const char *lcov_path;
 	enum format format;
 	bool format_given;
 	bool source;
-	bool wait;
 	bool no_pager;
 
 	struct outfile lcov;
-	struct ksled_filter *filter;
-	struct ksled_device *device;
 	struct ksled_counting *counting;
 	struct coverage coverage;
 };
@@ -38,24 +32,19 @@ static void opt_own_format(const struct opt *opt, const char *text)
 static void parse(struct blocks *b, int argc, char **argv)
 {
 	const struct opt opts[] = {
-		SELECTION_OPTIONS(&b->selection),
+		SUBJECT_OPTIONS(&b->subject),
+		USER_OPTION(&b->subject),
 		{ 0, "format", "FORMAT", "table (the default), csv or json", opt_own_format, b },
 		{ 0, "source", NULL, "show the counts beside the source", opt_flag, &b->source },
 		{ 0, "lcov", "FILE", "write FILE for genhtml; - is standard output", opt_string,
 		  &b->lcov_path },
 		{ 0, "debuginfo", "FILE", "a module's file with DWARF; may be repeated",
 		  opt_debuginfo, &b->search.files },
-		{ 'd', "duration", "TIME", "stop after TIME, such as 10s", opt_period,
-		  &b->watch.duration_ns },
-		{ 'u', "user", "USER", "run COMMAND as USER", opt_string, &b->user },
-		{ 0, "wait", NULL, "accept a module that is not installed", opt_flag, &b->wait },
 		PAGER_OPTION(&b->no_pager),
 		{}
 	};
 
 	b->search.command = parse_operands(&cmd_blocks, argc, argv, opts);
-	if (b->user && !*b->search.command)
-		errx(EXIT_USAGE, "--user needs a command to run");
 	if (b->lcov_path && !*b->lcov_path)
 		errx(EXIT_USAGE, "--lcov needs a file, or - for standard output");
 }
@@ -80,13 +69,15 @@ static bool has_sleds(const struct ksled_device *device, const char *name)
 /* Say what is amiss with the modules seen so far, and return false. */
 static bool check_selection(const struct blocks *b)
 {
-	for (size_t i = 0; i < b->selection.modules.count; i++) {
-		if (!has_sleds(b->device, b->selection.modules.list[i]))
+	const struct subject *s = &b->subject;
+
+	for (size_t i = 0; i < s->selection.modules.count; i++) {
+		if (!has_sleds(s->device, s->selection.modules.list[i]))
 			return false;
 	}
-	if (selection_unseen(&b->selection, b->device))
+	if (selection_unseen(&s->selection, s->device))
 		return true;
-	if (!selection_check_globs(&b->selection, b->device))
+	if (!selection_check_globs(&s->selection, s->device))
 		return false;
 	if (ksled_counting_get_info(b->counting)->functions)
 		return true;
@@ -96,18 +87,18 @@ static bool check_selection(const struct blocks *b)
 
 static void start(struct blocks *b)
 {
-	const struct ksled_counting_config config = { sizeof(config), b->filter };
+	struct subject *s = &b->subject;
+	const struct ksled_counting_config config = { sizeof(config), s->filter };
 
-	b->device = device_open();
-	for (size_t i = 0; i < b->selection.modules.count; i++)
-		check(ksled_device_attach(b->device, b->selection.modules.list[i], true));
-	check(ksled_counting_new(b->device, &config, &b->counting));
+	subject_attach(s);
+	check(ksled_counting_new(s->device, &config, &b->counting));
 	check(ksled_counting_start(b->counting));
 	if (!check_selection(b))
 		exit(EXIT_FAILURE);
 
-	watch_start(&b->watch);
-	if (!b->watch.workload.argv && !b->watch.duration_ns)
+	subject_catch_signals(s);
+	watch_release(&s->watch);
+	if (subject_is_endless(s))
 		warnx("counting; press Ctrl-C to stop");
 }
 
@@ -115,7 +106,7 @@ static void start(struct blocks *b)
 static bool check_late(const struct blocks *b)
 {
 	const struct ksled_counting_info *info = ksled_counting_get_info(b->counting);
-	const char *unseen = selection_unseen(&b->selection, b->device);
+	const char *unseen = selection_unseen(&b->subject.selection, b->subject.device);
 
 	selection_warn_of_loads(info->late_loads, "counted", info->missed_loads, "uncounted");
 	if (unseen)
@@ -126,20 +117,20 @@ static bool check_late(const struct blocks *b)
 
 static bool count(struct blocks *b)
 {
+	struct subject *s = &b->subject;
 	int ret = 0;
 
-	while (ret >= 0 && !watch_is_over(&b->watch))
-		ret = ksled_counting_poll(b->counting, b->watch.signals,
-					  watch_timeout_ms(&b->watch));
+	while (ret >= 0 && !subject_is_over(s))
+		ret = ksled_counting_poll(b->counting, s->wakeups, watch_timeout_ms(&s->watch));
 	if (ret < 0 || ksled_counting_stop(b->counting)) {
 		warnx("%s", ksled_error());
 		return false;
 	}
-	if (workload_failed_to_start(&b->watch.workload) || !check_late(b))
+	if (workload_failed_to_start(&s->watch.workload) || !check_late(b))
 		return false;
 
-	coverage_gather(&b->coverage, b->device, b->counting, &b->search,
-			b->selection.modules.count > 1);
+	coverage_gather(&b->coverage, s->device, b->counting, &b->search,
+			s->selection.modules.count > 1);
 	return true;
 }
 
@@ -227,11 +218,7 @@ static int run(int argc, char **argv)
 	bool done;
 
 	parse(&b, argc, argv);
-	b.filter = selection_filter(&b.selection);
-	for (size_t i = 0; i < b.selection.modules.count; i++)
-		module_require(b.selection.modules.list[i], b.wait);
-	if (*b.search.command)
-		workload_prepare(&b.watch.workload, b.search.command, b.user);
+	subject_prepare(&b.subject, b.search.command);
 	if (b.lcov_path)
 		outfile_open(&b.lcov, b.lcov_path, "");
 	if (b.lcov.file == stdout && (b.source || b.format_given))
@@ -242,12 +229,10 @@ static int run(int argc, char **argv)
 
 	/* Close first, or an awaited load would wait for the pager. */
 	ksled_counting_free(b.counting);
-	ksled_device_close(b.device);
-	status = watch_finish(&b.watch);
+	status = subject_finish(&b.subject);
 	done = done && report(&b);
 
 	coverage_uninit(&b.coverage);
-	ksled_filter_free(b.filter);
 	free(b.search.files.list);
 	return done || status ? status : EXIT_FAILURE;
 }

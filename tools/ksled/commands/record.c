@@ -5,43 +5,31 @@
  * Once the recording exists, failures return instead of exiting, so that its
  * temporary file is removed.
  */
-#include <sys/epoll.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "live/processes.h"
-#include "live/selection.h"
-#include "live/watch.h"
+#include "live/subject.h"
 #include "print/units.h"
 #include "record/output.h"
 #include "record/trigger.h"
 #include "types/types.h"
 
 struct record {
-	struct selection selection;
+	struct subject subject;
 	struct output output;
 	struct type_search search;
-	struct processes processes;
 	struct triggers triggers;
-	struct watch watch;
-	const char *user;
 	uint64_t ring_bytes;
 	uint32_t max_snapshots;
 	bool retval;
 	bool args;
-	bool wait;
 	bool flight;
 	bool panic_dump;
-	bool only_command;
 	bool rdtsc;
 
-	struct ksled_filter *filter;
-	struct ksled_device *device;
 	struct ksled_recording *recording;
-	int events;		/* epoll: signals, and the end of @processes */
 	void *types;		/* of the load that is being patched */
 	size_t types_bytes;
-	bool checked;		/* the selection has been held against every module */
 };
 
 /* Returns true, after saying why, if @ret is an error of the library's. */
@@ -65,65 +53,38 @@ static char *command_line(int argc, char **argv)
 	return must(text);
 }
 
-static void attach(struct record *r)
-{
-	const struct strings *modules = &r->selection.modules;
-
-	r->device = device_open();
-	for (size_t i = 0; i < modules->count; i++)
-		check(ksled_device_attach(r->device, modules->list[i], true));
-
-	r->checked = !selection_unseen(&r->selection, r->device);
-	if (r->checked && (!selection_check_globs(&r->selection, r->device) ||
-			   !selection_check_traceable(r->filter, r->device)))
-		exit(EXIT_FAILURE);
-}
-
 static void catch_signals(struct record *r)
 {
-	struct epoll_event event = { EPOLLIN };
-
-	r->watch.snapshots = r->flight;
-	watch_catch_signals(&r->watch);
-	r->events = epoll_create1(EPOLL_CLOEXEC);
-	if (r->events < 0 || epoll_ctl(r->events, EPOLL_CTL_ADD, r->watch.signals, &event))
-		err(EXIT_FAILURE, "cannot catch signals");
+	r->subject.watch.snapshots = r->flight;
+	subject_catch_signals(&r->subject);
 
 	/* Let the write fail instead. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 }
 
-/* With a command, or children to follow, the end of the named processes is not the end. */
-static bool should_stop(struct record *r)
-{
-	bool ended = processes_ended(&r->processes, r->events);
-
-	return watch_is_over(&r->watch) ||
-	       (ended && !r->watch.workload.argv && !r->processes.children);
-}
-
 static int drain_until_done(struct record *r)
 {
 	/* The command may have died before we caught SIGCHLD. */
-	bool stop = should_stop(r), last;
+	bool stop = subject_is_over(&r->subject), last;
+	struct watch *watch = &r->subject.watch;
 	int ret;
 
 	/* The last round does not wait. It catches a trigger that fired at the very end. */
 	do {
-		int timeout_ms = watch_timeout_ms(&r->watch);
+		int timeout_ms = watch_timeout_ms(watch);
 
 		last = stop || !timeout_ms;
-		ret = ksled_recording_poll(r->recording, r->events,
-					   last || r->watch.snapshot_wanted ? 0 : timeout_ms);
+		ret = ksled_recording_poll(r->recording, r->subject.wakeups,
+					   last || watch->snapshot_wanted ? 0 : timeout_ms);
 		if (ret < 0)
 			return ret;
 		if (!last && ret & KSLED_WOKE_FD)
-			stop = should_stop(r);
-		if (!(ret & KSLED_WOKE_TRIGGER) && !r->watch.snapshot_wanted)
+			stop = subject_is_over(&r->subject);
+		if (!(ret & KSLED_WOKE_TRIGGER) && !watch->snapshot_wanted)
 			continue;
 
-		r->watch.snapshot_wanted = false;
+		watch->snapshot_wanted = false;
 		ret = output_snapshot(&r->output, r->recording);
 		if (ret || r->output.snapshots == r->max_snapshots)
 			return ret;
@@ -133,10 +94,10 @@ static int drain_until_done(struct record *r)
 
 static int start(struct record *r)
 {
-	int ret = processes_add(&r->processes, r->recording);
+	int ret = processes_add(&r->subject.processes, r->recording);
 
-	if (!ret && r->only_command)
-		ret = ksled_recording_add_task(r->recording, r->watch.workload.pid, true);
+	if (!ret && r->subject.only_command)
+		ret = ksled_recording_add_task(r->recording, r->subject.watch.workload.pid, true);
 	return ret ?: ksled_recording_start(r->recording);
 }
 
@@ -144,49 +105,38 @@ static int capture(struct record *r)
 {
 	if (r->flight)
 		warnx("recording; 'kill -USR2 %d' saves a snapshot", getpid());
-	else if (!r->watch.workload.argv && !r->watch.duration_ns)
+	else if (subject_is_endless(&r->subject))
 		warnx("recording; press Ctrl-C to stop");
-	watch_release(&r->watch);
+	watch_release(&r->subject.watch);
 	return drain_until_done(r) ?: ksled_recording_stop(r->recording);
 }
 
 /* Awaited modules can be checked only now. Returns false if the selection came to nothing. */
 static bool check_late(const struct record *r)
 {
-	const struct ksled_recording_info *totals = ksled_recording_get_info(r->recording);
-	const char *unseen = selection_unseen(&r->selection, r->device);
+	const struct ksled_recording_info *info = ksled_recording_get_info(r->recording);
+	const struct subject *s = &r->subject;
 
-	selection_warn_of_loads(totals->late_loads, "patched", totals->missed_loads, "untraced");
-	if (totals->untracked)
+	selection_warn_of_loads(info->late_loads, "patched", info->missed_loads, "untraced");
+	if (info->untracked)
 		warnx("warning: the triggers could not follow %s call%s",
-		      text_count(totals->untracked).s, plural(totals->untracked));
-	if (!ksled_device_mod(r->device, 0)) {
-		warnx("%s was never %s, so there is no trace to save", unseen,
-		      totals->missed_loads ? "attached" : "loaded");
-		return false;
-	}
-	if (unseen)
-		warnx("warning: %s was never loaded", unseen);
-	if (unseen || r->checked)
-		return true;
-
-	/* The trace is worth keeping even so. */
-	triggers_check(&r->triggers, r->device);
-	if (!selection_check_globs(&r->selection, r->device))
-		return totals->functions;
-	return selection_check_traceable(r->filter, r->device);
+		      text_count(info->untracked).s, plural(info->untracked));
+	if (!s->checked && !selection_unseen(&s->selection, s->device))
+		triggers_check(&r->triggers, s->device);
+	return subject_check_late(s, info->functions, info->missed_loads);
 }
 
 static bool record(struct record *r)
 {
-	if (failed(start(r)) || (r->checked && !triggers_check(&r->triggers, r->device)))
+	struct subject *s = &r->subject;
+
+	if (failed(start(r)) || (s->checked && !triggers_check(&r->triggers, s->device)))
 		return false;
-	if (failed(capture(r)) || workload_failed_to_start(&r->watch.workload) || !check_late(r))
+	if (failed(capture(r)) || workload_failed_to_start(&s->watch.workload) || !check_late(r))
 		return false;
 
 	/* Restore the text before the time that compression takes. */
-	ksled_device_close(r->device);
-	r->device = NULL;
+	subject_detach(s);
 	return !failed(output_save(&r->output, r->recording, r->flight));
 }
 
@@ -202,7 +152,10 @@ static void opt_clock(const struct opt *opt, const char *text)
 static char **parse(struct record *r, int argc, char **argv)
 {
 	const struct opt opts[] = {
-		SELECTION_OPTIONS(&r->selection),
+		SUBJECT_OPTIONS(&r->subject),
+		PID_OPTIONS(&r->subject),
+		ONLY_COMMAND_OPTION(&r->subject),
+		USER_OPTION(&r->subject),
 		{ 'o', "output", "FILE", "write FILE, not " DEFAULT_TRACE, opt_string,
 		  &r->output.path },
 		{ 0, "retval", NULL, "also record return values", opt_flag, &r->retval },
@@ -211,36 +164,19 @@ static char **parse(struct record *r, int argc, char **argv)
 		  &r->search.without },
 		{ 0, "debuginfo", "FILE", "a module's file with DWARF; may be repeated",
 		  opt_debuginfo, &r->search.files },
-		{ 'p', "pid", "LIST", "only these processes, with all their threads", opt_pids,
-		  &r->processes },
-		{ 0, "children", NULL, "with --pid: also the processes that they start", opt_flag,
-		  &r->processes.children },
-		{ 0, "only-command", NULL, "only COMMAND and its children", opt_flag,
-		  &r->only_command },
 		{ 0, "flight", NULL, "keep only the latest events; SIGUSR2 saves them", opt_flag,
 		  &r->flight },
 		{ 0, "trigger", "GLOB:WHEN", "save them after a slow call or an error", opt_trigger,
 		  &r->triggers },
-		{ 0, "snapshots", "N", "stop after N snapshots", opt_number, &r->max_snapshots },
+		{ 0, "snapshots", "N", "stop after N snapshots", opt_count, &r->max_snapshots },
 		{ 0, "panic-dump", NULL, "print the last events if the kernel panics", opt_flag,
 		  &r->panic_dump },
-		{ 'd', "duration", "TIME", "stop after TIME, such as 10s", opt_time,
-		  &r->watch.duration_ns },
-		{ 'u', "user", "USER", "run COMMAND as USER", opt_string, &r->user },
-		{ 0, "wait", NULL, "accept a module that is not installed", opt_flag, &r->wait },
 		{ 0, "ring-size", "SIZE", "each CPU's buffer, a power of two such as 32M",
 		  opt_bytes, &r->ring_bytes },
 		{ 0, "clock", "CLOCK", "rdtscp (the default) or rdtsc", opt_clock, &r->rdtsc },
 		{}
 	};
 	char **command = parse_operands(&cmd_record, argc, argv, opts);
-
-	if (r->user && !*command)
-		errx(EXIT_USAGE, "--user needs a command to run");
-	if (r->only_command && !*command)
-		errx(EXIT_USAGE, "--only-command needs a command to run");
-	if (r->processes.children && !r->processes.count)
-		errx(EXIT_USAGE, "--children needs --pid");
 
 	r->flight |= r->triggers.count != 0;
 	r->retval |= r->triggers.on_errors;
@@ -256,7 +192,7 @@ static bool needs_types(const struct record *r, const struct ksled_mod *mod)
 	for (size_t i = 0; i < mod->nr_funcs; i++) {
 		const struct ksled_func *func = ksled_mod_func(mod, i);
 
-		if (func->flags & KSLED_FN_LOG_ARGS && ksled_filter_match(r->filter, func))
+		if (func->flags & KSLED_FN_LOG_ARGS && ksled_filter_match(r->subject.filter, func))
 			return true;
 	}
 	return r->retval || r->args;
@@ -265,7 +201,7 @@ static bool needs_types(const struct record *r, const struct ksled_mod *mod)
 /* Only the compiler can give arguments to one function and not to the rest. */
 static void check_arg_rules(const struct record *r, const struct ksled_mod *mod)
 {
-	const struct rules *rules = &r->selection.rules;
+	const struct rules *rules = &r->subject.selection.rules;
 
 	for (const struct ksled_rule *rule = rules->list; rule < rules->list + rules->count; rule++) {
 		for (size_t i = 0; rule->args && i < mod->nr_funcs; i++) {
@@ -308,19 +244,19 @@ static void create_recording(struct record *r, const char *command)
 		.size = sizeof(config),
 		.path = r->output.path,
 		.command = command,
-		.filter = r->filter,
+		.filter = r->subject.filter,
 		.options = KSLED_OPT_IRQS | (r->retval ? KSLED_OPT_RETVAL : 0) |
 			   (r->args ? KSLED_OPT_ARGS : 0) | (r->flight ? KSLED_OPT_OVERWRITE : 0) |
 			   (r->panic_dump ? KSLED_OPT_PANIC_DUMP : 0) |
 			   (r->rdtsc ? KSLED_OPT_RDTSC : 0) |
-			   (r->processes.count || r->only_command ? KSLED_OPT_TASKS : 0),
+			   (subject_has_tasks(&r->subject) ? KSLED_OPT_TASKS : 0),
 		.ring_bytes = MIN(r->ring_bytes, UINT32_MAX),
 		.before_patch = before_patch,
 		.after_patch = after_patch,
 		.ctx = r,
 	};
 
-	check(ksled_recording_new(r->device, &config, &r->recording));
+	check(ksled_recording_new(r->subject.device, &config, &r->recording));
 }
 
 static int run(int argc, char **argv)
@@ -330,27 +266,20 @@ static int run(int argc, char **argv)
 	bool saved;
 	int status;
 
-	r.filter = selection_filter(&r.selection);
-	for (size_t i = 0; i < r.selection.modules.count; i++)
-		module_require(r.selection.modules.list[i], r.wait);
-	if (*command)
-		workload_prepare(&r.watch.workload, command, r.user);
-	attach(&r);
+	subject_prepare(&r.subject, command);
+	subject_attach(&r.subject);
+	subject_check(&r.subject);
 	catch_signals(&r);
-	processes_watch(&r.processes, r.events);
 	create_recording(&r, line);
 
 	saved = record(&r);
 
 	ksled_recording_free(r.recording);
-	ksled_device_close(r.device);
-	ksled_filter_free(r.filter);
 	type_search_uninit(&r.search);
 	triggers_uninit(&r.triggers);
-	free(r.processes.pids);
 	free(r.types);
 	free(line);
-	status = watch_finish(&r.watch);
+	status = subject_finish(&r.subject);
 	return saved || status ? status : EXIT_FAILURE;
 }
 

@@ -13,24 +13,23 @@ struct stat_command {
 
 static char **parse(struct stat_command *c, int argc, char **argv)
 {
-	struct session *session = &c->session;
+	struct selection *selection = &c->session.subject.selection;
 	const struct opt opts[] = {
-		SESSION_OPTIONS(session),
+		SESSION_OPTIONS(&c->session),
+		ONLY_COMMAND_OPTION(&c->session.subject),
+		USER_OPTION(&c->session.subject),
 		{ 'n', "limit", "N", "only the first N rows", opt_count, &c->printer.limit },
 		{ 0, "histogram", "GLOB", "how this function's durations are spread", opt_string,
 		  &c->histogram },
 		FORMAT_OPTION(&c->printer.format),
-		{ 0, "only-command", NULL, "only COMMAND and its children", opt_flag,
-		  &session->only_command },
-		{ 'u', "user", "USER", "run COMMAND as USER", opt_string, &session->user },
 		PAGER_OPTION(&c->no_pager),
 		{}
 	};
 	char **command = parse_operands(&cmd_stat, argc, argv, opts);
 
 	/* No other function would be shown, and a misspelt name is then caught before the run. */
-	if (c->histogram && !session->selection.include.count && !session->selection.rules.count)
-		strings_add(&session->selection.include, c->histogram);
+	if (c->histogram && !selection->include.count && !selection->rules.count)
+		strings_add(&selection->include, c->histogram);
 	return command;
 }
 
@@ -40,7 +39,7 @@ static bool profile(struct stat_command *c)
 	struct rows *rows = &session->rows;
 	bool good = true;
 
-	if (!session->watch.workload.argv && !session->watch.duration_ns)
+	if (subject_is_endless(&session->subject))
 		warnx("profiling; press Ctrl-C to stop");
 	while (good && !session->over)
 		good = session_wait(session, UINT64_MAX);
@@ -51,7 +50,8 @@ static bool profile(struct stat_command *c)
 
 	for (size_t i = 0; c->histogram && i < rows->nr_all; i++)
 		rows->all[i]->chosen = ksled_func_match(rows->all[i]->whole.func, c->histogram);
-	return !workload_failed_to_start(&session->watch.workload) && session_check_late(session);
+	return !workload_failed_to_start(&session->subject.watch.workload) &&
+	       session_check_late(session);
 }
 
 static void print(struct stat_command *c)
@@ -84,7 +84,7 @@ static int run(int argc, char **argv)
 	status = session_finish(&c.session);
 	if (done)
 		print(&c);
-	session_free(&c.session);
+	rows_free(&c.session.rows);
 	return done || status ? status : EXIT_FAILURE;
 }
 

@@ -55,7 +55,8 @@ static void open_display(struct top *top)
 	    !isatty(STDOUT_FILENO))
 		return;
 	top->display = display_open(&top->session.rows);
-	if (top->display && epoll_ctl(top->session.wakeups, EPOLL_CTL_ADD, STDIN_FILENO, &event)) {
+	if (top->display &&
+	    epoll_ctl(top->session.subject.wakeups, EPOLL_CTL_ADD, STDIN_FILENO, &event)) {
 		display_close(top->display);
 		top->display = NULL;
 	}
@@ -121,7 +122,7 @@ static int run(int argc, char **argv)
 		warnx("%s", ksled_error());
 	done = done && session_check_late(&top.session);
 	session_finish(&top.session);
-	session_free(&top.session);
+	rows_free(&top.session.rows);
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

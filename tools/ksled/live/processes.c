@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The running processes that record keeps to. */
+/* The running processes that a measurement keeps to. */
 #include <ctype.h>
 #include <errno.h>
 #include <sys/epoll.h>

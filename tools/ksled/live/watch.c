@@ -43,12 +43,6 @@ void watch_release(struct watch *watch)
 	workload_release(&watch->workload);
 }
 
-void watch_start(struct watch *watch)
-{
-	watch_catch_signals(watch);
-	watch_release(watch);
-}
-
 int watch_timeout_ms(const struct watch *watch)
 {
 	uint64_t now = now_ns();

@@ -33,8 +33,6 @@ struct watch {
 void watch_catch_signals(struct watch *watch);
 /* Start the clock and release the command. */
 void watch_release(struct watch *watch);
-/* Both of those. */
-void watch_start(struct watch *watch);
 /* For poll(): the time that is left. */
 int watch_timeout_ms(const struct watch *watch);
 bool watch_is_over(struct watch *watch);
