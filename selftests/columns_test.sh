@@ -18,7 +18,7 @@ begins()
 }
 
 SUMS=module,function,calls,total_ns,self_ns,p50_below_ns,p99_below_ns,max_ns
-SUMS+=,inferred,left,untracked,uncounted,open,id
+SUMS+=,inferred,left,untracked,uncounted,open,id,inferred_children
 BLOCKS=module,function,offset,count,saturated,cold,file,line
 
 test_list()

@@ -7,8 +7,8 @@
 
 static void add_columns(struct printer *printer, const struct rows *rows)
 {
-	static const char * const counts[] = {
-		"inferred", "inferred_children", "left", "untracked", "uncounted", "open"
+	static const char * const keys[] = {
+		"inferred", "left", "untracked", "uncounted", "open", "id", "inferred_children"
 	};
 	struct columns *columns = &printer->columns;
 
@@ -26,9 +26,8 @@ static void add_columns(struct printer *printer, const struct rows *rows)
 						      COLUMN_RIGHT, 0,
 						      i == rows->sort ? 0 : field->spare });
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
-		columns_add(columns, (struct column){ counts[i] });
-	columns_add(columns, (struct column){ "id" });
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		columns_add(columns, (struct column){ keys[i] });
 	columns_add(columns, FUNCTION_COLUMN);
 	columns_add(columns, NOTE_COLUMN);
 }
@@ -64,12 +63,12 @@ static void print_row(const struct printer *printer, const struct rows *rows,
 	for (size_t i = 0; i < rows->nr_fields; i++)
 		print_cell(printer, &rows->fields[i], row_cell(rows, row, &rows->fields[i]));
 	table_number(table, sums->inferred);
-	table_number(table, sums->inferred_children);
 	table_number(table, sums->left);
 	table_number(table, sums->untracked);
 	table_number(table, sums->uncounted);
 	table_number(table, row_open(row));
 	table_number(table, row->id);
+	table_number(table, sums->inferred_children);
 	table_text(table, row->label);
 	table_colour(table, COLOUR_DIM);
 	table_text(table, phrase_text(&note));
