@@ -306,6 +306,18 @@ static void diff_pairs_across_a_rebuild(void **state)
 	synth_free(new);
 }
 
+/* Only one of the rows has a note. */
+static void no_row_ends_in_a_space(void **state)
+{
+	struct synth *s = synth_new(1);
+
+	synth_on(s, 0, 1);
+	synth_call(s, 10, 20, synth_func(s, "whole"), 0);
+	synth_entry(s, 30, synth_func(s, "never_ends"), 0);
+	assert_contains(shell("ksled report -i %s", synth_save(s))->out, "  whole\n");
+	synth_free(s);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -318,6 +330,7 @@ int main(void)
 		cmocka_unit_test(percentiles_are_within_one_percent),
 		cmocka_unit_test(tracer_share_is_subtracted),
 		cmocka_unit_test(diff_pairs_across_a_rebuild),
+		cmocka_unit_test(no_row_ends_in_a_space),
 	};
 
 	return cmocka_run_group_tests_name("report", tests, setup, teardown);

@@ -163,6 +163,22 @@ static void fit(struct layout *layout, int width)
 	free(dropped.s);
 }
 
+/* libsmartcols pads every column but the last, even where the rest of a row is empty. */
+static void print_trimmed(struct libscols_table *table)
+{
+	char *text = NULL, *rest, *line;
+
+	scols_print_table_to_string(table, &text);
+	for (line = strtok_r(must(text), "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		size_t len = strlen(line);
+
+		while (len && line[len - 1] == ' ')
+			len--;
+		printf("%.*s\n", (int)len, line);
+	}
+	free(text);
+}
+
 void layout_finish(struct layout *layout)
 {
 	if (terminal_width() && layout->line)
@@ -171,7 +187,7 @@ void layout_finish(struct layout *layout)
 		if (p->hidden)
 			scols_column_set_flags(p->out, SCOLS_FL_HIDDEN);
 	}
-	scols_print_table(layout->table);
+	print_trimmed(layout->table);
 	scols_unref_table(layout->table);
 	free(layout->places);
 	free(layout);
