@@ -359,8 +359,11 @@ static const struct ksled_func *find_func(const struct ksled_device *device, u32
 {
 	const struct ksled_func *func = NULL;
 
-	for (size_t i = 0; !func && i < device->nr_loads; i++)
-		func = ksled_mod_func(&device->loads[i].mod->pub, id - device->loads[i].mod->first_func);
+	for (size_t i = 0; !func && i < device->nr_loads; i++) {
+		const struct mod *mod = device->loads[i].mod;
+
+		func = ksled_mod_func(&mod->pub, id - mod->first_func);
+	}
 	return func;
 }
 
