@@ -14,6 +14,10 @@
 /* The runner's own limit applies first. */
 #define NO_TIMEOUT	(24 * 60 * 60)
 
+/* A load that took all of the host would leave none for the CPU that patches. */
+#define BURST		600
+#define PAUSE_US	20000
+
 #define NEST_EVENTS	10
 #define COND_EVENTS	4
 
@@ -55,8 +59,8 @@ FIXTURE_TEARDOWN(stress)
 /* Calls and returns, and a conditional tail call. Each thread checks its results. */
 static void loads_start(struct loads *loads)
 {
-	loads->nest = (struct load) { "fix_nest", 0, 4, .burst = 300, .pause_us = 5000 };
-	loads->cond = (struct load) { "fix_cond", 1, 2, .burst = 300, .pause_us = 5000 };
+	loads->nest = (struct load) { "fix_nest", 0, 4, .burst = BURST, .pause_us = PAUSE_US };
+	loads->cond = (struct load) { "fix_cond", 1, 2, .burst = BURST, .pause_us = PAUSE_US };
 	load_start(&loads->nest);
 	load_start(&loads->cond);
 }
@@ -106,6 +110,8 @@ TEST_F_TIMEOUT(stress, patch_cycles, NO_TIMEOUT)
 		ASSERT_EQ(0, rig_unpatch(rig, self->fix, NULL));
 		ASSERT_TRUE(text_is_unchanged(&self->text))
 			TH_LOG("in cycle %d", cycle);
+		if (cycle % 50 == 49)
+			TH_LOG("%d cycles so far", cycle + 1);
 	}
 
 	/* After all that, what is patched under load still counts exactly. */
