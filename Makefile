@@ -89,6 +89,7 @@ lint-style:
 lint-shell:
 	@echo "  LINT    shellcheck"
 	@shellcheck $(sort $(SCRIPTS))
+	@zsh -n tools/packaging/completion/ksled.zsh
 
 # The same build as ever, but by a compiler that forgives nothing.
 STRICT = -s O=$(BUILD)/lint CC="$(CC) -Wall -Wextra -Werror"
@@ -98,6 +99,7 @@ lint-tools:
 	@$(MAKE) -C tools/lib $(STRICT)
 	@$(MAKE) -C tools/ksled $(STRICT)
 	@$(MAKE) -C selftests $(STRICT)
+	@$(MAKE) -C tools/bench $(STRICT)
 
 lint-tidy: lint-tools
 	@echo "  LINT    clang-tidy"

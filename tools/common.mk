@@ -12,7 +12,7 @@ PKG_CONFIG ?= pkg-config
 CLANG_TIDY ?= clang-tidy
 CFLAGS ?= -O2 -g
 
-# SSE4.2 gives CRC32C and the drain's shuffles.
+# SSE4.2 gives CRC32C.
 BASE_CFLAGS := -std=gnu11 -msse4.2 -D_GNU_SOURCE -I$(TOP) -I$(TOP)/tools/lib \
 	       -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	       -Wno-unused-parameter -Wno-missing-field-initializers

@@ -45,7 +45,7 @@ has_man_pages()
 # shellcheck disable=SC2046
 links()
 {
-	cc -o program -x c - $(pkg-config "$@" --cflags --libs libksled) ${1:+-static} <<-END &&
+	cc -o program -x c - $(pkg-config "$@" --cflags --libs ksled) ${1:+-static} <<-END &&
 	#include <ksled.h>
 	#include <libksled.h>
 	int main(int argc, char **argv)
@@ -63,7 +63,7 @@ builds_a_module()
 {
 	cp -r "$top/tools/examples/module" "$stage/lib/modules/$release/updates/ksled.symvers" . &&
 	make -s -C "$kdir" M="$dir/module" KSLED=blocks CONFIG_DEBUG_INFO_BTF_MODULES= \
-		KSLED_MK="$(pkg-config --variable=kbuild libksled)" \
+		KSLED_MK="$(pkg-config --variable=kbuild ksled)" \
 		KBUILD_EXTRA_SYMBOLS="$dir/ksled.symvers" &&
 	grep -aq depends=ksled module/ksled_tally.ko
 }

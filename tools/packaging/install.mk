@@ -43,7 +43,7 @@ install-tools: tools
 	$(call put,755,$(BUILD)/lib/$(SONAME),$(libdir))
 	$(call put,644,$(BUILD)/lib/libksled.a,$(libdir))
 	ln -sf $(SONAME) '$(libdir)/libksled.so'
-	$(call fill,libksled.pc.in,$(libdir)/pkgconfig/libksled.pc)
+	$(call fill,ksled.pc.in,$(libdir)/pkgconfig/ksled.pc)
 	$(call put,644,$(headers),$(DESTDIR)$(INCLUDEDIR))
 	$(call put,644,tools/packaging/ksled.mk,$(shared))
 	$(call put,644,module/ksled.mk module/ksled_api.h,$(shared)/module)
@@ -73,7 +73,7 @@ install-selftests: install-module install-tools
 
 uninstall:
 	rm -f '$(DESTDIR)$(BINDIR)/ksled' '$(DESTDIR)$(BASHDIR)/ksled' '$(DESTDIR)$(ZSHDIR)/_ksled'
-	rm -f $(foreach file,$(SONAME) libksled.so libksled.a pkgconfig/libksled.pc,'$(libdir)/$(file)')
+	rm -f $(foreach file,$(SONAME) libksled.so libksled.a pkgconfig/ksled.pc,'$(libdir)/$(file)')
 	rm -f $(foreach file,$(notdir $(headers)),'$(DESTDIR)$(INCLUDEDIR)/$(file)')
 	rm -f '$(DESTDIR)$(MANDIR)'/man1/ksled.1 '$(DESTDIR)$(MANDIR)'/man1/ksled-*.1
 	rm -rf '$(shared)' '$(dkms)'
