@@ -67,7 +67,7 @@ TEST_F_TIMEOUT(loader, init_and_exit, SLOW_TEST_SECONDS)
 
 	life = rig_module(&self->rig, 2);
 	EXPECT_EQ(KSLED_MODULE_LIVE, life->info.flags);
-	EXPECT_EQ(KSLED_FUNC_INIT, rig_function(life, "life_init")->flags);
+	EXPECT_EQ(KSLED_FUNC_INIT | KSLED_FUNC_LOOP, rig_function(life, "life_init")->flags);
 	EXPECT_EQ(KSLED_REASON_GONE, rig_function(life, "life_init")->reason);
 	EXPECT_EQ(0, rig_patch(&self->rig, life, "life_init"));
 
