@@ -30,15 +30,16 @@ test_signals()
 {
 	local snap='kill -USR2 $(cut -d " " -f 4 /proc/$PPID/stat)'
 
+	# Task switches take slots too. On a slow host, those of a wait would wrap a small ring.
 	echo precious >ksled.data.2
-	record "fixcall fix_other 0 5; $FLOOD; fixcall fix_empty 0 7; $snap; saved 1
-		fixcall fix_sleep 20; $snap; saved 3; fixcall fix_other 0 2" --flight
+	record "fixcall fix_other 0 5; ${FLOOD//3000/40000}; fixcall fix_empty 0 7; $snap; saved 1
+		fixcall fix_sleep 20; $snap; saved 3; fixcall fix_other 0 2" --flight --ring-size 1M
 	same "fix_other 2" "$(calls)"
 	same precious "$(cat ksled.data.2)"
 
 	look_at 1
 	same "7 " "$(reported fix_empty calls) $(reported fix_other calls)"
-	holds "$(reported fix_leaf calls) < 2 * 2048 && $(fact gaps) == 2"
+	holds "$(reported fix_leaf calls) < 2 * 32768 && $(fact gaps) == 2"
 
 	look_at 3
 	same "fix_sleep 1" "$(calls)"
