@@ -26,6 +26,8 @@ $(protos:=.o): %.o: %.c
 $(O)/obj/ksled/export/perfetto.o tidy/export/perfetto.c: $(gen)/perfetto.pb-c.h
 $(O)/obj/ksled/export/pprof.o tidy/export/pprof.c: $(gen)/pprof.pb-c.h
 $(O)/obj/ksled/export/flamegraph.o: export/flamegraph.js
+# Link-time optimization, which some distributions turn on, loses a label in asm().
+$(O)/obj/ksled/export/flamegraph.o: override CFLAGS += -fno-lto
 
 $(O)/lib/libksled.a: FORCE
 	@$(MAKE) -s -C ../lib O=$(O) $@
