@@ -12,9 +12,14 @@
  * store that changes nothing, and run the instruction again. Looking at the byte
  * would not do, as the next patch may have begun by then. A breakpoint that is
  * really there traps again and again, and so still oopses.
+ *
+ * On 6.1 the kprobe handler comes first. Finding no INT3 in memory, it runs the
+ * instruction again by itself, for ever. There the store is put before that handler.
  */
 #include <linux/kdebug.h>
+#include <linux/kprobes.h>
 #include <linux/module.h>
+#include <linux/version.h>
 #include <asm/processor.h>
 #include <asm/text-patching.h>
 #include <asm/tsc.h>
@@ -26,6 +31,7 @@
 #define SIGNATURE_TCG		0x54474354	/* "TCGT" */
 #define REPEAT_MS		5
 #define MAX_REPEATS		100
+#define CALL_WITHIN		64
 
 static DEFINE_PER_CPU(u64, last_trap);
 static DEFINE_PER_CPU(int, repeats);
@@ -34,10 +40,33 @@ static unsigned int retries;
 module_param(retries, uint, 0444);
 MODULE_PARM_DESC(retries, "About how many breakpoints have been retried");
 
+/* These two need interrupts off. */
+static notrace unsigned long text_open(void)
+{
+	unsigned long cr0 = native_read_cr0();
+
+	asm volatile("mov %0, %%cr0" : : "r" (cr0 & ~X86_CR0_WP) : "memory");
+	return cr0;
+}
+
+static notrace void text_close(unsigned long cr0)
+{
+	asm volatile("mov %0, %%cr0" : : "r" (cr0) : "memory");
+}
+
+/* The store is atomic, so it cannot undo another patcher's. */
+static notrace void translate_again(u8 *code)
+{
+	unsigned long cr0 = text_open();
+
+	asm volatile("lock orb $0, %0" : "+m" (*code) : : "cc");
+	text_close(cr0);
+	retries++;
+}
+
 static int emulator_on_trap(struct notifier_block *block, unsigned long trap, void *data)
 {
 	struct pt_regs *regs = ((struct die_args *)data)->regs;
-	unsigned long cr0 = native_read_cr0();
 	u8 *code;
 
 	if (trap != DIE_INT3 || user_mode(regs))
@@ -49,12 +78,8 @@ static int emulator_on_trap(struct notifier_block *block, unsigned long trap, vo
 	if (this_cpu_inc_return(repeats) > MAX_REPEATS)
 		return NOTIFY_DONE;
 
-	/* Interrupts are off. The store is atomic, so it cannot undo another patcher's. */
-	asm volatile("mov %[open], %%cr0; lock orb $0, %[code]; mov %[cr0], %%cr0"
-		     : [code] "+m" (*code) : [open] "r" (cr0 & ~X86_CR0_WP), [cr0] "r" (cr0)
-		     : "memory", "cc");
+	translate_again(code);
 	regs->ip = (unsigned long)code;
-	retries++;
 	return NOTIFY_STOP;
 }
 
@@ -63,11 +88,57 @@ static struct notifier_block emulator_block = {
 	.priority = INT_MIN,
 };
 
+static int (*kprobe_handler)(struct pt_regs *regs);
+
+static notrace int before_kprobe_handler(struct pt_regs *regs)
+{
+	u8 *code = (u8 *)regs->ip - INT3_INSN_SIZE;
+
+	if (!user_mode(regs) && READ_ONCE(*code) != INT3_INSN_OPCODE)
+		translate_again(code);
+	return kprobe_handler(regs);
+}
+
+/* Redirect the call in do_int3(). This early, no CPU is in it. */
+static int __init precede_kprobe_handler(void)
+{
+	struct kprobe probe = { .symbol_name = "kallsyms_lookup_name", .flags = KPROBE_FLAG_DISABLED };
+	unsigned long (*lookup)(const char *name);
+	int i, err = register_kprobe(&probe);
+	unsigned long cr0;
+	u8 *next;
+
+	if (err)
+		return err;
+	lookup = (void *)probe.addr;
+	unregister_kprobe(&probe);
+	kprobe_handler = (void *)lookup("kprobe_int3_handler");
+	next = (u8 *)lookup("do_int3");
+
+	for (i = 0; next && i < CALL_WITHIN; i++, next++) {
+		s32 *disp = (s32 *)(next - DISP32_SIZE);
+
+		if (next[-CALL_INSN_SIZE] != CALL_INSN_OPCODE || next + *disp != (u8 *)kprobe_handler)
+			continue;
+		local_irq_disable();
+		cr0 = text_open();
+		*disp = (u8 *)before_kprobe_handler - next;
+		text_close(cr0);
+		local_irq_enable();
+		return 0;
+	}
+	WARN(1, "do_int3() does not call the kprobe handler\n");
+	return -ENOENT;
+}
+
 static int __init emulator_init(void)
 {
+	int err;
+
 	if (cpuid_ebx(CPUID_HYPERVISOR) != SIGNATURE_TCG)
 		return -ENODEV;
-	return register_die_notifier(&emulator_block);
+	err = KERNEL_VERSION(6, 2, 0) > LINUX_VERSION_CODE ? precede_kprobe_handler() : 0;
+	return err ?: register_die_notifier(&emulator_block);
 }
 module_init(emulator_init);
 
