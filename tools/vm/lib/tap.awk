@@ -41,7 +41,12 @@ function end_program(verdict,	before, i)
 	cases = case_plan = 0
 }
 
-nested && /^# selftests: /	{ program = $NF }
+nested && /^# selftests: / {
+	if (program != "")
+		end_program("not ok " program ": no verdict")
+	program = $NF
+}
+
 nested && /^# 1\.\.[0-9]+/	{ case_plan += substr($2, 4) }
 nested && /^# (not )?ok [0-9]/	{ results[cases++] = substr($0, 3) }
 
