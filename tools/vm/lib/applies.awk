@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# usage: awk -f applies.awk -v kernel=NAME -v tier=test|soak|named KERNELS APPLIES PROGRAMS
+# usage: awk -f applies.awk -v kernel=NAME -v tier=test|soak|named -v share=K/N \
+#	     KERNELS APPLIES PROGRAMS
 #
-# Share out the test programs among VMs, and print "PROGRAM...:OPTIONS" for each
-# VM. Programs that were asked for by name run in either tier; say which are left out.
+# Share out the test programs among VMs, and print "PROGRAM...:OPTIONS" for every
+# Nth VM from the Kth. Programs that were asked for by name run in either tier; say
+# which are left out.
 
 function complain(message)
 {
@@ -33,7 +35,13 @@ function place(program, options,	key)
 	vm_programs[vm_of[key]] = vm_programs[vm_of[key]] program " "
 }
 
-BEGIN			{ vms = 0 }
+BEGIN {
+	vms = 0
+	split(share, part, "/")
+	if (share !~ /^[1-9][0-9]*\/[1-9][0-9]*$/ || part[1] > part[2])
+		die("a share is K/N, with K from 1 to N")
+}
+
 /^[ \t]*(#|$)/		{ next }
 FILENAME == ARGV[1]	{ known[$1]; next }
 
@@ -69,8 +77,10 @@ FILENAME == ARGV[2] {
 }
 
 END {
-	if (failed || !vms)
+	if (!failed && vms && vms < part[1])
+		complain("share " share " has no VM")
+	if (failed || vms < part[1])
 		exit 125
-	for (i = 1; i <= vms; i++)
+	for (i = part[1]; i <= vms; i += part[2])
 		print vm_programs[i] ":" vm_options[i]
 }
