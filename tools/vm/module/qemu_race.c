@@ -20,6 +20,7 @@
 #include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/version.h>
+#include <linux/vmalloc.h>
 #include <asm/processor.h>
 #include <asm/text-patching.h>
 #include <asm/tsc.h>
@@ -40,27 +41,32 @@ static unsigned int retries;
 module_param(retries, uint, 0444);
 MODULE_PARM_DESC(retries, "About how many breakpoints have been retried");
 
-/* These two need interrupts off. */
-static notrace unsigned long text_open(void)
-{
-	unsigned long cr0 = native_read_cr0();
+/* A page of address space for each CPU, to map text writable in. */
+static void *windows;
 
-	asm volatile("mov %0, %%cr0" : : "r" (cr0 & ~X86_CR0_WP) : "memory");
-	return cr0;
+/*
+ * Flip @bits of a byte of text, atomically, so as not to undo another patcher's
+ * store. Interrupts must be off. Clearing CR0.WP would be shorter, but leaves the
+ * text's page both read-only and dirty, which the kernel warns of.
+ */
+static notrace void text_flip(u8 *code, u8 bits)
+{
+	u8 *window = windows + raw_smp_processor_id() * PAGE_SIZE;
+	phys_addr_t page = slow_virt_to_phys(code) & PAGE_MASK;
+	unsigned int level;
+	pte_t *pte = lookup_address((unsigned long)window, &level);
+	pte_t own = *pte;
+
+	window += offset_in_page(code);
+	native_set_pte(pte, native_make_pte(page | pte_flags(own)));
+	asm volatile("invlpg %0; lock xorb %1, %0" : "+m" (*window) : "q" (bits) : "cc", "memory");
+	native_set_pte(pte, own);
+	asm volatile("invlpg %0" : : "m" (*window) : "memory");
 }
 
-static notrace void text_close(unsigned long cr0)
-{
-	asm volatile("mov %0, %%cr0" : : "r" (cr0) : "memory");
-}
-
-/* The store is atomic, so it cannot undo another patcher's. */
 static notrace void translate_again(u8 *code)
 {
-	unsigned long cr0 = text_open();
-
-	asm volatile("lock orb $0, %0" : "+m" (*code) : : "cc");
-	text_close(cr0);
+	text_flip(code, 0);
 	retries++;
 }
 
@@ -99,13 +105,24 @@ static notrace int before_kprobe_handler(struct pt_regs *regs)
 	return kprobe_handler(regs);
 }
 
+/* Change the target of the call before @next, which no CPU may be about to make. */
+static void __init redirect(u8 *next, void *target)
+{
+	u8 *disp = next - DISP32_SIZE;
+	u32 bytes = (u8 *)target - next;
+
+	local_irq_disable();
+	for (; disp < next; disp++, bytes >>= BITS_PER_BYTE)
+		text_flip(disp, *disp ^ bytes);
+	local_irq_enable();
+}
+
 /* Redirect the call in do_int3(). This early, no CPU is in it. */
 static int __init precede_kprobe_handler(void)
 {
 	struct kprobe probe = { .symbol_name = "kallsyms_lookup_name", .flags = KPROBE_FLAG_DISABLED };
 	unsigned long (*lookup)(const char *name);
 	int i, err = register_kprobe(&probe);
-	unsigned long cr0;
 	u8 *next;
 
 	if (err)
@@ -120,11 +137,7 @@ static int __init precede_kprobe_handler(void)
 
 		if (next[-CALL_INSN_SIZE] != CALL_INSN_OPCODE || next + *disp != (u8 *)kprobe_handler)
 			continue;
-		local_irq_disable();
-		cr0 = text_open();
-		*disp = (u8 *)before_kprobe_handler - next;
-		text_close(cr0);
-		local_irq_enable();
+		redirect(next, before_kprobe_handler);
 		return 0;
 	}
 	WARN(1, "do_int3() does not call the kprobe handler\n");
@@ -137,8 +150,15 @@ static int __init emulator_init(void)
 
 	if (cpuid_ebx(CPUID_HYPERVISOR) != SIGNATURE_TCG)
 		return -ENODEV;
+	windows = vmalloc(nr_cpu_ids * PAGE_SIZE);
+	if (!windows)
+		return -ENOMEM;
 	err = KERNEL_VERSION(6, 2, 0) > LINUX_VERSION_CODE ? precede_kprobe_handler() : 0;
-	return err ?: register_die_notifier(&emulator_block);
+	if (err) {
+		vfree(windows);
+		return err;
+	}
+	return register_die_notifier(&emulator_block);
 }
 module_init(emulator_init);
 
