@@ -31,7 +31,9 @@ test_markers_reach_the_views()
 	     "$(marks 'select(.value < 5) | "\(.context):\(.value):\(.data)"')"
 	same "200 96" "$(marks 'select(.value == 5) | .size_bytes, (.data | length)')"
 	same "bash bash bash bash" "$(marks 'select(.context == "task") | .comm')"
-	ksled tree -f marker_say | grep -A 1 ' marker_say$' | grep -q '  \[mark "one" = 1\]$'
+	# The call may have been interrupted or preempted.
+	ksled tree -f marker_say | sed 's/ \[irq .*//; /\[preempted/d' | tee tree
+	grep -A 1 ' marker_say$' tree | grep -q '  \[mark "one" = 1\]$'
 
 	# Once the recording is over, a marker does not even evaluate its arguments.
 	printf late >$MARKER/say

@@ -161,11 +161,15 @@ TEST_F_TIMEOUT(teardown, rmmod_races_with_close, SLOW_TEST_SECONDS)
 TEST_F_TIMEOUT(teardown, closed_while_mapped, SLOW_TEST_SECONDS)
 {
 	struct rig *rig = &self->rig, old;
+	struct rig_module *fix;
 	size_t bytes;
 	void *copy;
 
-	ASSERT_EQ(0, rig_patch(rig, rig_record(rig, "ksled_fix", 0, 1 << 16), NULL));
-	fixture_call("fix_leaf", 0);
+	/* Our call goes in first, since the load may fill a ring. */
+	fix = rig_record(rig, "ksled_fix", 0, 1 << 20);
+	ASSERT_EQ(0, rig_patch(rig, fix, "fix_returns"));
+	fixture_call("fix_returns", 0);
+	ASSERT_EQ(0, rig_patch(rig, fix, NULL));
 	close(rig->fd);
 	rig->fd = -1;
 	old = *rig;
@@ -180,7 +184,7 @@ TEST_F_TIMEOUT(teardown, closed_while_mapped, SLOW_TEST_SECONDS)
 	EXPECT_CLEAN();
 	EXPECT_EQ(0, memcmp(copy, old.rings, bytes));
 	memset(old.cursors, 0, old.info.nr_cpus * sizeof(*old.cursors));
-	EXPECT_STREQ("+fix_leaf -fix_leaf", rig_sequence(&old, gettid()));
+	EXPECT_STREQ("+fix_returns -fix_returns", rig_sequence(&old, gettid()));
 
 	EXPECT_EQ(-EWOULDBLOCK, module_unload("ksled"));
 	rig_close(&old);
