@@ -101,7 +101,7 @@ kernel_build()
 	make=(env {KASAN,UBSAN}_SANITIZE="$check"
 	      make -s -j "$(nproc)" -C "$source" O="$PWD/kdir")
 	# So would checking the checkers, which run at each lock and each allocation.
-	make+=({KASAN,UBSAN}_SANITIZE_{unwind_orc,stacktrace,lockdep,stackdepot}.o=n)
+	make+=({KASAN,UBSAN}_SANITIZE_{unwind_frame,stacktrace,lockdep,stackdepot}.o=n)
 
 	quietly "${make[@]}" KCONFIG_ALLCONFIG="$config" allnoconfig
 	if refused=$(kernel_options "$config" | grep -v '^#' | grep -vxFf kdir/.config); then
