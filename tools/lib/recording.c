@@ -7,10 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "drainers.h"
-#include "flight.h"
 #include "numa.h"
-#include "session.h"
+#include "recording.h"
 
 ASSERT_SAME(KSLED_OPT_RETVAL, KSLED_RECORD_RETVAL);
 ASSERT_SAME(KSLED_OPT_ARGS, KSLED_RECORD_ARGS);
@@ -19,24 +17,6 @@ ASSERT_SAME(KSLED_OPT_OVERWRITE, KSLED_RECORD_OVERWRITE);
 ASSERT_SAME(KSLED_OPT_PANIC_DUMP, KSLED_RECORD_PANIC_DUMP);
 ASSERT_SAME(KSLED_OPT_TASKS, KSLED_RECORD_FILTER);
 ASSERT_SAME(KSLED_OPT_RDTSC, KSLED_RECORD_RDTSC);
-ASSERT_SAME(KSLED_CAUSE_SLOW, KSLED_TRIGGER_SLOW);
-ASSERT_SAME(KSLED_CAUSE_ERROR32, KSLED_TRIGGER_ERROR32);
-ASSERT_SAME(KSLED_CAUSE_ERROR64, KSLED_TRIGGER_ERROR64);
-
-struct ksled_recording {
-	struct session session;		/* its device is NULL once stopped */
-	struct ksled_recording_config config;
-	struct ksled_recording_info info;
-	struct writer *writer;
-	struct writer *saved;		/* of the last snapshot, until the trace is saved */
-	struct ksled_snapshot snapshot;
-	struct ksled_stats *stats;	/* each ring's, when it last stopped */
-	u32 *watched;			/* the functions that have triggers */
-	size_t nr_watched;
-	struct rings rings;
-	int broken;			/* the error that left events out of @writer */
-	struct drainers *drainers;	/* while rings that do not overwrite are running */
-};
 
 static int start_file(struct ksled_recording *rec)
 {
@@ -292,26 +272,6 @@ int ksled_recording_add_task(struct ksled_recording *rec, pid_t pid, bool childr
 	return ksled__session_add_task(&rec->session, pid, children);
 }
 
-int ksled_recording_add_trigger(struct ksled_recording *rec, const struct ksled_func *func,
-				uint32_t causes, uint64_t min_cycles)
-{
-	u32 *watched = ksled__grow(rec->watched, rec->nr_watched, sizeof(*watched));
-	struct ksled_trigger trigger = { func->id, causes, min_cycles };
-
-	if (!watched)
-		return fail_nomem();
-	rec->watched = watched;
-	watched[rec->nr_watched++] = func->id;
-
-	/* A load that is gone already has no calls to miss. */
-	if (!ioctl(rec->session.device->fd, KSLED_IOC_ADD_TRIGGER, &trigger) || errno == ESTALE)
-		return 0;
-	if (errno == ENOSPC)
-		return fail(ENOSPC, "no room for a trigger on %s: too many functions have one",
-			    func->name);
-	return fail_errno("cannot put a trigger on %s", func->name);
-}
-
 static int write_rings(struct ksled_recording *rec, const struct ksled_stats *stats,
 		       struct writer *writer, struct firing *firing)
 {
@@ -332,8 +292,8 @@ static int write_rings(struct ksled_recording *rec, const struct ksled_stats *st
 	return err;
 }
 
-/* The rings must have stopped. */
-static int finish_rings(struct ksled_recording *rec, struct writer *writer, struct firing *firing)
+int ksled__recording_finish_rings(struct ksled_recording *rec, struct writer *writer,
+				  struct firing *firing)
 {
 	struct ksled_stats *stats = calloc(rec->rings.nr_cpus, sizeof(*stats));
 	int err = stats ? 0 : fail_nomem();
@@ -355,49 +315,6 @@ static int finish_rings(struct ksled_recording *rec, struct writer *writer, stru
 	return err;
 }
 
-static const struct ksled_func *find_func(const struct ksled_device *device, u32 id)
-{
-	const struct ksled_func *func = NULL;
-
-	for (size_t i = 0; !func && i < device->nr_loads; i++) {
-		const struct mod *mod = device->loads[i].mod;
-
-		func = ksled_mod_func(&mod->pub, id - mod->first_func);
-	}
-	return func;
-}
-
-int ksled_recording_snapshot(struct ksled_recording *rec, const char *path,
-			     const struct ksled_snapshot **snapshot)
-{
-	struct firing firing = {};
-	int err;
-
-	if (!(rec->config.options & KSLED_OPT_OVERWRITE))
-		return fail(EINVAL, "only overwriting rings have snapshots");
-	ksled__writer_free(rec->saved);
-	rec->saved = NULL;
-
-	/* Nothing is recorded meanwhile, so compression waits. */
-	err = ksled__session_stop(&rec->session);
-	err = err ?: ksled__writer_copy(rec->writer, path, &rec->saved);
-	err = err ?: finish_rings(rec, rec->saved, &firing);
-	if (ioctl(rec->session.device->fd, KSLED_IOC_START, 0) && !err)
-		err = fail_errno("cannot go on recording");
-	if (err)
-		return err;
-
-	rec->snapshot = (struct ksled_snapshot) {
-		.func = find_func(rec->session.device, firing.func),
-		.cause = firing.fired.cause,
-		.cycles = firing.tsc - firing.fired.entry_tsc,
-		.retval = firing.fired.value,
-	};
-	*snapshot = &rec->snapshot;
-	return ksled__writer_pack(rec->saved, &rec->snapshot.calls) ?:
-	       ksled__writer_commit(rec->saved, &rec->snapshot.file_bytes);
-}
-
 int ksled_recording_stop(struct ksled_recording *rec)
 {
 	struct firing firing;
@@ -406,7 +323,7 @@ int ksled_recording_stop(struct ksled_recording *rec)
 	err = ksled__session_stop(&rec->session);
 	/* The rings are about to go, whether or not they have stopped. */
 	err = finish_drainers(rec) ?: err;
-	err = err ?: check_whole(rec) ?: finish_rings(rec, rec->writer, &firing);
+	err = err ?: check_whole(rec) ?: ksled__recording_finish_rings(rec, rec->writer, &firing);
 	rec->broken = rec->broken ?: err;
 	err = err ?: ksled__session_missed_loads(&rec->session, &rec->info.missed_loads);
 
