@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Trace files: what goes in comes out, and damage is noticed. */
 #include <fcntl.h>
-#include <glob.h>
-#include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -265,33 +262,6 @@ static void too_many_open_calls_are_refused(void **state)
 	synth_free(s);
 }
 
-static void a_failed_write_keeps_the_previous_trace(void **state)
-{
-	struct synth *s = small_trace();
-	struct rlimit old, tight;
-	struct writer *writer;
-	static char data[8192];
-	char pattern[80];
-	glob_t found;
-	int err;
-
-	getrlimit(RLIMIT_FSIZE, &old);
-	tight = (struct rlimit){ sizeof(data) / 2, old.rlim_max };
-	signal(SIGXFSZ, SIG_IGN);
-
-	assert_int_equal(ksled__writer_new(s->path, &s->info, "", &writer), 0);
-	setrlimit(RLIMIT_FSIZE, &tight);
-	err = ksled__writer_add(writer, UNKNOWN_CHUNK, 0, data, sizeof(data));
-	setrlimit(RLIMIT_FSIZE, &old);
-	assert_int_equal(err, -EFBIG);
-	ksled__writer_free(writer);
-
-	assert_true(read_all(s->path).sum.events > 0);
-	snprintf(pattern, sizeof(pattern), "%s.*", s->path);
-	assert_int_equal(glob(pattern, 0, NULL, &found), GLOB_NOMATCH);
-	synth_free(s);
-}
-
 static void only_a_regular_file_is_replaced(void **state)
 {
 	struct synth *s = small_trace();
@@ -319,7 +289,6 @@ int main(void)
 		cmocka_unit_test(unknown_chunks_are_skipped),
 		cmocka_unit_test(chunks_that_unpack_hugely_are_refused),
 		cmocka_unit_test(too_many_open_calls_are_refused),
-		cmocka_unit_test(a_failed_write_keeps_the_previous_trace),
 		cmocka_unit_test(only_a_regular_file_is_replaced),
 	};
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading and writing the checksummed chunks that a trace file is made of. */
 #include <nmmintrin.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "repeat.h"
@@ -57,8 +58,13 @@ int ksled__file_read(struct chunk_file *file, u64 offset, void *data, size_t byt
 int ksled__file_write(struct chunk_file *file, u64 offset, struct iovec *iov, int count)
 {
 	while (count) {
-		ssize_t done = pwritev(file->fd, iov, count, (off_t)offset);
+		ssize_t done = file->is_stream ? writev(file->fd, iov, count) :
+						 pwritev(file->fd, iov, count, (off_t)offset);
 
+		if (done < 0 && (errno == EINTR || errno == EAGAIN)) {
+			poll(&(struct pollfd){ file->fd, POLLOUT }, 1, -1);
+			continue;
+		}
 		if (done < 0)
 			return fail_errno("cannot write %s", file->path);
 		offset += done;

@@ -171,10 +171,10 @@ void ksled__encode(struct columns *out, const struct ksled_record *slots, size_t
 	out->count.nr_short = enc.nr_short;
 }
 
-u64 ksled__count_entries(const struct file_events *events)
+u64 ksled__count_entries(const struct file_events *events, const struct ksled_record *full,
+			 const u32 *code)
 {
-	const struct ksled_record *full = (const void *)(events + 1);
-	const u32 *code = (const void *)(full + events->nr_full), *end = code + events->nr_short;
+	const u32 *end = code + events->nr_short;
 	u32 entries = 0;
 
 	for (size_t i = 0; i < events->nr_full; i++)

@@ -15,7 +15,8 @@ struct columns {
 /* @slots is aligned to 16 bytes, and @count is at most EVENTS_MAX_SLOTS. */
 void ksled__encode(struct columns *out, const struct ksled_record *slots, size_t count);
 
-/* The number of ENTRY records in the payload of an events chunk that we wrote. */
-u64 ksled__count_entries(const struct file_events *events);
+/* The number of ENTRY records in these two columns of an events chunk. */
+u64 ksled__count_entries(const struct file_events *events, const struct ksled_record *full,
+			 const u32 *code);
 
 #endif /* KSLED_LIB_ENCODE_H */

@@ -131,6 +131,7 @@ struct chunk_file {
 	const char *path;
 	ZSTD_DCtx *zstd;
 	struct buffer stored;
+	bool is_stream;		/* it is only written, in order, and offsets mean nothing */
 };
 
 #define fail_damaged(file, what) fail(EBADMSG, "%s is damaged: %s", (file)->path, what)

@@ -4,7 +4,21 @@
 
 #include "format.h"
 
-/* Compress in place the chunks of a file of *@size bytes, and count the calls in them. */
-int ksled__pack(struct chunk_file *file, u64 *size, u64 *calls);
+/**
+ * struct packed - the compressed copy of a trace
+ * @file: A new file, from the caller.
+ * @size: Of @file.
+ * @calls: In the trace, even after @err.
+ * @err: What kept @file from being whole. If the caller sets it, @file is not used.
+ */
+struct packed {
+	struct chunk_file file;
+	u64 size;
+	u64 calls;
+	int err;
+};
+
+/* Compress the first @size bytes of @file into @out. Fails only if they cannot be read. */
+int ksled__pack(struct chunk_file *file, u64 size, struct packed *out);
 
 #endif /* KSLED_LIB_PACK_H */

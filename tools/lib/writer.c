@@ -1,41 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Writing a trace file.
+ * Writing a trace file's chunks. store.c keeps them safe.
  *
- * Chunks are written with little packing while the workload runs, and compressed
- * when it is over. Until the rename, the previous trace is untouched.
+ * They are written with little packing while the workload runs, and compressed
+ * when it is over.
  */
-#include <fcntl.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <sys/sendfile.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "encode.h"
-#include "pack.h"
 #include "repeat.h"
+#include "store.h"
 #include "writer.h"
+
+/* When the disk fills up, chunks get smaller, down to this. */
+#define MIN_SLOTS	32
 
 /**
  * struct writer - one thread's way to add chunks to a file
- * @owner: The writer that has the file. If it is another, the next five are unused.
- * @file: The temporary file.
- * @path: The name that it is to get.
- * @temporary: NULL unless the file exists under this name.
- * @lock: Covers @size and each write, so that a killed recorder leaves no hole.
- * @size: Of the file.
+ * @owner: The writer that made @store, and frees it.
+ * @store: The file.
+ * @streamed_calls: In the owner: the calls in a file that cannot be read back.
  * @max_slots: In a chunk of events.
  * @columns: Of the chunk that is being made.
  * @repeats: In its codes.
  */
 struct writer {
 	struct writer *owner;
-	struct chunk_file file;
-	char *path;
-	char *temporary;
-	pthread_mutex_t lock;
-	u64 size;
+	struct store *store;
+	u64 streamed_calls;
 	size_t max_slots;
 	struct columns columns;
 	struct repeats repeats;
@@ -43,38 +35,8 @@ struct writer {
 
 static int append(struct writer *writer, struct chunk *chunk, struct iovec *iov, int count)
 {
-	struct writer *owner = writer->owner;
-	int err;
-
 	ksled__chunk_seal(chunk, iov, count);
-	pthread_mutex_lock(&owner->lock);
-	err = ksled__file_write(&owner->file, owner->size, iov, count);
-	if (!err)
-		owner->size += sizeof(*chunk) + chunk->stored_bytes;
-	pthread_mutex_unlock(&owner->lock);
-	return err;
-}
-
-static int create_file(struct writer *writer)
-{
-	struct stat st;
-	char *name;
-	int err;
-
-	/* The rename would replace a device node or a link, not write through it. */
-	if (!lstat(writer->path, &st) && !S_ISREG(st.st_mode))
-		return fail(EINVAL, "cannot write %s: not a regular file", writer->path);
-
-	if (asprintf(&name, "%s.XXXXXX", writer->path) < 0)
-		return fail_nomem();
-	writer->file.fd = mkostemp(name, O_CLOEXEC);
-	if (writer->file.fd < 0) {
-		err = fail_errno("cannot create %s", writer->path);
-		free(name);
-		return err;
-	}
-	writer->temporary = name;
-	return 0;
+	return ksled__store_append(writer->store, iov, count, chunk->type == CHUNK_EVENTS);
 }
 
 static int write_start(struct writer *writer, struct file_info info, const char *command)
@@ -86,44 +48,22 @@ static int write_start(struct writer *writer, struct file_info info, const char 
 		{ &info, sizeof(info) },
 		{ (void *)command, strlen(command) },
 	};
-	int err;
 
 	memcpy(start.magic, FILE_MAGIC, sizeof(start.magic));
 	info.info_bytes = sizeof(info);
-	writer->size = sizeof(start);
-	err = ksled__file_write(&writer->file, 0, iov, 1);
-	return err ?: append(writer, &chunk, iov, ARRAY_SIZE(iov));
+	return ksled__store_append(writer->store, iov, 1, false) ?:
+	       append(writer, &chunk, iov, ARRAY_SIZE(iov));
 }
 
 static struct writer *allocate(size_t max_slots)
 {
 	struct writer *writer = calloc(1, sizeof(*writer));
-	pthread_mutexattr_t attr;
 
-	if (!writer)
-		return NULL;
-	writer->owner = writer;
-	writer->file.fd = -1;
-	writer->max_slots = max_slots;
-
-	/* A real-time drainer can wait for an ordinary thread that adds a module's tables. */
-	pthread_mutexattr_init(&attr);
-	pthread_mutexattr_setprotocol(&attr, PTHREAD_PRIO_INHERIT);
-	pthread_mutex_init(&writer->lock, &attr);
-	pthread_mutexattr_destroy(&attr);
+	if (writer) {
+		writer->owner = writer;
+		writer->max_slots = max_slots;
+	}
 	return writer;
-}
-
-static int create(const char *path, size_t max_slots, struct writer **result)
-{
-	struct writer *writer = allocate(max_slots);
-
-	*result = writer;
-	if (!writer)
-		return fail_nomem();
-	writer->path = strdup(path);
-	writer->file.path = writer->path;
-	return writer->path ? create_file(writer) : fail_nomem();
 }
 
 static int hand_over(struct writer *writer, int err, struct writer **result)
@@ -135,8 +75,8 @@ static int hand_over(struct writer *writer, int err, struct writer **result)
 	return err;
 }
 
-int ksled__writer_new(const char *path, const struct file_info *info, const char *command,
-		      struct writer **result)
+int ksled__writer_open(const char *path, int fd, const struct file_info *info, const char *command,
+		       struct writer **result)
 {
 	struct writer *writer;
 	int err;
@@ -144,25 +84,20 @@ int ksled__writer_new(const char *path, const struct file_info *info, const char
 	if (!info->nr_cpus || info->nr_cpus > FILE_MAX_CPUS)
 		return fail(EINVAL, "a trace cannot hold %u CPUs", info->nr_cpus);
 
-	err = create(path, events_max_slots(info->nr_cpus), &writer);
-	if (!err)
-		err = write_start(writer, *info, command);
+	writer = allocate(events_max_slots(info->nr_cpus));
+	if (!writer)
+		return fail_nomem();
+	err = ksled__store_new(path, fd, &writer->store) ?: write_start(writer, *info, command);
 	return hand_over(writer, err, result);
 }
 
 int ksled__writer_copy(const struct writer *from, const char *path, struct writer **result)
 {
-	struct writer *writer;
-	int err = create(path, from->max_slots, &writer);
-	off_t done = 0;
+	struct writer *writer = allocate(from->max_slots);
 
-	while (!err && (u64)done < from->size) {
-		if (sendfile(writer->file.fd, from->file.fd, &done, from->size - done) <= 0)
-			err = fail_errno("cannot write %s", path);
-	}
-	if (!err)
-		writer->size = from->size;
-	return hand_over(writer, err, result);
+	if (!writer)
+		return fail_nomem();
+	return hand_over(writer, ksled__store_copy(from->store, path, &writer->store), result);
 }
 
 int ksled__writer_share(struct writer *owner, struct writer **result)
@@ -171,29 +106,27 @@ int ksled__writer_share(struct writer *owner, struct writer **result)
 	if (!*result)
 		return fail_nomem();
 	(*result)->owner = owner;
+	(*result)->store = owner->store;
 	return 0;
 }
 
 void ksled__writer_free(struct writer *writer)
 {
-	if (!writer)
-		return;
-	if (writer->temporary)
-		unlink(writer->temporary);
-	if (writer->file.fd >= 0)
-		close(writer->file.fd);
-	ksled__file_release(&writer->file);
-	pthread_mutex_destroy(&writer->lock);
-	free(writer->temporary);
-	free(writer->path);
+	if (writer && writer->owner == writer)
+		ksled__store_free(writer->store);
 	free(writer);
 }
 
 int ksled__writer_chown(struct writer *writer, uid_t uid, gid_t gid)
 {
-	if (fchown(writer->file.fd, uid, gid))
-		return fail_errno("cannot give %s to user %u", writer->path, uid);
-	return 0;
+	struct store *store = writer->store;
+	int err = 0;
+
+	pthread_mutex_lock(&store->lock);
+	if (!store->file.is_stream && fchown(store->file.fd, uid, gid))
+		err = fail_errno("cannot give %s to user %u", store->file.path, uid);
+	pthread_mutex_unlock(&store->lock);
+	return err;
 }
 
 int ksled__writer_add(struct writer *writer, u32 type, u32 key, const void *data, size_t bytes)
@@ -237,11 +170,22 @@ static int append_columns(struct writer *writer, u32 cpu)
 	return append(writer, &chunk, iov, ARRAY_SIZE(iov));
 }
 
+static void count_streamed(struct writer *writer)
+{
+	const struct columns *columns = &writer->columns;
+
+	__atomic_fetch_add(&writer->owner->streamed_calls,
+			   ksled__count_entries(&columns->count, columns->full, columns->code),
+			   __ATOMIC_RELAXED);
+}
+
 int ksled__writer_add_slots(struct writer *writer, u32 cpu, const struct ksled_record *slots,
 			    size_t count)
 {
+	size_t max_slots = writer->max_slots;
+
 	while (count) {
-		size_t n = min_u64(count, writer->max_slots);
+		size_t n = min_u64(count, max_slots);
 		int err;
 
 		/* A record stays in one chunk with its payload. */
@@ -249,27 +193,38 @@ int ksled__writer_add_slots(struct writer *writer, u32 cpu, const struct ksled_r
 			n--;
 		ksled__encode(&writer->columns, slots, n);
 		err = append_columns(writer, cpu);
+		if (is_out_of_room(err) && n >= 2 * MIN_SLOTS) {
+			max_slots = n / 2;
+			continue;
+		}
 		if (err)
 			return err;
+		if (writer->store->file.is_stream)
+			count_streamed(writer);
 		slots += n;
 		count -= n;
 	}
 	return 0;
 }
 
+int ksled__writer_publish(struct writer *writer)
+{
+	return ksled__store_publish(writer->store);
+}
+
 int ksled__writer_pack(struct writer *writer, u64 *calls)
 {
-	return ksled__pack(&writer->file, &writer->size, calls);
+	*calls = writer->streamed_calls;
+	return writer->store->file.is_stream ? 0 : ksled__store_pack(writer->store, calls);
+}
+
+int ksled__writer_pack_error(const struct writer *writer)
+{
+	return -writer->store->pack_err;
 }
 
 int ksled__writer_commit(struct writer *writer, u64 *file_bytes)
 {
-	/* Some filesystems report a full disk no sooner than this. */
-	if (fsync(writer->file.fd) || rename(writer->temporary, writer->path))
-		return fail_errno("cannot write %s", writer->path);
-
-	free(writer->temporary);
-	writer->temporary = NULL;
-	*file_bytes = writer->size;
-	return 0;
+	*file_bytes = writer->store->size;
+	return ksled__store_commit(writer->store);
 }
