@@ -8,10 +8,13 @@
  * executing an INT3 that is no longer in memory, and oopses. Flipping a static
  * key under load is enough.
  *
- * So, under that emulator alone, answer a breakpoint that nobody claims with a
- * store that changes nothing, and run the instruction again. Looking at the byte
- * would not do, as the next patch may have begun by then. A breakpoint that is
- * really there traps again and again, and so still oopses.
+ * So, under that emulator alone, answer a breakpoint that is not in memory with a
+ * store that changes nothing, and run the instruction again.
+ *
+ * One that is in memory is never retried, or a patcher that leaves an INT3
+ * unattended for a moment would get away with it. But the next patch of that
+ * instruction may have begun since the trap. It cannot end while this CPU has
+ * interrupts off, so the kernel's own handler is asked once more.
  *
  * On 6.1 the kprobe handler comes first. Finding no INT3 in memory, it runs the
  * instruction again by itself, for ever. There the store is put before that handler.
@@ -34,12 +37,21 @@
 #define MAX_REPEATS		100
 #define CALL_WITHIN		64
 
+#if KERNEL_VERSION(6, 16, 0) <= LINUX_VERSION_CODE
+#define POKE_HANDLER		"smp_text_poke_int3_handler"
+#else
+#define POKE_HANDLER		"poke_int3_handler"
+#endif
+
 static DEFINE_PER_CPU(u64, last_trap);
 static DEFINE_PER_CPU(int, repeats);
 
-static unsigned int retries;
-module_param(retries, uint, 0444);
-MODULE_PARM_DESC(retries, "About how many breakpoints have been retried");
+static atomic_t retries;
+module_param_named(retries, retries.counter, int, 0444);
+MODULE_PARM_DESC(retries, "How many stale breakpoints have been retried");
+
+static int (*poke_handler)(struct pt_regs *regs);
+static int (*kprobe_handler)(struct pt_regs *regs);
 
 /* A page of address space for each CPU, to map text writable in. */
 static void *windows;
@@ -67,7 +79,7 @@ static notrace void text_flip(u8 *code, u8 bits)
 static notrace void translate_again(u8 *code)
 {
 	text_flip(code, 0);
-	retries++;
+	atomic_inc(&retries);
 }
 
 static int emulator_on_trap(struct notifier_block *block, unsigned long trap, void *data)
@@ -78,6 +90,8 @@ static int emulator_on_trap(struct notifier_block *block, unsigned long trap, vo
 	if (trap != DIE_INT3 || user_mode(regs))
 		return NOTIFY_DONE;
 	code = (u8 *)regs->ip - INT3_INSN_SIZE;
+	if (READ_ONCE(*code) == INT3_INSN_OPCODE)
+		return poke_handler(regs) ? NOTIFY_STOP : NOTIFY_DONE;
 
 	if (rdtsc() - this_cpu_xchg(last_trap, rdtsc()) > (u64)tsc_khz * REPEAT_MS)
 		this_cpu_write(repeats, 0);
@@ -93,8 +107,6 @@ static struct notifier_block emulator_block = {
 	.notifier_call = emulator_on_trap,
 	.priority = INT_MIN,
 };
-
-static int (*kprobe_handler)(struct pt_regs *regs);
 
 static notrace int before_kprobe_handler(struct pt_regs *regs)
 {
@@ -117,21 +129,28 @@ static void __init redirect(u8 *next, void *target)
 	local_irq_enable();
 }
 
+static void *__init lookup(const char *name)
+{
+	struct kprobe probe = { .symbol_name = "kallsyms_lookup_name", .flags = KPROBE_FLAG_DISABLED };
+	static unsigned long (*lookup_name)(const char *name);
+	void *addr;
+
+	if (!lookup_name && !register_kprobe(&probe)) {
+		lookup_name = (void *)probe.addr;
+		unregister_kprobe(&probe);
+	}
+	addr = lookup_name ? (void *)lookup_name(name) : NULL;
+	WARN(!addr, "cannot find %s()\n", name);
+	return addr;
+}
+
 /* Redirect the call in do_int3(). This early, no CPU is in it. */
 static int __init precede_kprobe_handler(void)
 {
-	struct kprobe probe = { .symbol_name = "kallsyms_lookup_name", .flags = KPROBE_FLAG_DISABLED };
-	unsigned long (*lookup)(const char *name);
-	int i, err = register_kprobe(&probe);
-	u8 *next;
+	u8 *next = lookup("do_int3");
+	int i;
 
-	if (err)
-		return err;
-	lookup = (void *)probe.addr;
-	unregister_kprobe(&probe);
-	kprobe_handler = (void *)lookup("kprobe_int3_handler");
-	next = (u8 *)lookup("do_int3");
-
+	kprobe_handler = lookup("kprobe_int3_handler");
 	for (i = 0; next && i < CALL_WITHIN; i++, next++) {
 		s32 *disp = (s32 *)(next - DISP32_SIZE);
 
@@ -150,6 +169,9 @@ static int __init emulator_init(void)
 
 	if (cpuid_ebx(CPUID_HYPERVISOR) != SIGNATURE_TCG)
 		return -ENODEV;
+	poke_handler = lookup(POKE_HANDLER);
+	if (!poke_handler)
+		return -ENOENT;
 	windows = vmalloc(nr_cpu_ids * PAGE_SIZE);
 	if (!windows)
 		return -ENOMEM;

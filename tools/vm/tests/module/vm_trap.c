@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Hit a breakpoint that qemu_race retries, and tell what became of its page. */
+/*
+ * Hit a breakpoint that seems stale, which qemu_race retries, and tell what became
+ * of its page. Or hit that of a broken patcher, which must oops.
+ */
 
 #include <linux/kdebug.h>
 #include <linux/module.h>
@@ -9,15 +12,29 @@ static bool dirty;
 module_param(dirty, bool, 0444);
 MODULE_PARM_DESC(dirty, "Whether the page of the breakpoint was marked as written");
 
+static bool broken;
+module_param(broken, bool, 0);
+MODULE_PARM_DESC(broken, "Act as a patcher that has no handler for its short-lived INT3");
+
+/* This comes before qemu_race's. */
 static int vm_on_trap(struct notifier_block *block, unsigned long trap, void *data)
 {
-	return trap == DIE_INT3 ? NOTIFY_STOP : NOTIFY_DONE;
+	struct pt_regs *regs = ((struct die_args *)data)->regs;
+	static int traps;
+
+	if (trap != DIE_INT3)
+		return NOTIFY_DONE;
+	/* The patcher is done by the second trap, so one retry would hide its fault. */
+	if (broken)
+		return traps++ ? NOTIFY_STOP : NOTIFY_DONE;
+
+	/* Make it seem that the nop has trapped. */
+	regs->ip++;
+	return NOTIFY_DONE;
 }
 
-/* Of those with one priority, the last to register comes last. */
 static struct notifier_block vm_block = {
 	.notifier_call = vm_on_trap,
-	.priority = INT_MIN,
 };
 
 /* Aligned, so that it lies in one page. */
