@@ -11,8 +11,9 @@
 #define TRIGGER_FLAGS	(KSLED_TRIGGER_SLOW | KSLED_TRIGGER_ERROR32 | KSLED_TRIGGER_ERROR64)
 
 /*
- * A function of 0 marks a free slot. A slot changes only while nothing in its
- * module is patched, so no call that could match it is under way.
+ * A function of 0 marks a free slot. A slot changes only while the recording has
+ * nothing in its module patched, so no call that could match it is under way.
+ * What a handler has patched never comes here.
  */
 static struct ksled_trigger triggers[MAX_TRIGGERS];
 static u32 triggers_end;
@@ -50,7 +51,7 @@ int ksled_trigger_add(struct ksled_client *client, const struct ksled_trigger *r
 	if (root->reason)
 		return -EINVAL;
 	ksled_for_each_func(func, view->target)
-		if (func->owner)
+		if (func->owner == view)
 			return -EBUSY;
 
 	for_each_trigger(trigger)

@@ -101,6 +101,18 @@ test_one_owner_beside_a_recording()
 	same "fix_other 1, +fix_leaf -fix_leaf +fix_leaf -fix_leaf" "$(calls), $(hook log)"
 }
 
+test_a_trigger_beside_a_handler()
+{
+	begin ksled_fix
+	hook "set log" "patch fix_leaf"
+	ksled record -m ksled_fix -f fix_nest --trigger fix_other:1ns -- fixcall fix_nest 0
+	ksled tree -i ksled.data.1 | grep -F 'fix_other [trigger]'
+	same "+fix_leaf -fix_leaf +fix_leaf -fix_leaf" "$(hook log)"
+
+	ksled record -m ksled_fix -f fix_nest --trigger fix_leaf:1ns -- true 2>refusal && return 1
+	grep 'fix_leaf.*handler\|handler.*fix_leaf' refusal
+}
+
 # fix_other() is left on the slow route, and must not join the hook's new batch.
 test_rebuilt_batch_takes_nothing_of_a_recording()
 {
