@@ -30,6 +30,8 @@ u32 ksled_calls_generation __read_mostly;
 
 /* The scheduler's tracepoint has fired for this task, which can still call traced code. */
 static DEFINE_PER_CPU(struct task_struct *, leaving);
+/* ksled_calls_done() has looked for the current task's stack since the last switch. */
+static DEFINE_PER_CPU(bool, looked);
 
 /* Those of the table, and then those of the CPUs. */
 static struct ksled_stack *stacks __read_mostly;
@@ -68,6 +70,7 @@ void ksled_calls_uninit(void)
 		for (level = 0; level < KSLED_LEVELS; level++)
 			per_cpu(ksled_stacks_here[level], cpu) = NULL;
 		per_cpu(leaving, cpu) = NULL;
+		per_cpu(looked, cpu) = false;
 	}
 	memset(owners, 0, sizeof(owners));
 	vfree(stacks);
@@ -232,6 +235,7 @@ void ksled_calls_switch_out(bool dead)
 		       raw_cpu_read(ksled_stacks_here[KSLED_LEVEL_TASK]);
 	raw_cpu_write(ksled_stacks_here[KSLED_LEVEL_TASK], NULL);
 	raw_cpu_write(leaving, current);
+	raw_cpu_write(looked, false);
 
 	if (stack && dead)
 		stack_unwind(stack, 0, KSLED_END_CUT);
@@ -258,6 +262,28 @@ void ksled_calls_irq(enum ksled_kind kind)
 		stack_unwind(stack, stack->floor, KSLED_END_INFERRED);
 	}
 	ksled_stack_put(stack);
+}
+
+/*
+ * This context is through with its work, and so are its calls. Every system call
+ * gets here, so a task searches the table only once for each time that it runs.
+ */
+void ksled_calls_done(enum ksled_ending how)
+{
+	struct ksled_stack *stack;
+
+	if (!calls_are_paired())
+		return;
+	if (in_task()) {
+		if (raw_cpu_read(looked) && !raw_cpu_read(ksled_stacks_here[KSLED_LEVEL_TASK]))
+			return;
+		raw_cpu_write(looked, true);
+	}
+	stack = ksled_stack_get(false);
+	if (stack) {
+		stack_unwind(stack, 0, how);
+		ksled_stack_put(stack);
+	}
 }
 
 /* The entry of a function that a trigger watches. Of @call, the members up to @shared matter. */

@@ -106,6 +106,7 @@ u32 ksled_calls_nr_stacks(void);
 void ksled_calls_forget_all(void);
 void ksled_calls_switch_out(bool dead);
 void ksled_calls_irq(enum ksled_kind kind);
+void ksled_calls_done(enum ksled_ending how);
 void ksled_calls_enter(const struct ksled_frame *call);
 void ksled_calls_exit(enum ksled_kind kind, u16 sp, u64 tsc, u64 rax);
 

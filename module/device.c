@@ -247,6 +247,11 @@ static int ioctl_wait(struct ksled_client *client, union ioctl_arg *arg)
 	return err;
 }
 
+static int ioctl_leave_out(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_filter_leave_out_current();
+}
+
 #define RECORDS		BIT(0)	/* only for the file that holds the recording */
 #define UNLOCKED	BIT(1)	/* needs no lock, or takes it itself to keep user memory outside */
 #define RINGS		BIT(2)	/* and only if that has rings */
@@ -280,6 +285,7 @@ static const struct ioctl {
 	IOCTL(KSLED_IOC_SET_COUNTS,	ioctl_set_counts,	UNLOCKED),
 	IOCTL(KSLED_IOC_ADD_COUNTER,	ioctl_add_counter,	RECORDS | PROFILES),
 	IOCTL(KSLED_IOC_WAIT,		ioctl_wait,		RECORDS | RINGS | UNLOCKED),
+	IOCTL(KSLED_IOC_LEAVE_OUT,	ioctl_leave_out,	RECORDS),
 };
 
 /* Asked at every operation, as a descriptor can be inherited and lockdown raised. */
@@ -296,7 +302,7 @@ static const struct ioctl *ioctl_find(unsigned int cmd)
 	if (index >= ARRAY_SIZE(ioctls))
 		return NULL;
 	ioctl = &ioctls[array_index_nospec(index, ARRAY_SIZE(ioctls))];
-	return (cmd ^ ioctl->cmd) & ~IOCSIZE_MASK ? NULL : ioctl;
+	return !ioctl->handler || (cmd ^ ioctl->cmd) & ~IOCSIZE_MASK ? NULL : ioctl;
 }
 
 static int ioctl_call(const struct ioctl *ioctl, struct ksled_client *client, union ioctl_arg *arg)

@@ -23,7 +23,7 @@ static void hit_entry(u32 what, u16 sp, const struct ksled_args *args, bool shar
 	};
 
 	preempt_disable_notrace();
-	if (ksled_filter_passes(current)) {
+	if (ksled_filter_takes_current()) {
 		frame.tsc = ksled_ring_write(what & ~KSLED_WHAT_PRIVATE, sp, args,
 					     with_args ? sizeof(*args) : 0);
 		if (what & KSLED_WHAT_WATCHED && frame.tsc)
@@ -41,7 +41,7 @@ static void hit_exit(u32 what, const struct ksled_regs *regs, bool watched)
 	u64 tsc;
 
 	preempt_disable_notrace();
-	if (ksled_filter_passes(current)) {
+	if (ksled_filter_takes_current()) {
 		tsc = ksled_ring_write(what, sp, &regs->rax, with_value ? sizeof(regs->rax) : 0);
 		if (watched && tsc)
 			ksled_calls_exit(kind, sp, tsc, regs->rax);

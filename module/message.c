@@ -29,7 +29,7 @@ void ksled_message_write(u32 what, u64 value, const void *data, size_t size)
 		message.kept_bytes = 0;
 
 	preempt_disable_notrace();
-	if (ksled_filter_passes(current))
+	if (ksled_filter_takes_current())
 		ksled_ring_write(what, 0, &message,
 				 offsetof(struct ksled_message, bytes) + message.kept_bytes);
 	preempt_enable_notrace();

@@ -261,7 +261,7 @@ static __always_inline void find_recursion(struct ksled_stack *stack, struct ksl
 static __always_inline bool is_wanted(void)
 {
 	/* Pairs with ksled_profile_enable(). */
-	return likely(smp_load_acquire(&running)) && ksled_filter_passes(current);
+	return likely(smp_load_acquire(&running)) && ksled_filter_takes_current();
 }
 
 /* The clock is read last here, and early at the exit, to keep this code out of the call's time. */

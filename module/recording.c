@@ -13,6 +13,7 @@
 #include "calibrate.h"
 #include "calls.h"
 #include "client.h"
+#include "done.h"
 #include "filter.h"
 #include "kernel.h"
 #include "message.h"
@@ -22,14 +23,15 @@
 #include "recording.h"
 #include "ring.h"
 #include "stub.h"
+#include "task.h"
 #include "tracepoints.h"
 #include "variant.h"
 #include "wake.h"
 
 #define KNOWN_FLAGS	(KSLED_RECORD_RETVAL | KSLED_RECORD_ARGS | KSLED_RECORD_IRQS |	\
 			 KSLED_RECORD_OVERWRITE | KSLED_RECORD_PANIC_DUMP |		\
-			 KSLED_RECORD_FILTER | KSLED_RECORD_RDTSC | KSLED_RECORD_PROFILE)
-#define PROFILE_FLAGS	(KSLED_RECORD_PROFILE | KSLED_RECORD_FILTER)
+			 KSLED_RECORD_RDTSC | PROFILE_FLAGS)
+#define PROFILE_FLAGS	(KSLED_RECORD_PROFILE | KSLED_RECORD_FILTER | KSLED_RECORD_NOT_SELF)
 
 #define MIN_RING_BYTES		SZ_64K
 #define MAX_RING_BYTES		SZ_1G
@@ -66,6 +68,8 @@ static void recording_free(void)
 	ksled_profile_uninit();
 	ksled_calls_uninit();
 	ksled_filter_uninit();
+	ksled_done_uninit();
+	ksled_task_uninit();
 	ksled_area_free(&recording.cursors);
 	ksled_area_free(&recording.rings);
 }
@@ -90,8 +94,8 @@ static int recording_alloc(const struct ksled_config *config)
 {
 	int err = config->ring_bytes ? rings_create(config->ring_bytes) : 0;
 
-	if (!err && config->flags & KSLED_RECORD_FILTER)
-		err = ksled_filter_init();
+	ksled_task_init();
+	err = err ?: ksled_filter_init(config->flags) ?: ksled_done_init();
 	if (err)
 		recording_free();
 	return err;
@@ -143,6 +147,7 @@ int ksled_recording_begin(struct ksled_client *client, struct ksled_config *conf
 
 static void recording_halt(void)
 {
+	ksled_done_enable(false);
 	ksled_profile_enable(false);
 	ksled_message_enable(false);
 	ksled_rings_stop();
@@ -169,6 +174,7 @@ void ksled_recording_start(void)
 	if (recording.running)
 		return;
 	ksled_calls_forget_all();
+	ksled_done_enable(true);
 	if (recording.recorder.profiles) {
 		ksled_profile_enable(true);
 	} else {

@@ -26,7 +26,10 @@
 #include <linux/smp.h>
 #include <asm/tsc.h>
 
+#include "done.h"
+#include "filter.h"
 #include "ring.h"
+#include "task.h"
 #include "wake.h"
 
 #define LOSS_GAP	1
@@ -175,13 +178,16 @@ static bool claim_plan(struct claim *claim, struct ksled_ring *ring, u32 slots, 
 /*
  * The assembly may go on only while the last TASK record names the task that
  * is current. The scheduler's tracepoint fires before the switch, and the old
- * task can still call traced code, as KVM does. That gets no room.
+ * task can still call traced code, as KVM does. That gets no room, and neither
+ * does a thread that is left out, whose interrupts are still recorded.
  */
 static u64 claim_room(const struct claim *claim, const struct ksled_ring *ring)
 {
 	bool named = claim->task || (!claim->sync && claim->head & KSLED_HEAD_ROOM_MASK);
 
-	return named && current != ring->leaving ? -claim->end % KSLED_BLOCK_SLOTS : 0;
+	if (!named || current == ring->leaving || ksled_filter_leaves_out())
+		return 0;
+	return -claim->end % KSLED_BLOCK_SLOTS;
 }
 
 /* Write what precedes the record itself, and return where that goes. */
@@ -206,9 +212,10 @@ static u64 claim_fill(const struct claim *claim, struct ksled_ring *ring, u64 ts
 		pos = ring_put(ring, pos, &record, &sync, sizeof(sync));
 	}
 	if (claim->task) {
-		struct ksled_task task = { .tgid = current->tgid };
+		struct ksled_task task;
 
-		memcpy(task.comm, current->comm, sizeof(task.comm) - 1);
+		ksled_task_describe(current, &task);
+		ksled_done_note_task();
 		record.what = ksled_what(KSLED_EV_TASK, current->pid);
 		pos = ring_put(ring, pos, &record, &task, sizeof(task));
 	}

@@ -1,19 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tell the rings and the pairing of task switches and interrupts, from the kernel's tracepoints. */
+/* Tell the rings and the pairing what tasks and interrupts do, from the kernel's tracepoints. */
 #include <linux/interrupt.h>
+#include <linux/kthread.h>
 #include <linux/tracepoint.h>
+#include <asm/syscall.h>
 
 #include "calls.h"
+#include "done.h"
 #include "filter.h"
 #include "perf.h"
 #include "ring.h"
+#include "task.h"
 #include "tracepoints.h"
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
-	struct ksled_switch payload = { .prev = prev->pid, .reason = KSLED_SWITCH_SLEEP };
+	struct ksled_switch payload = { .reason = KSLED_SWITCH_SLEEP };
 
+	if (prev_state & TASK_DEAD)
+		ksled_filter_death(prev);
 	ksled_calls_switch_out(prev_state & TASK_DEAD);
 	if (ksled_flags & KSLED_RECORD_PROFILE) {
 		if (READ_ONCE(ksled_nr_counters))
@@ -26,21 +32,60 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 	else if (preempt || task_is_running(prev))
 		payload.reason = KSLED_SWITCH_PREEMPT;
 
+	ksled_done_switch_out();
 	this_cpu_write(ksled_ring.leaving, prev);
 	ksled_ring_forget_task();
 	if (ksled_filter_passes(prev) || ksled_filter_passes(next))
 		ksled_ring_write(ksled_what(KSLED_EV_SWITCH, next->pid), 0, &payload,
-				 sizeof(payload));
+				 ksled_task_describe_switch(prev, next, &payload));
 }
 
 static void probe_rename(void *data, struct task_struct *task, const char *comm)
 {
-	ksled_ring_forget_task();
+	preempt_disable_notrace();
+	ksled_task_renamed(task);
+	preempt_enable_notrace();
 }
 
 static void probe_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	ksled_filter_fork(parent, child);
+}
+
+static void probe_sys_enter(void *data, struct pt_regs *regs, long id)
+{
+	ksled_done_work(KSLED_DONE_USER, NULL);
+}
+
+static void probe_sys_exit(void *data, struct pt_regs *regs, long ret)
+{
+	struct ksled_syscall syscall = { .result = ret, .nr = syscall_get_nr(current, regs) };
+
+	ksled_done_work(KSLED_DONE_SYSCALL, &syscall);
+}
+
+static void probe_user_fault(void *data, unsigned long address, struct pt_regs *regs,
+			     unsigned long error_code)
+{
+	ksled_done_work(KSLED_DONE_USER, NULL);
+}
+
+static void probe_work_end(void *data, struct work_struct *work, work_func_t function)
+{
+	ksled_done_work(KSLED_DONE_WORK, NULL);
+}
+
+/* A module's own thread function may be what runs the worker's loop, and that goes on. */
+static void probe_kthread_work_end(void *data, struct kthread_work *work,
+				   kthread_work_func_t function)
+{
+	if (kthread_func(current) == kthread_worker_fn)
+		ksled_done_work(KSLED_DONE_WORK, NULL);
+}
+
+static void probe_nmi(void *data, void *handler, s64 delta_ns, int handled)
+{
+	ksled_done_nmi();
 }
 
 /* A device's handler can also be run from a thread or a softirq, as their work. */
@@ -50,7 +95,9 @@ static void record_irq(enum ksled_kind kind, bool is_interrupt)
 		return;
 	preempt_disable_notrace();
 	ksled_calls_irq(kind);
-	if (ksled_flags & KSLED_RECORD_IRQS && ksled_filter_passes(current))
+	if (!(ksled_flags & KSLED_RECORD_IRQS))
+		ksled_done_irq(kind);
+	else if (ksled_filter_passes(current))
 		ksled_ring_write(ksled_what(kind, 0), 0, NULL, 0);
 	preempt_enable_notrace();
 }
@@ -93,24 +140,31 @@ struct probe {
 	bool registered;
 };
 
+/* The end of a handler comes before its start, so that no start is seen without its end. */
 static struct probe probes[] = {
 	{ "sched_switch", probe_switch },
 	{ "task_rename", probe_rename },
 	{ "sched_process_fork", probe_fork, KSLED_RECORD_FILTER },
-	{ "irq_handler_entry", probe_handler_entry, KSLED_RECORD_IRQS },
-	{ "irq_handler_exit", probe_handler_exit, KSLED_RECORD_IRQS },
-	{ "softirq_entry", probe_softirq_entry, KSLED_RECORD_IRQS },
-	{ "softirq_exit", probe_softirq_exit, KSLED_RECORD_IRQS },
-	{ "local_timer_entry", probe_vector_entry, KSLED_RECORD_IRQS },
-	{ "local_timer_exit", probe_vector_exit, KSLED_RECORD_IRQS },
-	{ "reschedule_entry", probe_vector_entry, KSLED_RECORD_IRQS },
-	{ "reschedule_exit", probe_vector_exit, KSLED_RECORD_IRQS },
-	{ "call_function_entry", probe_vector_entry, KSLED_RECORD_IRQS },
-	{ "call_function_exit", probe_vector_exit, KSLED_RECORD_IRQS },
-	{ "call_function_single_entry", probe_vector_entry, KSLED_RECORD_IRQS },
-	{ "call_function_single_exit", probe_vector_exit, KSLED_RECORD_IRQS },
-	{ "irq_work_entry", probe_vector_entry, KSLED_RECORD_IRQS },
-	{ "irq_work_exit", probe_vector_exit, KSLED_RECORD_IRQS },
+	{ "sys_enter", probe_sys_enter },
+	{ "sys_exit", probe_sys_exit },
+	{ "page_fault_user", probe_user_fault },
+	{ "workqueue_execute_end", probe_work_end },
+	{ "sched_kthread_work_execute_end", probe_kthread_work_end },
+	{ "nmi_handler", probe_nmi },
+	{ "irq_handler_exit", probe_handler_exit },
+	{ "irq_handler_entry", probe_handler_entry },
+	{ "softirq_exit", probe_softirq_exit },
+	{ "softirq_entry", probe_softirq_entry },
+	{ "local_timer_exit", probe_vector_exit },
+	{ "local_timer_entry", probe_vector_entry },
+	{ "reschedule_exit", probe_vector_exit },
+	{ "reschedule_entry", probe_vector_entry },
+	{ "call_function_exit", probe_vector_exit },
+	{ "call_function_entry", probe_vector_entry },
+	{ "call_function_single_exit", probe_vector_exit },
+	{ "call_function_single_entry", probe_vector_entry },
+	{ "irq_work_exit", probe_vector_exit },
+	{ "irq_work_entry", probe_vector_entry },
 };
 
 #define for_each_probe(p) for ((p) = probes; (p) < probes + ARRAY_SIZE(probes); (p)++)
@@ -130,9 +184,10 @@ int __init ksled_tracepoints_init(void)
 
 	for_each_kernel_tracepoint(probes_match, NULL);
 
-	/* A kernel without SMP has no such interrupts, and no tracepoints for them. */
+	/* A kernel without SMP lacks some of the vectors, and their tracepoints. */
 	for_each_probe(probe) {
-		if (probe->tracepoint || probe->flag == KSLED_RECORD_IRQS)
+		if (probe->tracepoint || probe->func == probe_vector_entry ||
+		    probe->func == probe_vector_exit)
 			continue;
 		pr_err("the kernel has no tracepoint %s\n", probe->name);
 		return -EOPNOTSUPP;
@@ -155,12 +210,11 @@ void ksled_tracepoints_unregister(void)
 /* After a failure too, the caller must unregister. */
 int ksled_tracepoints_register(void)
 {
-	u32 flags = ksled_flags | (ksled_flags & KSLED_RECORD_PROFILE ? KSLED_RECORD_IRQS : 0);
 	struct probe *probe;
 	int err;
 
 	for_each_probe(probe) {
-		if (!probe->tracepoint || (flags & probe->flag) != probe->flag)
+		if (!probe->tracepoint || (ksled_flags & probe->flag) != probe->flag)
 			continue;
 		err = tracepoint_probe_register(probe->tracepoint, probe->func, NULL);
 		if (err)

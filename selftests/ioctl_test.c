@@ -37,6 +37,7 @@ static const struct {
 	{ KSLED_IOC_ADD_TRIGGER, true }, { KSLED_IOC_CALIBRATE, true },
 	{ KSLED_IOC_ADD_COUNTER, true }, { KSLED_IOC_COUNT, false }, { KSLED_IOC_UNCOUNT, false },
 	{ KSLED_IOC_SET_COUNTS, false }, { KSLED_IOC_WAIT, true },
+	{ KSLED_IOC_LEAVE_OUT, true },
 };
 
 static bool has_flag(const struct rig_module *module, const char *name, __u32 flag)
@@ -418,7 +419,7 @@ TEST_F_TIMEOUT(ioctls, profile, SLOW_TEST_SECONDS)
 	EXPECT_IOCTL(ENXIO, GET_TABLE, ksled_table, 1, kind, 8, count, to);
 	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, profile, RING_BYTES);
 	for (__u32 flag = 1; flag; flag <<= 1)
-		if (!(config.flags & flag))
+		if (!((config.flags | KSLED_RECORD_NOT_SELF) & flag))
 			EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, profile | flag, 0);
 	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_CONFIGURE, &config));
 	EXPECT_EQ(0, config.ring_bytes);

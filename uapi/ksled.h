@@ -62,6 +62,9 @@
  * @KSLED_EV_CUSTOM: Function @id reached an __xray_customevent(). The payload is
  *	a &struct ksled_message.
  * @KSLED_EV_TYPED: The same for an __xray_typedevent().
+ * @KSLED_EV_DONE: The last TASK is through with the work that it did in the
+ *	record's context, so calls that are still open there have ended unseen. @id
+ *	is an &enum ksled_done_kind. Work that recorded nothing needs no such record.
  *
  * ENTRY, EXIT, TAIL, LEAVE and HIDDEN are the function events.
  */
@@ -83,6 +86,7 @@ enum ksled_kind {
 	KSLED_EV_MARK		= 24,
 	KSLED_EV_CUSTOM		= 25,
 	KSLED_EV_TYPED		= 26,
+	KSLED_EV_DONE		= 27,
 };
 
 /**
@@ -151,14 +155,24 @@ struct ksled_sync {
 	__u32 padding;
 };
 
+/* A task outside the recorder's pid namespace goes by this plus its id in the initial one. */
+#define KSLED_PID_OUTSIDE	10000000
+
 /**
  * struct ksled_task - payload of %KSLED_EV_TASK
  * @tgid: The thread's process. Records use the initial pid namespace.
  * @comm: Its name, which may be any bytes. Ends in a NUL.
+ * @serial: Tells it from other threads that have had its id. It is never 0.
+ * @local_pid: Its id in the recorder's pid namespace, or 0 if that is the initial
+ *	one. A thread that has been reaped counts as outside.
+ * @local_tgid: The same for its process.
  */
 struct ksled_task {
 	__u32 tgid;
 	char comm[KSLED_COMM_LEN];
+	__u32 serial;
+	__u32 local_pid;
+	__u32 local_tgid;
 };
 
 /**
@@ -177,10 +191,50 @@ enum ksled_switch_reason {
  * struct ksled_switch - payload of %KSLED_EV_SWITCH
  * @prev: The thread that leaves the CPU.
  * @reason: An &enum ksled_switch_reason.
+ * @local_prev: As &ksled_task.local_pid. In the initial namespace it is left out.
+ * @local_next: The same for the thread that was picked.
  */
 struct ksled_switch {
 	__u32 prev;
 	__u32 reason;
+	__u32 local_prev;
+	__u32 local_next;
+};
+
+/**
+ * enum ksled_done_kind - what a %KSLED_EV_DONE has ended
+ * @KSLED_DONE_SYSCALL: A system call. With %KSLED_RECORD_RETVAL the payload is a
+ *	&struct ksled_syscall.
+ * @KSLED_DONE_WORK: A work item.
+ * @KSLED_DONE_USER: Something else, such as a page fault, at a time that is not
+ *	known: the task has been in user space since.
+ * @KSLED_DONE_IRQ: An interrupt's handler. For a hardirq the payload is a
+ *	&struct ksled_handled. With %KSLED_RECORD_IRQS, IRQ_EXIT stands in for all
+ *	but an NMI's.
+ */
+enum ksled_done_kind {
+	KSLED_DONE_SYSCALL	= 1,
+	KSLED_DONE_WORK		= 2,
+	KSLED_DONE_USER		= 3,
+	KSLED_DONE_IRQ		= 4,
+};
+
+/**
+ * struct ksled_syscall - payload of %KSLED_DONE_SYSCALL
+ * @result: What it returns.
+ * @nr: Its number.
+ */
+struct ksled_syscall {
+	__s64 result;
+	__s64 nr;
+};
+
+/**
+ * struct ksled_handled - payload of %KSLED_DONE_IRQ
+ * @since_tsc: When the handler began. Calls from before then have run it, and go on.
+ */
+struct ksled_handled {
+	__u64 since_tsc;
 };
 
 /**
@@ -263,7 +317,8 @@ struct ksled_cursor {
 #define KSLED_RECORD_PANIC_DUMP	(1U << 4)	/* a panic prints the last events */
 #define KSLED_RECORD_FILTER	(1U << 5)	/* only tasks given to ADD_TASK */
 #define KSLED_RECORD_RDTSC	(1U << 6)	/* rdtsc: faster, but not ordered */
-#define KSLED_RECORD_PROFILE	(1U << 7)	/* no rings: sum calls. Goes only with FILTER. */
+#define KSLED_RECORD_PROFILE	(1U << 7)	/* no rings: sum calls. Goes with FILTER and NOT_SELF. */
+#define KSLED_RECORD_NOT_SELF	(1U << 8)	/* leave out the calls of this process */
 
 #define KSLED_INFO_TSC_UNSTABLE	(1U << 0)	/* the kernel distrusts the TSC */
 
@@ -720,5 +775,6 @@ struct ksled_wait {
 #define KSLED_IOC_SET_COUNTS	_IOW(KSLED_IOC_TYPE, 0x51, struct ksled_counts)
 #define KSLED_IOC_ADD_COUNTER	_IOW(KSLED_IOC_TYPE, 0x52, struct ksled_counter)
 #define KSLED_IOC_WAIT		_IOW(KSLED_IOC_TYPE, 0x53, struct ksled_wait)
+#define KSLED_IOC_LEAVE_OUT	_IO(KSLED_IOC_TYPE, 0x54)
 
 #endif /* _UAPI_KSLED_H */

@@ -165,9 +165,9 @@ void synth_record(struct synth *s, u64 tsc, u32 kind, u32 id, u16 sp, const void
 
 	if (!cpu->synced || cpu->count % KSLED_BLOCK_SLOTS == 0)
 		put_sync(s, tsc, 0);
-	if (((kind >= KSLED_EV_ENTRY && kind <= KSLED_EV_HIDDEN) || ksled_is_message(kind)) &&
-	    cpu->announced != cpu->pid) {
-		struct ksled_task task = { .tgid = cpu->pid };
+	if (((kind >= KSLED_EV_ENTRY && kind <= KSLED_EV_HIDDEN) || ksled_is_message(kind) ||
+	     kind == KSLED_EV_DONE) && cpu->announced != cpu->pid) {
+		struct ksled_task task = { .tgid = cpu->pid, .serial = s->serial };
 
 		snprintf(task.comm, sizeof(task.comm), "%s", s->comm);
 		put(s, tsc, KSLED_EV_TASK, cpu->pid, 0, &task, sizeof(task));

@@ -53,6 +53,7 @@ struct synth {
 	u32 cpu;		/* where the next records go */
 	u16 context;		/* and their CONTEXT_* */
 	const char *comm;	/* of the tasks that are announced next */
+	u32 serial;		/* and theirs */
 	bool pack;
 	struct synth_cpu *cpus;
 	struct synth_module *modules;

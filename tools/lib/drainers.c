@@ -78,7 +78,11 @@ static void *drainer_run(void *arg)
 
 	while (sem_wait(&drainer->all->go))
 		;
-	drainer->err = drain_until_stopped(drainer);
+	/* The trace may be written to the very file system that is traced. */
+	if (ioctl(drainer->all->device, KSLED_IOC_LEAVE_OUT, 0) && errno == ENOMEM)
+		drainer->err = fail_nomem();
+	else
+		drainer->err = drain_until_stopped(drainer);
 	if (drainer->err) {
 		drainer->message = strdup(ksled_error());
 		eventfd_write(drainer->all->failed, 1);

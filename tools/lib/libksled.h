@@ -168,6 +168,7 @@ int ksled_rules_read(const char *path, int (*add)(void *ctx, const struct ksled_
 #define KSLED_OPT_PANIC_DUMP	(1U << 4)	/* a panic prints the last events */
 #define KSLED_OPT_TASKS		(1U << 5)	/* only chosen tasks are recorded */
 #define KSLED_OPT_RDTSC		(1U << 6)	/* a faster clock that is not ordered */
+#define KSLED_OPT_NOT_SELF	(1U << 8)	/* the recording process's calls are left out */
 
 /**
  * struct ksled_trace_info - how a trace was made
@@ -238,9 +239,18 @@ enum ksled_event_type {
 	KSLED_EVENT_MARK	= 24,	/* this and the next two are messages */
 	KSLED_EVENT_CUSTOM	= 25,
 	KSLED_EVENT_TYPED	= 26,
+	KSLED_EVENT_DONE	= 27,	/* a piece of work is over, and so are its calls */
 	KSLED_EVENT_CULPRIT	= 128,	/* a call that fires a trigger begins */
 	KSLED_EVENT_GAP		= 256,	/* this CPU's records are missing from here */
 	KSLED_EVENT_GAP_END	= 257,	/* to here; a last gap has no end */
+};
+
+/* The id of a %KSLED_EVENT_DONE. */
+enum ksled_work_kind {
+	KSLED_WORK_SYSCALL	= 1,
+	KSLED_WORK_ITEM		= 2,	/* of a work queue or a kthread worker */
+	KSLED_WORK_OTHER	= 3,	/* such as a page fault. It ended at some earlier time. */
+	KSLED_WORK_IRQ		= 4,
 };
 
 enum ksled_pause_reason {
@@ -250,17 +260,31 @@ enum ksled_pause_reason {
 };
 
 /**
+ * struct ksled_name - a name that a thread has had. It lives as long as its reader.
+ * @index: From 0, in order of appearance. No two threads share one.
+ * @comm: With bytes other than printable ASCII as \xNN.
+ */
+struct ksled_name {
+	uint32_t index;
+	const char *comm;
+};
+
+/**
  * struct ksled_thread - a task that ran traced code. It lives as long as its reader.
- * @index: From 0, in order of appearance. A pid that is used again keeps its index.
- * @pid: The thread's id. Each CPU has a thread of its own with pid 0.
- * @tgid: Its process.
+ * @index: From 0, in order of appearance. Two threads can have had one @pid.
+ * @pid: The thread's id, as the recording's user saw it. One outside that user's pid
+ *	namespace has 10000000 plus its id in the initial one. Each CPU has a thread of
+ *	its own with pid 0.
+ * @tgid: Its process, likewise.
  * @comm: Its latest name, with bytes other than printable ASCII as \xNN.
+ * @name: The same, in a form that stays as it is when the thread is renamed.
  */
 struct ksled_thread {
 	uint32_t index;
 	uint32_t pid;
 	uint32_t tgid;
 	char comm[64];
+	const struct ksled_name *name;
 };
 
 #define KSLED_PID_UNKNOWN	UINT32_MAX
@@ -305,6 +329,7 @@ struct ksled_msg {
  * @values: The record's payload. ENTRY: the arguments. EXIT: rax. TRIGGER: when
  *	the call began, rax and the cause. GAP: the function events lost, and the
  *	time of the GAP_END, or UINT64_MAX. CULPRIT: the time of its TRIGGER.
+ *	DONE of a system call, with %KSLED_OPT_RETVAL: its result and its number.
  * @next: SWITCH: the thread that runs next, or NULL if it has run no traced code.
  * @reason: SWITCH: an &enum ksled_pause_reason.
  * @msg: MARK, CUSTOM and TYPED: the message.
@@ -381,7 +406,7 @@ const struct ksled_summary *ksled_reader_summary(const struct ksled_reader *read
 /* Known when it ends. A call has at most one of the first four. */
 #define KSLED_CALL_LEFT		(1U << 2)	/* jumped to @target: a lower bound */
 #define KSLED_CALL_INFERRED	(1U << 3)	/* its exit was not seen: a bound */
-#define KSLED_CALL_CUT		(1U << 4)	/* by a gap, skew, unpatching or task exit */
+#define KSLED_CALL_CUT		(1U << 4)	/* it ended, and nobody knows when */
 #define KSLED_CALL_OPEN		(1U << 5)	/* still running when the trace ends */
 #define KSLED_CALL_RETVAL	(1U << 6)	/* @retval is known */
 #define KSLED_CALL_SELF_BOUND	(1U << 7)	/* a child is inferred, so @self is a bound */
@@ -437,6 +462,7 @@ struct ksled_span {
  * @retval: rax, with %KSLED_CALL_RETVAL.
  * @target: With %KSLED_CALL_LEFT: where it jumped to, or "". Otherwise NULL.
  * @self_cpu: @self, less the sleep, preemption and interrupts in it.
+ * @name: What @thread was called when it began. This is set from the start.
  */
 struct ksled_call {
 	const struct ksled_func *func;
@@ -460,6 +486,7 @@ struct ksled_call {
 	uint64_t retval;
 	const char *target;
 	uint64_t self_cpu;
+	const struct ksled_name *name;
 };
 
 /**

@@ -52,7 +52,7 @@ struct ksled_sums {
  * @size: sizeof() this structure.
  * @filter: Which functions of each attached load to patch. NULL means all.
  *	It must outlive the profiler.
- * @options: KSLED_OPT_TASKS, or 0.
+ * @options: KSLED_OPT_TASKS, KSLED_OPT_NOT_SELF, both or neither.
  * @reserved: Must be 0.
  */
 struct ksled_profiler_config {

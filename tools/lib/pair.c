@@ -396,6 +396,36 @@ static void on_function(struct pairing *p, const struct ksled_event *event)
 		level_end(p, task, level, event);
 }
 
+/* A piece of work is over. The calls that began in it, and are still open, have ended unseen. */
+static void on_done(struct pairing *p, const struct ksled_event *event)
+{
+	struct task *task = p->cpus[event->cpu].running;
+	struct level *level;
+	u64 since;
+
+	if (event->context <= KSLED_CTX_SOFTIRQ) {
+		end_levels_above(p, task, KSLED_CTX_SOFTIRQ, event);
+		task = task_of(event->thread) ? task_for(p, event) : NULL;
+		if (!task)
+			return;
+	}
+	end_levels_above(p, task, event->context, event);
+
+	level = level_of(p, task, event);
+	if (!level) {
+		ksled__stack_unwind(&p->matcher, &task->stack, 0, event,
+				    event->id == KSLED_WORK_OTHER ? KSLED_CALL_CUT : KSLED_CALL_INFERRED);
+	} else if (level->active) {
+		since = event->id == KSLED_WORK_IRQ && event->nr_values ? event->values[0] : 0;
+		level_touch(level, event->tsc);
+		ksled__stack_unwind(&p->matcher, &level->stack,
+				    ksled__stack_height_before(&level->stack, since), event,
+				    KSLED_CALL_INFERRED);
+		if (!level->stack.top && !level->nesting)
+			level_end(p, task, level, event);
+	}
+}
+
 static void on_other(struct pairing *p, const struct ksled_event *event)
 {
 	switch (event->type) {
@@ -417,6 +447,9 @@ static void on_other(struct pairing *p, const struct ksled_event *event)
 	case KSLED_EVENT_IRQ_ENTER:
 	case KSLED_EVENT_IRQ_EXIT:
 		on_handler(p, event);
+		break;
+	case KSLED_EVENT_DONE:
+		on_done(p, event);
 		break;
 	case KSLED_EVENT_UNPATCH:
 		p->matcher.unpatched[to_func(event->func)->index] = event->tsc + 1;

@@ -42,8 +42,9 @@ int ksled_profiler_new(struct ksled_device *device, const struct ksled_profiler_
 	err = import_struct(&profiler->config, config);
 	request.flags = KSLED_RECORD_PROFILE | profiler->config.options;
 
-	if (!err && (profiler->config.options & ~KSLED_OPT_TASKS || profiler->config.reserved))
-		err = fail(EINVAL, "a profile takes no option but KSLED_OPT_TASKS");
+	if (!err && (profiler->config.options & ~(KSLED_OPT_TASKS | KSLED_OPT_NOT_SELF) ||
+		     profiler->config.reserved))
+		err = fail(EINVAL, "a profile takes no option but KSLED_OPT_TASKS and _NOT_SELF");
 	err = err ?: ksled__device_configure(device, &request);
 	if (err) {
 		free(profiler);

@@ -5,6 +5,11 @@
 ASSERT_SAME(KSLED_EVENT_MARK, KSLED_EV_MARK);
 ASSERT_SAME(KSLED_EVENT_CUSTOM, KSLED_EV_CUSTOM);
 ASSERT_SAME(KSLED_EVENT_TYPED, KSLED_EV_TYPED);
+ASSERT_SAME(KSLED_EVENT_DONE, KSLED_EV_DONE);
+ASSERT_SAME(KSLED_WORK_SYSCALL, KSLED_DONE_SYSCALL);
+ASSERT_SAME(KSLED_WORK_ITEM, KSLED_DONE_WORK);
+ASSERT_SAME(KSLED_WORK_OTHER, KSLED_DONE_USER);
+ASSERT_SAME(KSLED_WORK_IRQ, KSLED_DONE_IRQ);
 
 static int start_streams(struct ksled_reader *reader)
 {
@@ -104,30 +109,46 @@ static int take_task(struct ksled_reader *reader, struct stream *stream)
 	struct ksled_task task;
 	int err;
 
-	ksled__copy_struct(&task, sizeof(task), stream->values,
-			   stream->nr_values * sizeof(*stream->values));
+	ksled__copy_struct(&task, sizeof(task), stream->values, stream->payload_bytes);
 	err = ksled__thread_update(&reader->threads, stream->id, stream->cpu, &task,
 				   &stream->thread);
 	reader->summary.threads = reader->threads.count;
-	if (stream->running == KSLED_PID_UNKNOWN)
+	if (stream->running == KSLED_PID_UNKNOWN) {
 		stream->running = stream->id;
+		stream->running_local = task.local_pid ?: stream->id;
+	}
 	return err;
 }
 
 static int take_switch(struct ksled_reader *reader, struct stream *stream)
 {
 	struct ksled_event *event = &reader->event;
+	struct thread *next = ksled__thread_find(&reader->threads, stream->id, stream->cpu);
 	struct ksled_switch payload;
 
 	if (!stream->nr_values)
 		return fail_damaged(&reader->file, "a context switch is incomplete");
-	memcpy(&payload, stream->values, sizeof(payload));
+	ksled__copy_struct(&payload, sizeof(payload), stream->values, stream->payload_bytes);
 
-	event->pid = payload.prev;
+	if (next && next->dead)
+		next->replaced = true;
 	event->thread = find_thread(reader, payload.prev);
+	event->pid = event->thread ? event->thread->pid : payload.local_prev ?: payload.prev;
 	event->next = find_thread(reader, stream->id);
+	event->id = event->next ? event->next->pid : payload.local_next ?: stream->id;
 	event->reason = payload.reason <= KSLED_PAUSE_DEAD ? payload.reason : KSLED_PAUSE_SLEEP;
+	if (event->thread)
+		to_thread(event->thread)->dead = event->reason == KSLED_PAUSE_DEAD;
 	stream->running = stream->id;
+	stream->running_local = event->id;
+	return 1;
+}
+
+static int take_done(struct ksled_reader *reader, struct stream *stream)
+{
+	if (!stream->thread)
+		return fail_damaged(&reader->file, "the end of some work belongs to no task");
+	name_thread(&reader->event, stream);
 	return 1;
 }
 
@@ -179,6 +200,8 @@ static int take_other(struct ksled_reader *reader, struct stream *stream)
 		return take_task(reader, stream);
 	case KSLED_EV_SWITCH:
 		return take_switch(reader, stream);
+	case KSLED_EV_DONE:
+		return take_done(reader, stream);
 	case KSLED_EV_TRIGGER:
 	case KSLED_EVENT_CULPRIT:
 		return take_firing(reader, stream);
@@ -190,12 +213,13 @@ static int take_other(struct ksled_reader *reader, struct stream *stream)
 		reader->summary.gaps++;
 		reader->summary.lost += stream->values[0];
 		stream->running = KSLED_PID_UNKNOWN;
+		stream->running_local = KSLED_PID_UNKNOWN;
 		break;
 	default:
 		break;
 	}
 
-	event->pid = stream->running;
+	event->pid = stream->running_local;
 	event->thread = find_thread(reader, stream->running);
 	if (stream->kind == KSLED_EV_UNPATCH)
 		return name_function(reader);

@@ -28,6 +28,8 @@ struct func_set {
  * @same: The nearest visible ancestor of the same function.
  * @base: The stack's clock at its entry.
  * @funcs: The functions of the visible frames from here up.
+ * @fires_at: With %KSLED_CALL_TRIGGER: when it does. Until then it is known to be
+ *	open, whatever is missing.
  * @sp: Its stack pointer.
  * @hidden: It is not selected.
  * @jumped: It has recorded a TAIL whose target has not been entered yet.
@@ -39,6 +41,7 @@ struct frame {
 	struct frame *same;
 	struct ksled_span base;
 	struct func_set funcs;
+	u64 fires_at;
 	u16 sp;
 	bool hidden;
 	bool jumped;
@@ -88,6 +91,15 @@ struct ksled_call *ksled__stack_call(const struct stack *stack)
 	if (!top)
 		return NULL;
 	return top->hidden ? top->call.parent : &top->call;
+}
+
+u32 ksled__stack_height_before(const struct stack *stack, u64 tsc)
+{
+	u32 height = stack->height;
+
+	for (struct frame *frame = stack->top; frame && frame->call.start >= tsc; frame = frame->up)
+		height--;
+	return height;
 }
 
 static inline void span_add(struct ksled_span *sum, const struct ksled_span *span)
@@ -174,8 +186,8 @@ static void count_ending(struct ksled_summary *summary, u32 how)
 static bool survives(struct matcher *matcher, struct stack *stack, const struct ksled_event *event,
 		     u32 how)
 {
-	if (likely(stack->top != stack->culprit) || how != KSLED_CALL_CUT ||
-	    event->tsc > stack->fires_at)
+	if (how != KSLED_CALL_CUT || !(stack->top->call.flags & KSLED_CALL_TRIGGER) ||
+	    event->tsc > stack->top->fires_at)
 		return false;
 
 	/* Its tail calls may be among what is missing. */
@@ -222,8 +234,6 @@ static __always_inline void end_chain(struct matcher *matcher, struct stack *sta
 		if (unlikely(frame->same))
 			account_recursion(frame);
 
-		if (unlikely(frame == stack->culprit))
-			stack->culprit = NULL;
 		stack->top = frame->up;
 		stack->height--;
 		frame->up = matcher->free;
@@ -306,6 +316,7 @@ static __always_inline void push(struct matcher *matcher, struct stack *stack,
 	call->func = event->func;
 	call->parent = parent;
 	call->thread = event->thread;
+	call->name = event->thread->name;
 	call->args = NULL;
 	call->data = NULL;
 	call->start = event->tsc;
@@ -366,7 +377,7 @@ static inline bool find_call(struct matcher *matcher, struct stack *stack,
 		   (top->sp == event->sp || event->func->flags & KSLED_FN_SHARED)))
 		return true;
 	/* This is the way out of a tail target whose entry is missing. */
-	if (top && top == stack->culprit && top->sp == event->sp)
+	if (top && top->call.flags & KSLED_CALL_TRIGGER && top->sp == event->sp)
 		return true;
 
 	end_below(matcher, stack, event, 0);
@@ -384,9 +395,8 @@ static void mark_culprit(struct matcher *matcher, struct stack *stack,
 		enter(matcher, stack, event);
 	if (matcher->ret)
 		return;
-	stack->culprit = stack->top;
-	stack->culprit->call.flags |= KSLED_CALL_TRIGGER;
-	stack->fires_at = event->values[0];
+	stack->top->call.flags |= KSLED_CALL_TRIGGER;
+	stack->top->fires_at = event->values[0];
 }
 
 static __noinline void apply_any(struct matcher *matcher, struct stack *stack,

@@ -13,16 +13,12 @@ struct frame;
  * @height: Their number.
  * @migrations: Moves between CPUs.
  * @clock: Each member counts up, but for total, which is unused.
- * @culprit: The call that is going to fire a trigger, or NULL.
- * @fires_at: When it does. Until then it is known to be open, whatever is missing.
  */
 struct stack {
 	struct frame *top;
 	u32 height;
 	u32 migrations;
 	struct ksled_span clock;
-	struct frame *culprit;
-	u64 fires_at;
 };
 
 /* What all stacks of a pairing share. */
@@ -53,6 +49,8 @@ void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
 /* End all but the lowest @height calls at @event, as INFERRED, CUT or OPEN. */
 void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 height,
 			 const struct ksled_event *event, u32 how);
+/* The number of calls that began before @tsc. */
+u32 ksled__stack_height_before(const struct stack *stack, u64 tsc);
 /* The innermost call that is not hidden, or NULL. */
 struct ksled_call *ksled__stack_call(const struct stack *stack);
 

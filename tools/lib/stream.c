@@ -20,6 +20,7 @@ void ksled__stream_init(struct stream *stream, const struct ksled_trace *trace, 
 	*stream = (struct stream) {
 		.cpu = cpu,
 		.running = KSLED_PID_UNKNOWN,
+		.running_local = KSLED_PID_UNKNOWN,
 		.source = source,
 		.file = file,
 		.max_slots = events_max_slots(trace->info.nr_cpus),

@@ -41,6 +41,7 @@ struct stream {
 	/* Kept by the reader. */
 	struct thread *thread;		/* whose function events these are */
 	u32 running;			/* the pid that the scheduler last picked */
+	u32 running_local;		/* the same as &ksled_thread.pid has it */
 	u32 cpu;
 
 	const struct trace_cpu *source;

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The threads that a reader has met. */
+/* The threads that a reader has met, and their names. */
+#include <search.h>
+
 #include "thread.h"
 
 #define MIN_SLOTS	64
-#define MAX_THREADS	(1U << 20)
+#define MAX_THREADS	(1U << 24)
 
 static u64 thread_key(u32 pid, u32 cpu)
 {
@@ -21,16 +23,16 @@ static struct thread **probe(const struct threads *threads, u64 key)
 
 struct thread *ksled__thread_find(const struct threads *threads, u32 pid, u32 cpu)
 {
-	return threads->slots ? *probe(threads, thread_key(pid, cpu)) : NULL;
+	struct thread *thread = threads->slots ? *probe(threads, thread_key(pid, cpu)) : NULL;
+
+	return thread && !thread->replaced ? thread : NULL;
 }
 
 static int rehash(struct threads *threads)
 {
-	struct threads larger = {
-		.nr_slots = max_u64(MIN_SLOTS, 2 * threads->nr_slots),
-		.count = threads->count,
-	};
+	struct threads larger = *threads;
 
+	larger.nr_slots = max_u64(MIN_SLOTS, 2 * threads->nr_slots);
 	larger.slots = calloc(larger.nr_slots, sizeof(void *));
 	if (!larger.slots)
 		return fail_nomem();
@@ -43,23 +45,59 @@ static int rehash(struct threads *threads)
 	return 0;
 }
 
-static int add(struct threads *threads, u32 pid, u32 cpu, struct thread **result)
+static int add(struct threads *threads, u32 pid, u32 cpu, const struct ksled_task *task,
+	       struct thread **result)
 {
-	struct thread *thread;
+	struct thread *thread, **slot;
 
 	if (threads->count == MAX_THREADS)
 		return fail(E2BIG, "the trace has over %u threads", MAX_THREADS);
-	if ((!threads->slots || 2 * threads->count >= threads->nr_slots) && rehash(threads))
+	if ((!threads->slots || 2 * threads->nr_used >= threads->nr_slots) && rehash(threads))
 		return -ENOMEM;
 
 	thread = calloc(1, sizeof(*thread));
 	if (!thread)
 		return fail_nomem();
 	thread->key = thread_key(pid, cpu);
-	thread->pub.pid = pid;
+	thread->serial = task->serial;
+	/* These are taken once, since a thread loses its local ids when it is reaped. */
+	thread->pub.pid = task->local_pid ?: pid;
+	thread->pub.tgid = task->local_tgid ?: task->tgid;
 	thread->pub.index = threads->count++;
-	*probe(threads, thread->key) = thread;
+
+	slot = probe(threads, thread->key);
+	threads->nr_used += !*slot;
+	thread->earlier = *slot;
+	*slot = thread;
 	*result = thread;
+	return 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct ksled_name *)a)->comm, ((const struct ksled_name *)b)->comm);
+}
+
+static int set_name(struct threads *threads, struct thread *thread, const struct ksled_task *task)
+{
+	struct ksled_name key = { threads->nr_names, thread->pub.comm }, *name, **found;
+
+	ksled__escape(thread->pub.comm, task->comm, sizeof(task->comm) - 1);
+	found = tfind(&key, &thread->names, compare_names);
+	if (!found) {
+		name = malloc(sizeof(*name) + strlen(key.comm) + 1);
+		if (!name)
+			return fail_nomem();
+		name->index = key.index;
+		name->comm = memcpy(name + 1, key.comm, strlen(key.comm) + 1);
+		found = tsearch(name, &thread->names, compare_names);
+		if (!found) {
+			free(name);
+			return fail_nomem();
+		}
+		threads->nr_names++;
+	}
+	thread->pub.name = *found;
 	return 0;
 }
 
@@ -67,19 +105,26 @@ int ksled__thread_update(struct threads *threads, u32 pid, u32 cpu, const struct
 			 struct thread **result)
 {
 	struct thread *thread = ksled__thread_find(threads, pid, cpu);
-	int err = thread ? 0 : add(threads, pid, cpu, &thread);
+	int err = 0;
 
+	if (!thread || thread->serial != task->serial)
+		err = add(threads, pid, cpu, task, &thread);
 	if (err)
 		return err;
-	thread->pub.tgid = task->tgid;
-	ksled__escape(thread->pub.comm, task->comm, sizeof(task->comm) - 1);
 	*result = thread;
-	return 0;
+	return set_name(threads, thread, task);
 }
 
 void ksled__threads_uninit(struct threads *threads)
 {
-	for (size_t i = 0; i < threads->nr_slots; i++)
-		free(threads->slots[i]);
+	for (size_t i = 0; i < threads->nr_slots; i++) {
+		while (threads->slots[i]) {
+			struct thread *thread = threads->slots[i];
+
+			threads->slots[i] = thread->earlier;
+			tdestroy(thread->names, free);
+			free(thread);
+		}
+	}
 	free(threads->slots);
 }

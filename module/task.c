@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What the records say of a task: who it is, what it is called, and which
+ * numbers the recording's user knows it by.
+ *
+ * Records are keyed by the thread's id in the initial pid namespace, because
+ * every task has one, even after it has been reaped.
+ */
+#include <linux/hash.h>
+#include <linux/pid.h>
+#include <linux/sched/signal.h>
+#include <linux/smp.h>
+
+#include "ring.h"
+#include "task.h"
+
+/* The recorder's pid, if that is in a namespace of its own. It keeps the namespace alive. */
+static struct pid *recorder __read_mostly;
+
+static void forget_task_here(void *unused)
+{
+	ksled_ring_forget_task();
+}
+
+static DEFINE_PER_CPU(call_single_data_t, rename_call);
+
+/* The current task is taking the recording. */
+void ksled_task_init(void)
+{
+	int cpu;
+
+	/* An initialiser would not do: older kernels do not relocate a module's per-CPU data. */
+	for_each_possible_cpu(cpu)
+		INIT_CSD(per_cpu_ptr(&rename_call, cpu), forget_task_here, NULL);
+	recorder = task_pid(current)->level ? get_pid(task_pid(current)) : NULL;
+}
+
+/* Nothing may be left in a recorder or a probe. */
+void ksled_task_uninit(void)
+{
+	/* This waits for the calls that ksled_task_renamed() has sent. */
+	kick_all_cpus_sync();
+	put_pid(recorder);
+	recorder = NULL;
+}
+
+/* A &struct pid is freed by RCU, and preemption is off. */
+static u32 local_nr(struct pid *pid, pid_t nr)
+{
+	if (!recorder || !nr)
+		return 0;
+	return pid_nr_ns(pid, ns_of_pid(recorder)) ?: KSLED_PID_OUTSIDE + nr;
+}
+
+void ksled_task_describe(struct task_struct *task, struct ksled_task *out)
+{
+	*out = (struct ksled_task) {
+		.tgid = task->tgid,
+		.serial = hash_64(task->start_time, 32) | 1,
+		.local_pid = local_nr(task_pid(task), task->pid),
+		.local_tgid = local_nr(task_tgid(task), task->tgid),
+	};
+	memcpy(out->comm, task->comm, sizeof(out->comm) - 1);
+}
+
+/* Fills in all but the reason, and returns how much of @out is worth recording. */
+u32 ksled_task_describe_switch(struct task_struct *prev, struct task_struct *next,
+			       struct ksled_switch *out)
+{
+	out->prev = prev->pid;
+	if (!recorder)
+		return offsetof(struct ksled_switch, local_prev);
+	out->local_prev = local_nr(task_pid(prev), prev->pid);
+	out->local_next = local_nr(task_pid(next), next->pid);
+	return sizeof(*out);
+}
+
+/* Have the task's next event name it again, on whichever CPU it runs. */
+void ksled_task_renamed(struct task_struct *task)
+{
+	if (task == current)
+		ksled_ring_forget_task();
+	else if (task_is_running(task))
+		smp_call_function_single_async(task_cpu(task), raw_cpu_ptr(&rename_call));
+}
