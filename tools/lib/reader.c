@@ -13,13 +13,20 @@ ASSERT_SAME(KSLED_WORK_IRQ, KSLED_DONE_IRQ);
 
 static int start_streams(struct ksled_reader *reader)
 {
+	const struct ksled_trace *trace = reader->trace;
 	u64 first = STREAM_OVER;
+	int err = 0;
+
+	/* Only in these can a CPU's first record come after a reset. Others are searched at one. */
+	if (trace->info.options & (KSLED_OPT_OVERWRITE | KSLED_OPT_TASKS))
+		err = ksled__resets_find(&reader->resets, trace, &reader->file);
+	if (err)
+		return err;
 
 	for (u32 cpu = 0; cpu < reader->nr_streams; cpu++) {
 		struct stream *stream = &reader->streams[cpu];
-		int err;
 
-		ksled__stream_init(stream, reader->trace, cpu, &reader->file);
+		ksled__stream_init(stream, trace, cpu, &reader->file, &reader->resets);
 		err = stream_advance(stream);
 		if (err)
 			return err;
@@ -66,6 +73,7 @@ void ksled_reader_free(struct ksled_reader *reader)
 	ksled__threads_uninit(&reader->threads);
 	ksled__file_release(&reader->file);
 	ksled__tournament_uninit(&reader->tournament);
+	free(reader->resets.missed);
 	free(reader->streams);
 	free(reader);
 }

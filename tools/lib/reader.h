@@ -26,6 +26,7 @@
  * @msg_text: Where @msg.text points.
  * @ahead: Function events with no payload, which are nearly all. Merging a batch
  *	of them keeps its cache misses apart from the branches of whoever uses them.
+ * @resets: Shared by the streams.
  */
 struct ksled_reader {
 	u32 next, end;
@@ -43,6 +44,7 @@ struct ksled_reader {
 	struct ksled_msg msg;
 	char msg_text[4 * KSLED_MESSAGE_BYTES + 1];
 	struct ksled_event ahead[READ_AHEAD];
+	struct resets resets;
 };
 
 #define fail_no_function(reader) fail_damaged(&(reader)->file, "an event names no function")

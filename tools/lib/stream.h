@@ -3,10 +3,11 @@
 #ifndef KSLED_LIB_STREAM_H
 #define KSLED_LIB_STREAM_H
 
-#include "trace.h"
+#include "resets.h"
 
 #define STREAM_OVER		UINT64_MAX
-#define STREAM_MAX_VALUES	16
+/* Room for six arguments, their padding, and a word of zeros. */
+#define STREAM_FEW_VALUES	8
 /* The kind of a stream that stands at the end of its deferred records. */
 #define STREAM_DEFERRED		512
 
@@ -14,7 +15,7 @@
 struct shorts {
 	const u32 *code;
 	const u16 *delta;
-	u64 clock;			/* as recorded; a stream's tsc never goes back */
+	u64 clock;			/* a stream's tsc never goes back; this can */
 	u16 sp;
 	u16 context;
 };
@@ -27,6 +28,7 @@ struct stream {
 	u16 sp;
 	u16 context;
 	u32 nr_values;
+	u64 *values;			/* @few, or the data of @many */
 
 	/* The rest of the chunk. */
 	u32 nr_fast;			/* short records that surely have no payload */
@@ -52,14 +54,20 @@ struct stream {
 	u64 lost;			/* in the gaps so far */
 	u64 steps_back;			/* of the clock, by more than @slack */
 	u32 slack;
-	size_t payload_bytes;		/* of a full record; @nr_values is rounded down */
+	u32 nr_resets;			/* of the clock, so far */
+	u64 shift;			/* added to recorded times because of those */
+	u64 reset_from, reset_to;	/* the latest, as recorded */
+	struct resets *resets;		/* of all CPUs; NULL while those are searched for */
+	const struct ksled_trace *trace;
+	size_t payload_bytes;		/* of a full record */
 	bool open_start;		/* records before the first are missing */
 	bool open_end;			/* and after the last */
-	u64 values[STREAM_MAX_VALUES];
+	struct buffer many;
+	u64 few[STREAM_FEW_VALUES];
 };
 
 void ksled__stream_init(struct stream *stream, const struct ksled_trace *trace, u32 cpu,
-			struct chunk_file *file);
+			struct chunk_file *file, struct resets *resets);
 void ksled__stream_uninit(struct stream *stream);
 int ksled__stream_advance_slow(struct stream *stream);
 /*
