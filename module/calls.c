@@ -302,17 +302,17 @@ void ksled_calls_enter(const struct ksled_frame *call)
 		count_untracked();
 }
 
-/* A way out of such a function. */
-void ksled_calls_exit(enum ksled_kind kind, u16 sp, u64 tsc, u64 rax)
+/* A way out of such a function, which recorded @what. */
+void ksled_calls_exit(u32 what, u16 sp, u64 tsc, u64 rax)
 {
 	struct ksled_stack *stack = ksled_stack_get(false);
 	struct ksled_frame *frame;
 
 	if (!stack)
 		return;
-	frame = ksled_stack_exit(stack, kind, 0, sp);
+	frame = ksled_stack_exit(stack, what >> 24, 0, sp);
 	for (; frame; frame = frame->chained ? frame - 1 : NULL) {
-		ksled_trigger_check(frame, tsc, kind == KSLED_EV_EXIT, rax);
+		ksled_trigger_check(frame, what, tsc, rax);
 		stack->depth--;
 	}
 	ksled_stack_put(stack);

@@ -108,7 +108,7 @@ void ksled_calls_switch_out(bool dead);
 void ksled_calls_irq(enum ksled_kind kind);
 void ksled_calls_done(enum ksled_ending how);
 void ksled_calls_enter(const struct ksled_frame *call);
-void ksled_calls_exit(enum ksled_kind kind, u16 sp, u64 tsc, u64 rax);
+void ksled_calls_exit(u32 what, u16 sp, u64 tsc, u64 rax);
 
 struct ksled_stack *ksled_stack_of(const struct task_struct *task, bool softirq);
 struct ksled_stack *ksled_stack_find(bool create);

@@ -17,6 +17,7 @@
 #include "recording.h"
 #include "ring.h"
 #include "select.h"
+#include "snapshot.h"
 #include "stranded.h"
 #include "stub.h"
 #include "table.h"
@@ -43,6 +44,8 @@ union ioctl_arg {
 	struct ksled_counts counts;
 	struct ksled_counter counter;
 	struct ksled_wait wait;
+	struct ksled_cut cut;
+	struct ksled_release release;
 };
 
 static int ioctl_get_info(struct ksled_client *client, union ioctl_arg *arg)
@@ -252,6 +255,16 @@ static int ioctl_leave_out(struct ksled_client *client, union ioctl_arg *arg)
 	return ksled_filter_leave_out_current();
 }
 
+static int ioctl_cut(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_snapshot_cut(&arg->cut);
+}
+
+static int ioctl_release(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_snapshot_release(&arg->release);
+}
+
 #define RECORDS		BIT(0)	/* only for the file that holds the recording */
 #define UNLOCKED	BIT(1)	/* needs no lock, or takes it itself to keep user memory outside */
 #define RINGS		BIT(2)	/* and only if that has rings */
@@ -286,6 +299,8 @@ static const struct ioctl {
 	IOCTL(KSLED_IOC_ADD_COUNTER,	ioctl_add_counter,	RECORDS | PROFILES),
 	IOCTL(KSLED_IOC_WAIT,		ioctl_wait,		RECORDS | RINGS | UNLOCKED),
 	IOCTL(KSLED_IOC_LEAVE_OUT,	ioctl_leave_out,	RECORDS),
+	IOCTL(KSLED_IOC_CUT,		ioctl_cut,		RECORDS | RINGS | UNLOCKED),
+	IOCTL(KSLED_IOC_RELEASE,	ioctl_release,		RECORDS | RINGS | UNLOCKED),
 };
 
 /* Asked at every operation, as a descriptor can be inherited and lockdown raised. */
@@ -381,7 +396,7 @@ static __poll_t device_poll(struct file *file, poll_table *wait)
 		return EPOLLERR;
 
 	ksled_wait_poll(file, wait);
-	if (READ_ONCE(client->nr_news) || (records && ksled_rings_frozen()))
+	if (READ_ONCE(client->nr_news) || (records && ksled_snapshot_is_due()))
 		events |= EPOLLPRI;
 	if (records && poll_requested_events(wait) & READABLE && ksled_wait_poll_rings())
 		events |= READABLE;

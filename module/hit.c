@@ -44,7 +44,7 @@ static void hit_exit(u32 what, const struct ksled_regs *regs, bool watched)
 	if (ksled_filter_takes_current()) {
 		tsc = ksled_ring_write(what, sp, &regs->rax, with_value ? sizeof(regs->rax) : 0);
 		if (watched && tsc)
-			ksled_calls_exit(kind, sp, tsc, regs->rax);
+			ksled_calls_exit(what, sp, tsc, regs->rax);
 	}
 	preempt_enable_notrace();
 }

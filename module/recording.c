@@ -22,6 +22,7 @@
 #include "profile.h"
 #include "recording.h"
 #include "ring.h"
+#include "snapshot.h"
 #include "stub.h"
 #include "task.h"
 #include "tracepoints.h"
@@ -67,6 +68,7 @@ static void recording_free(void)
 	ksled_perf_uninit();
 	ksled_profile_uninit();
 	ksled_calls_uninit();
+	ksled_snapshots_uninit();
 	ksled_filter_uninit();
 	ksled_done_uninit();
 	ksled_task_uninit();
@@ -178,6 +180,7 @@ void ksled_recording_start(void)
 	if (recording.recorder.profiles) {
 		ksled_profile_enable(true);
 	} else {
+		ksled_snapshots_forget();
 		ksled_rings_start(recording.has_run);
 		ksled_message_enable(true);
 	}

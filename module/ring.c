@@ -29,6 +29,7 @@
 #include "done.h"
 #include "filter.h"
 #include "ring.h"
+#include "snapshot.h"
 #include "task.h"
 #include "wake.h"
 
@@ -56,7 +57,6 @@ const unsigned long ksled_softirq_byte = offsetof(struct task_struct, softirq_di
 #endif
 
 static u32 ring_order __read_mostly;
-static bool frozen __read_mostly;
 
 /* What one cmpxchg is to claim. */
 struct claim {
@@ -111,7 +111,8 @@ static bool ring_replace(struct ksled_ring *ring, u64 old_head, u64 old_loss, u6
 	return done;
 }
 
-static u16 context_now(void)
+/* What &ksled_record.context is to be here. */
+u16 ksled_ring_context(void)
 {
 	return (in_nmi() ? KSLED_CONTEXT_NMI : 0) | (in_hardirq() ? KSLED_CONTEXT_HARDIRQ : 0) |
 	       (in_serving_softirq() ? KSLED_CONTEXT_SOFTIRQ : 0);
@@ -141,13 +142,31 @@ static u64 ring_put(struct ksled_ring *ring, u64 pos, const struct ksled_record 
 	return pos + SLOTS_FOR(size);
 }
 
+/* When the block at @pos was opened, by its SYNC record. */
+static u64 block_time(const struct ksled_ring *ring, u64 pos)
+{
+	const struct ksled_data *data = (const void *)(ring_slot(ring, pos) + 1);
+	u64 tsc;
+
+	memcpy(&tsc, data->bytes + offsetof(struct ksled_sync, tsc), sizeof(tsc));
+	return tsc;
+}
+
+/* Would the block at @pos take the place of one that a snapshot is waiting for? */
+static noinline bool ring_is_held(const struct ksled_ring *ring, u64 pos)
+{
+	return pos >= ring_slots() &&
+	       ksled_snapshot_needs(block_time(ring, pos), block_time(ring, pos + KSLED_BLOCK_SLOTS),
+				    block_time(ring, pos + ring_slots() / 2));
+}
+
 /* May the block at @pos be opened? Also wakes the reader when it has work. */
 static bool ring_has_block(struct ksled_ring *ring, u64 pos)
 {
 	u64 unread;
 
 	if (ksled_flags & KSLED_RECORD_OVERWRITE)
-		return !READ_ONCE(frozen);
+		return !ring_is_held(ring, pos);
 
 	/* (A), pairs with (D). */
 	unread = pos - smp_load_acquire(ring->tail);
@@ -237,7 +256,8 @@ u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size)
 	struct ksled_ring *ring = raw_cpu_ptr(&ksled_ring);
 	struct ksled_record record = { .sp = sp, .what = what };
 	bool is_event = KSLED_RECORD_KIND(&record) < KSLED_EV_DATA;
-	bool needs_task = is_event || KSLED_RECORD_KIND(&record) >= KSLED_EV_TRIGGER;
+	bool needs_task = is_event || (KSLED_RECORD_KIND(&record) >= KSLED_EV_TRIGGER &&
+				       KSLED_RECORD_KIND(&record) != KSLED_EV_RELEASE);
 	struct claim claim;
 	u64 head, loss, tsc;
 	bool fits;
@@ -261,7 +281,7 @@ u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size)
 
 	if (fits) {
 		record.stamp = tsc << 8;
-		record.context = context_now();
+		record.context = ksled_ring_context();
 		ring_put(ring, claim_fill(&claim, ring, tsc), &record, payload, size);
 	} else if (!is_event) {
 		this_cpu_inc(ksled_ring.lost_other);
@@ -293,7 +313,6 @@ void ksled_rings_init(struct ksled_record *slots, u32 slots_each, struct ksled_c
 
 	ksled_slots = slots;
 	ring_order = ilog2(slots_each);
-	frozen = false;
 	for_each_possible_cpu(cpu) {
 		ring = per_cpu_ptr(&ksled_ring, cpu);
 		ring->first = (u64)cpu * slots_each;
@@ -338,7 +357,6 @@ static void rings_change(struct ring_change change)
 
 void ksled_rings_start(bool after_gap)
 {
-	WRITE_ONCE(frozen, false);
 	rings_change((struct ring_change) { .gap = after_gap ? LOSS_GAP : 0 });
 }
 
@@ -347,18 +365,6 @@ void ksled_rings_stop(void)
 {
 	rings_change((struct ring_change) { .stopped = KSLED_HEAD_STOPPED });
 	ksled_wake_stopped();
-}
-
-/* Overwrite nothing more until the next start. Safe in any context. */
-void ksled_rings_freeze(void)
-{
-	WRITE_ONCE(frozen, true);
-	ksled_wake_frozen();
-}
-
-bool ksled_rings_frozen(void)
-{
-	return READ_ONCE(frozen);
 }
 
 /* For calibration, before the first start and with interrupts off. */
@@ -422,5 +428,5 @@ void ksled_ring_stats(struct ksled_stats *stats)
 	stats->untracked = READ_ONCE(ring->untracked);
 	stats->flags = (head & KSLED_HEAD_STOPPED ? 0 : KSLED_STATS_RUNNING) |
 		       (loss & LOSS_GAP ? KSLED_STATS_GAP : 0) |
-		       (ksled_rings_frozen() ? KSLED_STATS_FIRED : 0);
+		       (ksled_snapshot_is_due() ? KSLED_STATS_FIRED : 0);
 }

@@ -44,10 +44,9 @@ extern u32 ksled_flags;
 void ksled_rings_init(struct ksled_record *slots, u32 ring_slots, struct ksled_cursor *cursors);
 void ksled_rings_start(bool after_gap);
 void ksled_rings_stop(void);
-void ksled_rings_freeze(void);
-bool ksled_rings_frozen(void);
 
 u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size);
+u16 ksled_ring_context(void);
 void ksled_ring_forget_task(void);
 
 void ksled_ring_open_here(void);

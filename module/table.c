@@ -8,8 +8,6 @@
 #include "profile.h"
 #include "table.h"
 
-#define MAX_ELEMENT_BYTES	1024
-
 struct snapshot {
 	void *elements;
 	u32 element_bytes;
@@ -134,7 +132,7 @@ static int snapshot_take(struct snapshot *snapshot, struct ksled_client *client,
 	default:
 		return -EINVAL;
 	}
-	if (!request->element_bytes || request->element_bytes > MAX_ELEMENT_BYTES)
+	if (!request->element_bytes || request->element_bytes > KSLED_MAX_ELEMENT_BYTES)
 		return -EINVAL;
 	if (request->count < snapshot->count)
 		return -ENOSPC;
@@ -156,16 +154,16 @@ static int snapshot_take(struct snapshot *snapshot, struct ksled_client *client,
 	return 0;
 }
 
-/* Cut or zero-extend each element to the size that the caller knows. */
-static int snapshot_copy(const struct snapshot *snapshot, void __user *to, size_t stride)
+/* Cut or zero-extend each element from @size to @stride, the size that the caller knows. */
+int ksled_table_copy(void __user *to, size_t stride, const void *elements, size_t size, u32 count)
 {
-	size_t size = snapshot->element_bytes, common = min(size, stride), i;
+	size_t common = min(size, stride), i;
 
 	if (stride == size)
-		return copy_to_user(to, snapshot->elements, size * snapshot->count) ? -EFAULT : 0;
+		return copy_to_user(to, elements, size * count) ? -EFAULT : 0;
 
-	for (i = 0; i < snapshot->count; i++, to += stride)
-		if (copy_to_user(to, snapshot->elements + i * size, common) ||
+	for (i = 0; i < count; i++, to += stride)
+		if (copy_to_user(to, elements + i * size, common) ||
 		    clear_user(to + common, stride - common))
 			return -EFAULT;
 	return 0;
@@ -182,8 +180,8 @@ int ksled_table_read(struct ksled_client *client, const struct ksled_table *requ
 	mutex_unlock(&ksled_lock);
 
 	if (!err)
-		err = snapshot_copy(&snapshot, u64_to_user_ptr(request->elements),
-				    request->element_bytes);
+		err = ksled_table_copy(u64_to_user_ptr(request->elements), request->element_bytes,
+				       snapshot.elements, snapshot.element_bytes, snapshot.count);
 	kvfree(snapshot.elements);
 	return err;
 }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Freeze overwriting rings when a call takes too long or returns an error. */
+/* Ask for a snapshot when a call takes too long or returns an error. */
 #include <linux/err.h>
 
 #include "calls.h"
 #include "client.h"
 #include "ring.h"
+#include "snapshot.h"
+#include "task.h"
 #include "trigger.h"
 
 #define MAX_TRIGGERS	64
@@ -59,7 +61,7 @@ int ksled_trigger_add(struct ksled_client *client, const struct ksled_trigger *r
 			break;
 	if (trigger == triggers + MAX_TRIGGERS)
 		return -ENOSPC;
-	err = ksled_calls_init();
+	err = ksled_calls_init() ?: ksled_snapshots_init();
 	if (err)
 		return err;
 
@@ -98,20 +100,39 @@ static u32 trigger_causes(const struct ksled_trigger *trigger, s64 cycles, bool 
 	return causes & trigger->flags;
 }
 
-/* The call of @frame has ended at @tsc. Unless it @returned, @rax means nothing. */
-void ksled_trigger_check(const struct ksled_frame *frame, u64 tsc, bool returned, u64 rax)
+static noinline void trigger_fire(const struct ksled_frame *frame, u32 what, u64 tsc, u64 value,
+				  u32 cause)
 {
-	struct ksled_fired fired = { .entry_tsc = frame->tsc, .value = returned ? rax : 0 };
+	struct ksled_fired fired = { .entry_tsc = frame->tsc, .value = value, .cause = cause };
+	struct ksled_firing firing = {
+		.entry_tsc = frame->tsc,
+		.exit_tsc = tsc,
+		.value = value,
+		.function = frame->id,
+		.cause = cause,
+		.cpu = raw_smp_processor_id(),
+		.exit_what = what,
+		.sp = frame->sp,
+		.context = ksled_ring_context(),
+		.pid = current->pid,
+	};
+
+	firing.trigger_tsc = ksled_ring_write(ksled_what(KSLED_EV_TRIGGER, frame->id), frame->sp,
+					      &fired, sizeof(fired)) ?: tsc;
+	ksled_task_describe(current, &firing.task);
+	ksled_snapshot_request(&firing);
+}
+
+/* The call of @frame has ended at @tsc, with the record @what. Only an EXIT has a result in @rax. */
+void ksled_trigger_check(const struct ksled_frame *frame, u32 what, u64 tsc, u64 rax)
+{
+	bool returned = what >> 24 == KSLED_EV_EXIT;
 	const struct ksled_trigger *trigger;
 	u32 causes = 0;
 
 	for_each_trigger(trigger)
 		if (READ_ONCE(trigger->function) == frame->id)
 			causes |= trigger_causes(trigger, tsc - frame->tsc, returned, rax);
-	if (!causes || ksled_rings_frozen())
-		return;
-
-	fired.cause = BIT(__ffs(causes));
-	ksled_ring_write(ksled_what(KSLED_EV_TRIGGER, frame->id), frame->sp, &fired, sizeof(fired));
-	ksled_rings_freeze();
+	if (causes)
+		trigger_fire(frame, what, tsc, returned ? rax : 0, BIT(__ffs(causes)));
 }

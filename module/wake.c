@@ -43,12 +43,12 @@ void __init ksled_wake_init(void)
 		init_irq_work(per_cpu_ptr(&bells.work, cpu), bell_ring);
 }
 
-static void frozen_ring(struct irq_work *work)
+static void fired_ring(struct irq_work *work)
 {
 	ksled_wake_news();
 }
 
-static DEFINE_IRQ_WORK(frozen_work, frozen_ring);
+static DEFINE_IRQ_WORK(fired_work, fired_ring);
 
 /* Work that is queued on a CPU that is going offline may not run until it is back. */
 static bool can_ring(void)
@@ -67,10 +67,13 @@ void ksled_wake_drainer(void)
 	}
 }
 
-void ksled_wake_frozen(void)
+/* A trigger has fired. Returns false if this CPU cannot tell anyone. */
+bool ksled_wake_fired(void)
 {
-	if (can_ring())
-		irq_work_queue(&frozen_work);
+	if (!can_ring())
+		return false;
+	irq_work_queue(&fired_work);
+	return true;
 }
 
 void ksled_wake_news(void)
@@ -91,7 +94,7 @@ void ksled_wake_sync(void)
 	for_each_possible_cpu(cpu)
 		if (irq_work_is_busy(per_cpu_ptr(&bells.work, cpu)))
 			irq_work_sync(per_cpu_ptr(&bells.work, cpu));
-	irq_work_sync(&frozen_work);
+	irq_work_sync(&fired_work);
 }
 
 /* All are armed, whatever is found: an edge-triggered epoll does not look again. */

@@ -8,7 +8,7 @@ void ksled_wake_init(void);
 
 /* These two are safe in any context, with preemption off. */
 void ksled_wake_drainer(void);
-void ksled_wake_frozen(void);
+bool ksled_wake_fired(void);
 
 void ksled_wake_news(void);
 void ksled_wake_stopped(void);

@@ -65,6 +65,8 @@
  * @KSLED_EV_DONE: The last TASK is through with the work that it did in the
  *	record's context, so calls that are still open there have ended unseen. @id
  *	is an &enum ksled_done_kind. Work that recorded nothing needs no such record.
+ * @KSLED_EV_RELEASE: %KSLED_IOC_RELEASE found this ring in a gap. The record is
+ *	there only to end that.
  *
  * ENTRY, EXIT, TAIL, LEAVE and HIDDEN are the function events.
  */
@@ -87,6 +89,7 @@ enum ksled_kind {
 	KSLED_EV_CUSTOM		= 25,
 	KSLED_EV_TYPED		= 26,
 	KSLED_EV_DONE		= 27,
+	KSLED_EV_RELEASE	= 31,
 };
 
 /**
@@ -659,7 +662,7 @@ struct ksled_resume {
 
 #define KSLED_STATS_RUNNING	(1U << 0)	/* between START and STOP */
 #define KSLED_STATS_GAP		(1U << 1)	/* records were dropped after @head */
-#define KSLED_STATS_FIRED	(1U << 2)	/* a trigger has fired since START */
+#define KSLED_STATS_FIRED	(1U << 2)	/* a trigger has fired since START or CUT */
 
 /**
  * struct ksled_stats - the state of one ring. All but @cpu is out.
@@ -711,8 +714,8 @@ struct ksled_task_filter {
 #define KSLED_TRIGGER_ERROR64	(1U << 2)	/* rax is -4095 to -1 */
 
 /**
- * struct ksled_trigger - freeze overwriting rings when a call goes wrong
- * @function: Its id. Nothing in its module may be patched yet.
+ * struct ksled_trigger - ask for a snapshot when a call goes wrong
+ * @function: Its id. This file may have patched nothing in its module yet.
  * @flags: KSLED_TRIGGER_* bits, at least one. Any of them fires it.
  * @min_cycles: For %KSLED_TRIGGER_SLOW; otherwise zero.
  */
@@ -720,6 +723,84 @@ struct ksled_trigger {
 	__u32 function;
 	__u32 flags;
 	__u64 min_cycles;
+};
+
+/* The most that a cut lists. If more have fired, the last is the slowest of the rest. */
+#define KSLED_MAX_FIRINGS	4096
+
+/**
+ * struct ksled_firing - a call that fired a trigger. Its records may be missing.
+ * @entry_tsc: The time of its entry.
+ * @exit_tsc: The time of the record that ended it.
+ * @trigger_tsc: The time of its %KSLED_EV_TRIGGER.
+ * @value: As in &struct ksled_fired.
+ * @function: Its id.
+ * @cause: As in &struct ksled_fired.
+ * @cpu: Where it ended.
+ * @exit_what: The &ksled_record.what of the record that ended it.
+ * @sp: As in &struct ksled_record.
+ * @context: Likewise.
+ * @pid: The thread that was current.
+ * @task: What a %KSLED_EV_TASK says of that.
+ */
+struct ksled_firing {
+	__u64 entry_tsc;
+	__u64 exit_tsc;
+	__u64 trigger_tsc;
+	__u64 value;
+	__u32 function;
+	__u32 cause;
+	__u32 cpu;
+	__u32 exit_what;
+	__u16 sp;
+	__u16 context;
+	__u32 pid;
+	struct ksled_task task;
+};
+
+/* Overwrite nothing until RELEASE, so that the rings can be read without a copy. */
+#define KSLED_CUT_FREEZE	(1U << 0)
+
+/**
+ * struct ksled_cut - take the firings so far, and hold the rings for their snapshot
+ * @flags: KSLED_CUT_* bits.
+ * @element_bytes: The size of &struct ksled_firing as the caller knows it.
+ * @count: Room at @firings: less than %KSLED_MAX_FIRINGS gets ENOSPC. Out: how
+ *	many were put there.
+ * @padding: Zero.
+ * @firings: Where to put them, in the order of firing.
+ * @tsc: Out: the time of the cut. Calls that fire later are left for the next.
+ * @begun_tsc: Out: when the earliest of the calls began, or @tsc if none fired.
+ * @fired: Out: how many fired, which can be more than @count.
+ * @passed_over: Out: how many more met a trigger since the last cut, but were not
+ *	above &ksled_release.floor_cycles.
+ */
+struct ksled_cut {
+	__u32 flags;
+	__u32 element_bytes;
+	__u32 count;
+	__u32 padding;
+	__aligned_u64 firings;
+	__u64 tsc;
+	__u64 begun_tsc;
+	__u64 fired;
+	__u64 passed_over;
+};
+
+/**
+ * struct ksled_release - let the rings overwrite what the last cut held
+ * @flags: Zero.
+ * @padding: Zero.
+ * @saved_tsc: The reader has what it wants from before this time. Later firings
+ *	hold that only if their calls began there.
+ * @floor_cycles: If not 0, a call must take longer than this to fire from now on.
+ *	Others that meet a trigger are counted, and get their %KSLED_EV_TRIGGER.
+ */
+struct ksled_release {
+	__u32 flags;
+	__u32 padding;
+	__u64 saved_tsc;
+	__u64 floor_cycles;
 };
 
 /**
@@ -776,5 +857,7 @@ struct ksled_wait {
 #define KSLED_IOC_ADD_COUNTER	_IOW(KSLED_IOC_TYPE, 0x52, struct ksled_counter)
 #define KSLED_IOC_WAIT		_IOW(KSLED_IOC_TYPE, 0x53, struct ksled_wait)
 #define KSLED_IOC_LEAVE_OUT	_IO(KSLED_IOC_TYPE, 0x54)
+#define KSLED_IOC_CUT		_IOWR(KSLED_IOC_TYPE, 0x56, struct ksled_cut)
+#define KSLED_IOC_RELEASE	_IOW(KSLED_IOC_TYPE, 0x57, struct ksled_release)
 
 #endif /* _UAPI_KSLED_H */

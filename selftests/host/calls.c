@@ -92,12 +92,12 @@ static int compare_starts(const void *a, const void *b)
 			   ((const struct paired *)b)->call.start);
 }
 
-struct calls *calls_pair(struct synth *s)
+struct calls *calls_pair_saved(struct synth *s)
 {
 	static const struct ksled_pair_ops ops = { sizeof(ops), begin, end, .switch_in = switch_in };
 	struct calls *calls = calloc(1, sizeof(*calls));
 
-	assert_int_equal(ksled_trace_open(synth_save(s), &calls->trace), 0);
+	assert_int_equal(ksled_trace_open(s->path, &calls->trace), 0);
 	synth_free(s);
 	assert_int_equal(ksled_reader_new(calls->trace, &calls->reader), 0);
 	assert_int_equal(ksled_reader_pair(calls->reader, &ops, calls), 0);
@@ -109,6 +109,12 @@ struct calls *calls_pair(struct synth *s)
 	check_unordered(calls);
 	qsort(calls->list, calls->count, sizeof(*calls->list), compare_starts);
 	return calls;
+}
+
+struct calls *calls_pair(struct synth *s)
+{
+	synth_save(s);
+	return calls_pair_saved(s);
 }
 
 void calls_free(struct calls *calls)

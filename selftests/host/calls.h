@@ -25,6 +25,8 @@ struct calls {
 
 /* Saves, pairs and frees @s. Checks what must hold of every call, in either order. */
 struct calls *calls_pair(struct synth *s);
+/* The same, if its file is finished already. */
+struct calls *calls_pair_saved(struct synth *s);
 void calls_free(struct calls *calls);
 /* The call that began at @start. The test fails if there is none. */
 const struct ksled_call *call_at(const struct calls *calls, u64 start);

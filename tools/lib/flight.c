@@ -2,297 +2,228 @@
 /*
  * Writing out overwriting rings.
  *
- * Each snapshot is a trace of its own: it starts where the one before ended, and
- * counts only its own losses.
+ * Each snapshot is a trace of its own, and counts only its own losses.
  *
- * The call that fired a trigger may be older than what the rings still hold. So
- * a CULPRIT record marks where it began, after its entry or in place of it, and
- * the pairing keeps that call open across any gap.
+ * A CULPRIT record marks where each call that fired a trigger began, and the
+ * pairing keeps that call open across any gap. It comes after the entry, or in
+ * place of one that is missing. A missing exit is put back too. What is put back
+ * has a gap on either side, so the call is seen to be partial.
  */
 #include "flight.h"
+#include "marks.h"
 
-#define BLOCK			KSLED_BLOCK_SLOTS
-#define SLOTS_FOR(payload)	(1 + (sizeof(payload) + KSLED_DATA_BYTES - 1) / KSLED_DATA_BYTES)
-#define SYNC_SLOTS		SLOTS_FOR(struct ksled_sync)
-#define TASK_SLOTS		SLOTS_FOR(struct ksled_task)
-#define CULPRIT_SLOTS		SLOTS_FOR(u64)
-#define BATCH_SLOTS		(16 * BLOCK)
-#define NO_ENTRY		UINT64_MAX
+#define BATCH_SLOTS	(16 * BLOCK)
 
-/* The part of a ring to write. */
-struct window {
-	u64 first, end;
-	bool wrapped;
-};
-
-struct flight {
-	const struct rings *rings;
-	const struct ksled_stats *before, *now;
-	struct writer *writer;
-	struct firing *firing;
-	struct ksled_record trigger;
-	struct ksled_record task[TASK_SLOTS];	/* that fired it */
-	u32 culprit_cpu;
-	u64 entry;				/* its position there, or NO_ENTRY */
-	size_t count;
-	struct ksled_record batch[BATCH_SLOTS + BLOCK + CULPRIT_SLOTS] __attribute__((aligned(16)));
-};
-
-static u64 next_block(u64 pos)
-{
-	return (pos + BLOCK - 1) / BLOCK * BLOCK;
-}
-
-static struct window window_of(const struct flight *f, u32 cpu)
-{
-	struct window w = { next_block(f->before[cpu].head), f->now[cpu].head };
-
-	w.wrapped = next_block(w.end) > w.first + f->rings->nr_slots;
-	if (w.wrapped)
-		w.first = next_block(w.end) - f->rings->nr_slots;
-	return w;
-}
-
-static const struct ksled_record *slot_at(const struct flight *f, u32 cpu, u64 pos)
-{
-	return f->rings->slots + cpu * f->rings->nr_slots + pos % f->rings->nr_slots;
-}
-
-/*
- * The whole records at the start of a block. A writer that was held up for a lap
- * leaves a slot with the wrong one, which may be the payload of the record before.
+/**
+ * struct output - one CPU's records on their way to the file
+ * @flight: The snapshot.
+ * @writer: The file.
+ * @cpu: The CPU.
+ * @window: Its records.
+ * @mark: The next mark to write, which may be a later CPU's.
+ * @marks_end: The end of all marks.
+ * @lost: The function events that are missing from the snapshot so far.
+ * @in_gap: Records are missing after the last that was added.
+ * @err: The first failure.
+ * @count: The slots in @batch.
+ * @batch: Whole records. Less than a block more than %BATCH_SLOTS is added at once.
  */
-static size_t valid_slots(const struct flight *f, u32 cpu, u64 pos)
-{
-	size_t limit = min_u64(BLOCK, f->now[cpu].head - pos), count = 0;
-	const struct ksled_record *block = slot_at(f, cpu, pos);
+struct output {
+	const struct flight *flight;
+	struct writer *writer;
+	u32 cpu;
+	const struct window *window;
+	const struct mark *mark, *marks_end;
+	u64 lost;
+	bool in_gap;
+	int err;
+	size_t count;
+	struct ksled_record batch[BATCH_SLOTS + BLOCK] __attribute__((aligned(16)));
+};
 
-	while (count < limit && KSLED_RECORD_LAP(block + count) == KSLED_LAP(pos, f->rings->nr_slots))
-		count++;
-	if (count < limit) {
-		while (count && KSLED_RECORD_KIND(block + count - 1) == KSLED_EV_DATA)
-			count--;
-		count -= count != 0;
+static void flush(struct output *out)
+{
+	out->err = out->err ?: ksled__writer_add_slots(out->writer, out->cpu, out->batch, out->count);
+	out->count = 0;
+}
+
+/* Returns where the next records go. They may take up to a block. */
+static struct ksled_record *make_room(struct output *out)
+{
+	if (out->count > BATCH_SLOTS)
+		flush(out);
+	return out->batch + out->count;
+}
+
+static struct ksled_record *add_slots(struct output *out, const struct ksled_record *slots,
+				      size_t count)
+{
+	struct ksled_record *to = make_room(out);
+
+	out->count += count;
+	return memcpy(to, slots, count * sizeof(*slots));
+}
+
+static void add_record(struct output *out, struct ksled_record record, u32 kind, u32 id,
+		       const void *payload, size_t bytes)
+{
+	struct ksled_record *to = make_room(out);
+
+	*to = record;
+	to->what = kind << 24 | id;
+	out->count += ksled__payload_set(to, payload, bytes);
+}
+
+static void add_sync(struct output *out, u64 tsc)
+{
+	struct ksled_sync sync = { tsc, out->lost, out->in_gap ? KSLED_SYNC_GAP : 0 };
+
+	add_record(out, (struct ksled_record){ tsc << 8 }, KSLED_EV_SYNC, out->cpu, &sync, sizeof(sync));
+	out->in_gap = false;
+}
+
+static void add_culprit(struct output *out, struct ksled_record entry, const struct ksled_firing *f)
+{
+	add_record(out, entry, KSLED_EVENT_CULPRIT, f->function, &f->trigger_tsc,
+		   sizeof(f->trigger_tsc));
+}
+
+static void add_missing(struct output *out, const struct mark *mark)
+{
+	const struct ksled_firing *f = mark->firing;
+	struct ksled_record record = { mark->tsc << 8, f->sp, f->context, f->exit_what };
+	struct ksled_fired fired = { f->entry_tsc, f->value, f->cause };
+	bool has_value = KSLED_RECORD_KIND(&record) == KSLED_EV_EXIT &&
+			 out->flight->options & KSLED_OPT_RETVAL;
+
+	add_record(out, (struct ksled_record){ record.stamp }, KSLED_EV_TASK, f->pid, &f->task,
+		   sizeof(f->task));
+	if (mark->kind == MARK_ENTRY)
+		add_culprit(out, record, f);
+	else if (mark->kind == MARK_EXIT)
+		add_record(out, record, KSLED_RECORD_KIND(&record), KSLED_RECORD_ID(&record), &f->value,
+			   has_value ? sizeof(f->value) : 0);
+	else
+		add_record(out, record, KSLED_EV_TRIGGER, f->function, &fired, sizeof(fired));
+}
+
+static bool mark_is_before(const struct output *out, u64 end)
+{
+	return out->mark < out->marks_end && out->mark->cpu == out->cpu && out->mark->pos < end;
+}
+
+/* Put back what fell into the gap before the block at @pos. */
+static void fill_gap(struct output *out, u64 pos)
+{
+	const struct mark *last = NULL;
+
+	for (; out->mark < out->marks_end && out->mark->cpu == out->cpu && out->mark->pos <= pos &&
+	       !out->mark->present; last = out->mark++) {
+		const struct mark *mark = out->mark;
+
+		/* No call is lost between an exit and the triggers that it fires. */
+		if (!last || last->kind == MARK_ENTRY || mark->kind != MARK_TRIGGER ||
+		    last->firing->exit_tsc != mark->firing->exit_tsc) {
+			out->in_gap = true;
+			add_sync(out, mark->tsc);
+		}
+		add_missing(out, mark);
+		out->in_gap = true;
 	}
-	return count >= SYNC_SLOTS && KSLED_RECORD_KIND(block) == KSLED_EV_SYNC ? count : 0;
 }
 
-static void get_payload(const struct ksled_record *record, void *payload, size_t bytes)
+/* A snapshot that starts within a block needs the TASK that its first events belong to. */
+static void add_current_task(struct output *out, const struct ksled_record *block, size_t first)
 {
-	const struct ksled_data *data = (const void *)(record + 1);
-
-	for (size_t done = 0; done < bytes; done += KSLED_DATA_BYTES, data++)
-		memcpy(payload + done, data->bytes, min_u64(bytes - done, KSLED_DATA_BYTES));
-}
-
-/* Returns the number of slots that the record takes. */
-static size_t set_payload(struct ksled_record *record, const void *payload, size_t bytes)
-{
-	struct ksled_record *slot = record + 1;
-
-	for (size_t done = 0; done < bytes; done += KSLED_DATA_BYTES, slot++) {
-		struct ksled_data data = { .kind = KSLED_EV_DATA };
-
-		memcpy(data.bytes, payload + done, min_u64(bytes - done, KSLED_DATA_BYTES));
-		memcpy(slot, &data, sizeof(data));
-	}
-	return slot - record;
-}
-
-/* Call @visit for each valid block, until it returns true. */
-static bool find_block(struct flight *f, bool (*visit)(struct flight *, u32, u64, size_t))
-{
-	for (u32 cpu = 0; cpu < f->rings->nr_cpus; cpu++) {
-		struct window w = window_of(f, cpu);
-
-		for (u64 pos = w.first; pos < w.end; pos += BLOCK) {
-			if (visit(f, cpu, pos, valid_slots(f, cpu, pos)))
-				return true;
+	for (size_t i = first; i-- && KSLED_RECORD_KIND(block + i) != KSLED_EV_SWITCH;) {
+		if (KSLED_RECORD_KIND(block + i) == KSLED_EV_TASK) {
+			add_slots(out, block + i, record_end(block, i, first) - i)->stamp =
+				block[first].stamp;
+			return;
 		}
 	}
-	return false;
 }
 
-static bool has_trigger(struct flight *f, u32 cpu, u64 pos, size_t count)
+/* Add the slots of the block at @pos from @first on, with a SYNC of the snapshot's own. */
+static void add_block(struct output *out, u64 pos, const struct ksled_record *block, size_t first,
+		      size_t count)
 {
-	const struct ksled_record *block = slot_at(f, cpu, pos), *task = NULL;
-	struct ksled_sync sync;
+	struct ksled_sync sync = block_sync(block);
 
-	for (size_t i = 0; i + SLOTS_FOR(struct ksled_fired) <= count; i++) {
-		if (KSLED_RECORD_KIND(block + i) == KSLED_EV_TASK)
-			task = block + i;
-		if (KSLED_RECORD_KIND(block + i) != KSLED_EV_TRIGGER || !task)
+	if (!first) {
+		fill_gap(out, pos);
+		out->in_gap |= sync.flags & KSLED_SYNC_GAP;
+	}
+	out->lost = sync.lost - min_u64(sync.lost, out->window->start.lost);
+	add_sync(out, record_time(block + first, sync.tsc));
+	add_current_task(out, block, first);
+
+	first = first ?: record_end(block, 0, count);
+	/* It has done its work by opening the block. */
+	first += first < count && KSLED_RECORD_KIND(block + first) == KSLED_EV_RELEASE;
+
+	for (; mark_is_before(out, pos + count); out->mark++) {
+		size_t entry = out->mark->pos - pos, end = record_end(block, entry, count);
+
+		if (entry < first)
 			continue;
-
-		f->trigger = block[i];
-		f->culprit_cpu = cpu;
-		memcpy(f->task, task, sizeof(f->task));
-		get_payload(block, &sync, sizeof(sync));
-		get_payload(block + i, &f->firing->fired, sizeof(f->firing->fired));
-		f->firing->func = KSLED_RECORD_ID(block + i);
-		f->firing->tsc = sync.tsc + ((KSLED_RECORD_TSC(block + i) - sync.tsc) << 8 >> 8);
-		return true;
+		add_slots(out, block + first, end - first);
+		add_culprit(out, block[entry], out->mark->firing);
+		first = end;
 	}
-	return false;
+	add_slots(out, block + first, count - first);
 }
 
-static bool has_entry(struct flight *f, u32 cpu, u64 pos, size_t count)
+static struct file_cpu write_window(struct output *out)
 {
-	const struct ksled_record *block = slot_at(f, cpu, pos);
-	u32 what = KSLED_EV_ENTRY << 24 | f->firing->func;
+	const struct window *w = out->window;
 
-	for (size_t i = 0; i < count; i++) {
-		if (block[i].what == what && block[i].sp == f->trigger.sp &&
-		    KSLED_RECORD_TSC(block + i) == f->firing->fired.entry_tsc << 8 >> 8) {
-			f->culprit_cpu = cpu;
-			f->entry = pos + i;
-			return true;
-		}
+	out->lost = 0;
+	out->in_gap = false;
+	for_each_block(pos, w) {
+		size_t first = max_u64(pos, w->start.pos) - pos, count;
+		const struct ksled_record *block = ksled__window_block(w, pos, &count);
+
+		while (first < count && !record_has_time(block + first))
+			first++;
+		if (first < count)
+			add_block(out, pos, block, first, count);
+		out->in_gap |= count < min_u64(BLOCK, w->end.pos - pos);
 	}
-	return false;
+	fill_gap(out, UINT64_MAX);
+	flush(out);
+
+	return (struct file_cpu) {
+		.lost = w->end.lost - w->start.lost,
+		.flags = (w->wrapped ? FILE_CPU_WRAPPED : 0) |
+			 (w->ends_in_gap || out->in_gap ? FILE_CPU_GAP : 0),
+	};
 }
 
-/* Whether what the CPU recorded when the culprit began has been overwritten. */
-static bool starts_later(const struct flight *f, u32 cpu)
+int ksled__flight_write(const struct flight *flight, struct writer *writer)
 {
-	struct window w = window_of(f, cpu);
-	struct ksled_sync sync;
+	struct file_cpu *ends = calloc(flight->nr_cpus, sizeof(*ends));
+	struct output *out = calloc(1, sizeof(*out));
+	int err = ends && out ? 0 : fail_nomem();
+	struct marks marks = {};
 
-	if (!w.wrapped || !valid_slots(f, cpu, w.first))
-		return false;
-	get_payload(slot_at(f, cpu, w.first), &sync, sizeof(sync));
-	return sync.tsc >= f->firing->fired.entry_tsc;
-}
-
-/* Without an entry the CPU is a guess: the one that it ended on, if that can be. */
-static void find_culprit(struct flight *f)
-{
-	u32 nr_cpus = f->rings->nr_cpus, cpu = 0;
-
-	f->entry = NO_ENTRY;
-	f->culprit_cpu = nr_cpus;
-	if (!(f->now->flags & KSLED_STATS_FIRED) || !find_block(f, has_trigger) ||
-	    find_block(f, has_entry) || starts_later(f, f->culprit_cpu))
-		return;
-	while (cpu < nr_cpus && !starts_later(f, cpu))
-		cpu++;
-	f->culprit_cpu = cpu;
-}
-
-static void add_slots(struct flight *f, const struct ksled_record *slots, size_t count)
-{
-	memcpy(f->batch + f->count, slots, count * sizeof(*slots));
-	f->count += count;
-}
-
-static void add_record(struct flight *f, struct ksled_record record, const void *payload,
-		       size_t bytes)
-{
-	f->batch[f->count] = record;
-	f->count += set_payload(f->batch + f->count, payload, bytes);
-}
-
-static void add_culprit(struct flight *f)
-{
-	struct ksled_record record = f->trigger;
-
-	record.stamp = f->firing->fired.entry_tsc << 8;
-	record.what = (u32)KSLED_EVENT_CULPRIT << 24 | f->firing->func;
-	add_record(f, record, &f->firing->tsc, sizeof(f->firing->tsc));
-}
-
-static void add_lone_culprit(struct flight *f)
-{
-	struct ksled_sync sync = { f->firing->fired.entry_tsc };
-	struct ksled_record record = { sync.tsc << 8, .what = KSLED_EV_SYNC << 24 | f->culprit_cpu };
-
-	add_record(f, record, &sync, sizeof(sync));
-	f->task->stamp = record.stamp;
-	add_slots(f, f->task, TASK_SLOTS);
-	add_culprit(f);
-}
-
-/* @gap is KSLED_SYNC_GAP if records are missing before the block, else 0. */
-static void add_block(struct flight *f, u32 cpu, u64 pos, size_t count, u32 gap)
-{
-	const struct ksled_record *block = slot_at(f, cpu, pos);
-	size_t split = count;
-	struct ksled_sync sync;
-
-	get_payload(block, &sync, sizeof(sync));
-	sync.lost -= f->before[cpu].lost;
-	/* The gap between stop and start lies before this trace. */
-	if (pos == next_block(f->before[cpu].head))
-		sync.flags &= ~KSLED_SYNC_GAP;
-	sync.flags |= gap;
-	add_record(f, *block, &sync, sizeof(sync));
-
-	if (cpu == f->culprit_cpu && f->entry - pos < count) {
-		split = f->entry - pos + 1;
-		while (split < count && KSLED_RECORD_KIND(block + split) == KSLED_EV_DATA)
-			split++;
+	err = err ?: ksled__marks_find(&marks, flight->windows, flight->nr_cpus, flight->firings,
+				       flight->nr_firings);
+	if (!err) {
+		out->flight = flight;
+		out->writer = writer;
+		out->mark = marks.list;
+		out->marks_end = marks.list + marks.count;
 	}
-	add_slots(f, block + SYNC_SLOTS, split - SYNC_SLOTS);
-	if (cpu == f->culprit_cpu && f->entry - pos < count)
-		add_culprit(f);
-	add_slots(f, block + split, count - split);
-}
-
-static int flush(struct flight *f, u32 cpu)
-{
-	size_t count = f->count;
-
-	f->count = 0;
-	return ksled__writer_add_slots(f->writer, cpu, f->batch, count);
-}
-
-static int write_ring(struct flight *f, u32 cpu, struct file_cpu *end)
-{
-	const struct ksled_stats *before = &f->before[cpu], *now = &f->now[cpu];
-	struct window w = window_of(f, cpu);
-	u32 gap = 0;
-	int err = 0;
-
-	if (cpu == f->culprit_cpu && f->entry == NO_ENTRY) {
-		add_lone_culprit(f);
-		gap = KSLED_SYNC_GAP;
+	for (u32 cpu = 0; !err && cpu < flight->nr_cpus; cpu++) {
+		out->cpu = cpu;
+		out->window = &flight->windows[cpu];
+		ends[cpu] = write_window(out);
+		err = out->err;
 	}
-	for (u64 pos = w.first; !err && pos < w.end; pos += BLOCK) {
-		size_t count = valid_slots(f, cpu, pos);
-
-		if (count)
-			add_block(f, cpu, pos, count, gap);
-		gap = count < min_u64(BLOCK, w.end - pos) ? KSLED_SYNC_GAP : 0;
-		if (f->count >= BATCH_SLOTS)
-			err = flush(f, cpu);
-	}
-
-	*end = (struct file_cpu){ now->lost - before->lost, w.wrapped ? FILE_CPU_WRAPPED : 0 };
-	/* An overwriting ring drops records only at its end, once it is frozen. */
-	if (gap || end->lost || now->lost_other != before->lost_other)
-		end->flags |= FILE_CPU_GAP;
-	return err ?: flush(f, cpu);
-}
-
-int ksled__flight_write(const struct rings *rings, const struct ksled_stats *before,
-			const struct ksled_stats *now, struct writer *writer, struct file_cpu *ends,
-			struct firing *firing)
-{
-	struct flight *f = calloc(1, sizeof(*f));
-	int err = 0;
-
-	if (!f)
-		return fail_nomem();
-	f->rings = rings;
-	f->before = before;
-	f->now = now;
-	f->writer = writer;
-	f->firing = firing;
-	*firing = (struct firing){};
-
-	find_culprit(f);
-	for (u32 cpu = 0; !err && cpu < rings->nr_cpus; cpu++)
-		err = write_ring(f, cpu, &ends[cpu]);
-	free(f);
+	err = err ?: ksled__writer_add(writer, CHUNK_END, 0, ends, flight->nr_cpus * sizeof(*ends));
+	free(marks.list);
+	free(out);
+	free(ends);
 	return err;
 }

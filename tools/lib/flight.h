@@ -2,26 +2,25 @@
 #ifndef KSLED_LIB_FLIGHT_H
 #define KSLED_LIB_FLIGHT_H
 
-#include "drain.h"
+#include "window.h"
 
 /**
- * struct firing - the call that fired a trigger
- * @func: Its function's id, or 0 if no trigger fired.
- * @tsc: When it fired.
- * @fired: What the kernel says of it.
+ * struct flight - what a snapshot is made of
+ * @windows: The records of each CPU.
+ * @nr_cpus: Their number.
+ * @options: The recording's KSLED_OPT_* bits.
+ * @firings: The calls to mark as having fired a trigger.
+ * @nr_firings: Their number.
  */
-struct firing {
-	u32 func;
-	u64 tsc;
-	struct ksled_fired fired;
+struct flight {
+	struct window *windows;
+	u32 nr_cpus;
+	u32 options;
+	struct ksled_firing *firings;
+	size_t nr_firings;
 };
 
-/*
- * Write out overwriting rings that have stopped, from their state @before to
- * their state @now. These and @ends have an element for each CPU.
- */
-int ksled__flight_write(const struct rings *rings, const struct ksled_stats *before,
-			const struct ksled_stats *now, struct writer *writer, struct file_cpu *ends,
-			struct firing *firing);
+/* Add its events to a trace, and the chunk that ends it. */
+int ksled__flight_write(const struct flight *flight, struct writer *writer);
 
 #endif /* KSLED_LIB_FLIGHT_H */

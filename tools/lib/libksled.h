@@ -620,6 +620,9 @@ struct ksled_recording_config {
  * @ring_bytes: The size of each CPU's ring.
  * @missed_loads: Awaited loads that could not be attached. Known once stopped.
  * @untracked: Calls that the triggers could not follow. Known once stopped.
+ * @fired: Calls that have met a trigger, as of the last snapshot or the stop.
+ * @fired_at_end: Those of them that came too late for a snapshot, and are marked in
+ *	the trace itself. Known once stopped.
  */
 struct ksled_recording_info {
 	uint64_t functions;
@@ -631,6 +634,8 @@ struct ksled_recording_info {
 	uint32_t ring_bytes;
 	uint64_t missed_loads;
 	uint64_t untracked;
+	uint64_t fired;
+	uint64_t fired_at_end;
 };
 
 #define KSLED_CAUSE_SLOW	(1U << 0)	/* the call took too long */
@@ -641,10 +646,15 @@ struct ksled_recording_info {
  * struct ksled_snapshot - a saved snapshot, valid until the next
  * @calls: The calls that begin in it.
  * @file_bytes: The size of its file.
- * @func: The device's function that fired a trigger, or NULL.
+ * @func: The device's function that fired a trigger, or NULL. Of several calls that
+ *	did, this and the next three describe the slowest.
  * @cause: With @func: a KSLED_CAUSE_* bit.
  * @cycles: With @func: how long the call took.
  * @retval: With an error as @cause: rax.
+ * @fired: The calls that fired.
+ * @marked: Those of them that are %KSLED_CALL_TRIGGER in it: the first 4,095, and
+ *	the slowest of the rest.
+ * @lost: Function events that it lacks because the kernel dropped them.
  */
 struct ksled_snapshot {
 	uint64_t calls;
@@ -653,6 +663,9 @@ struct ksled_snapshot {
 	uint32_t cause;
 	uint64_t cycles;
 	uint64_t retval;
+	uint64_t fired;
+	uint64_t marked;
+	uint64_t lost;
 };
 
 #define KSLED_WOKE_FD		(1U << 0)	/* the caller's descriptor is readable */
@@ -680,17 +693,26 @@ int ksled_recording_add_types(struct ksled_recording *recording, const struct ks
 /* With KSLED_OPT_TASKS: record @pid's process, and with @children those it starts from now on. */
 int ksled_recording_add_task(struct ksled_recording *recording, pid_t pid, bool children);
 /*
- * With KSLED_OPT_OVERWRITE, from @before_patch: select @func, and freeze the rings
+ * With KSLED_OPT_OVERWRITE, from @before_patch: select @func, and ask for a snapshot
  * when a call of it meets one of @causes. @min_cycles is for KSLED_CAUSE_SLOW, else 0.
  */
 int ksled_recording_add_trigger(struct ksled_recording *recording, const struct ksled_func *func,
 				uint32_t causes, uint64_t min_cycles);
 /*
  * With KSLED_OPT_OVERWRITE: save what the rings have gained since the last snapshot
- * as the trace @path, and record on. KSLED_WOKE_TRIGGER repeats until this is called.
+ * as the trace @path. It reaches further back if a call that has fired began earlier.
+ * Recording goes on meanwhile. KSLED_WOKE_TRIGGER repeats until this is called.
  */
 int ksled_recording_snapshot(struct ksled_recording *recording, const char *path,
 			     const struct ksled_snapshot **snapshot);
+/*
+ * For when there are snapshots enough. The same, but only if a call has fired that is
+ * slower than any that this has saved; pass one @path each time to keep just the
+ * slowest. Returns 1 if it saved, else 0. From then on, calls that are no slower are
+ * only counted, in &ksled_recording_info.fired.
+ */
+int ksled_recording_snapshot_slowest(struct ksled_recording *recording, const char *path,
+				     const struct ksled_snapshot **snapshot);
 /* Stop and drain. The functions below do not need the device. */
 int ksled_recording_stop(struct ksled_recording *recording);
 /* Compress the trace, and put it in its place. */

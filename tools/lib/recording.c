@@ -155,8 +155,8 @@ int ksled_recording_new(struct ksled_device *device, const struct ksled_recordin
 	rings = (struct ksled_config){ rec->config.options, rec->config.ring_bytes };
 
 	err = err ?: rec->config.path ? 0 : fail(EINVAL, "a recording needs a path");
-	rec->stats = calloc(device->info.nr_cpus, sizeof(*rec->stats));
-	err = err ?: rec->stats ? 0 : fail_nomem();
+	rec->places = calloc(device->info.nr_cpus, sizeof(*rec->places));
+	err = err ?: rec->places ? 0 : fail_nomem();
 	err = err ?: ksled__device_configure(device, &rings);
 	rec->info.tsc_khz = device->info.tsc_khz;
 	rec->info.ring_bytes = rings.ring_bytes;
@@ -179,7 +179,7 @@ void ksled_recording_free(struct ksled_recording *rec)
 	ksled__rings_unmap(&rec->rings);
 	ksled__writer_free(rec->writer);
 	ksled__writer_free(rec->saved);
-	free(rec->stats);
+	free(rec->places);
 	free(rec->watched);
 	free(rec);
 }
@@ -225,7 +225,7 @@ int ksled_recording_start(struct ksled_recording *rec)
 	return (drain ? make_drainers(rec) : 0) ?: ksled__session_start(&rec->session);
 }
 
-static int get_stats(struct ksled_recording *rec, u32 cpu, struct ksled_stats *stats)
+int ksled__recording_get_stats(struct ksled_recording *rec, u32 cpu, struct ksled_stats *stats)
 {
 	*stats = (struct ksled_stats){ .cpu = cpu };
 	if (ioctl(rec->session.device->fd, KSLED_IOC_GET_STATS, stats))
@@ -247,7 +247,7 @@ int ksled_recording_poll(struct ksled_recording *rec, int fd, int timeout_ms)
 	if (fds[POLL_OWN].revents)
 		return finish_drainers(rec);
 	if (fds[POLL_DEVICE].revents)
-		err = get_stats(rec, 0, &stats);
+		err = ksled__recording_get_stats(rec, 0, &stats);
 	return err ?: woke | (stats.flags & KSLED_STATS_FIRED ? (int)KSLED_WOKE_TRIGGER : 0);
 }
 
@@ -272,58 +272,33 @@ int ksled_recording_add_task(struct ksled_recording *rec, pid_t pid, bool childr
 	return ksled__session_add_task(&rec->session, pid, children);
 }
 
-static int write_rings(struct ksled_recording *rec, const struct ksled_stats *stats,
-		       struct writer *writer, struct firing *firing)
+/* Write out what is left in rings that are drained, once they have stopped. */
+static int finish_rings(struct ksled_recording *rec)
 {
 	struct file_cpu *ends = calloc(rec->rings.nr_cpus, sizeof(*ends));
-	int err = 0;
+	int err = ends ? 0 : fail_nomem();
+	struct ksled_stats stats;
 
-	if (!ends)
-		return fail_nomem();
-	if (rec->config.options & KSLED_OPT_OVERWRITE) {
-		err = ksled__flight_write(&rec->rings, rec->stats, stats, writer, ends, firing);
-	} else {
-		for (u32 cpu = 0; !err && cpu < rec->rings.nr_cpus; cpu++)
-			err = ksled__ring_finish(&rec->rings, &stats[cpu], writer, &ends[cpu]);
+	for (u32 cpu = 0; !err && cpu < rec->rings.nr_cpus; cpu++) {
+		err = ksled__recording_get_stats(rec, cpu, &stats) ?:
+		      ksled__ring_finish(&rec->rings, &stats, rec->writer, &ends[cpu]);
+		rec->info.lost += stats.lost;
 	}
-	err = err ?: ksled__writer_add(writer, CHUNK_END, 0, ends,
+	err = err ?: ksled__writer_add(rec->writer, CHUNK_END, 0, ends,
 				       rec->rings.nr_cpus * sizeof(*ends));
 	free(ends);
 	return err;
 }
 
-int ksled__recording_finish_rings(struct ksled_recording *rec, struct writer *writer,
-				  struct firing *firing)
-{
-	struct ksled_stats *stats = calloc(rec->rings.nr_cpus, sizeof(*stats));
-	int err = stats ? 0 : fail_nomem();
-
-	for (u32 cpu = 0; !err && cpu < rec->rings.nr_cpus; cpu++)
-		err = get_stats(rec, cpu, &stats[cpu]);
-	err = err ?: write_rings(rec, stats, writer, firing);
-
-	if (!err) {
-		rec->info.lost = 0;
-		rec->info.untracked = 0;
-	}
-	for (u32 cpu = 0; !err && cpu < rec->rings.nr_cpus; cpu++) {
-		rec->info.lost += stats[cpu].lost - rec->stats[cpu].lost;
-		rec->info.untracked += stats[cpu].untracked;
-		rec->stats[cpu] = stats[cpu];
-	}
-	free(stats);
-	return err;
-}
-
 int ksled_recording_stop(struct ksled_recording *rec)
 {
-	struct firing firing;
+	bool overwrites = rec->config.options & KSLED_OPT_OVERWRITE;
 	int err;
 
 	err = ksled__session_stop(&rec->session);
 	/* The rings are about to go, whether or not they have stopped. */
 	err = finish_drainers(rec) ?: err;
-	err = err ?: check_whole(rec) ?: ksled__recording_finish_rings(rec, rec->writer, &firing);
+	err = err ?: check_whole(rec) ?: (overwrites ? ksled__snapshot_last(rec) : finish_rings(rec));
 	rec->broken = rec->broken ?: err;
 	err = err ?: ksled__session_missed_loads(&rec->session, &rec->info.missed_loads);
 

@@ -3,8 +3,8 @@
 #define KSLED_LIB_RECORDING_H
 
 #include "drainers.h"
-#include "flight.h"
 #include "session.h"
+#include "window.h"
 
 struct ksled_recording {
 	struct session session;		/* its device is NULL once stopped */
@@ -13,7 +13,8 @@ struct ksled_recording {
 	struct writer *writer;
 	struct writer *saved;		/* of the last snapshot, until the trace is saved */
 	struct ksled_snapshot snapshot;
-	struct ksled_stats *stats;	/* each ring's, when it last stopped */
+	struct ring_place *places;	/* where each ring's next snapshot starts */
+	struct ksled_release release;	/* what the kernel is told after each cut */
 	u32 *watched;			/* the functions that have triggers */
 	size_t nr_watched;
 	struct rings rings;
@@ -21,8 +22,8 @@ struct ksled_recording {
 	struct drainers *drainers;	/* while rings that do not overwrite are running */
 };
 
-/* Write out what is left in the rings, which must have stopped. */
-int ksled__recording_finish_rings(struct ksled_recording *rec, struct writer *writer,
-				  struct firing *firing);
+int ksled__recording_get_stats(struct ksled_recording *rec, u32 cpu, struct ksled_stats *stats);
+/* End the trace with what overwriting rings, now stopped, have gained since the last snapshot. */
+int ksled__snapshot_last(struct ksled_recording *rec);
 
 #endif /* KSLED_LIB_RECORDING_H */

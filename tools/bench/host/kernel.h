@@ -26,6 +26,7 @@ typedef __u64 u64;
 #define ____cacheline_aligned		__attribute__((aligned(64)))
 #define asmlinkage
 #define notrace
+#define noinline			__attribute__((noinline))
 #undef static_assert
 #define static_assert(truth)		_Static_assert(truth, #truth)
 #define lockdep_assert_held(...)	do { } while (0)
