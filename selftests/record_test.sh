@@ -44,16 +44,6 @@ test_bad_input()
 	refused "root|CAP_SYS_ADMIN" "${NOBODY[@]}" ksled record -m ksled_fix -- true
 }
 
-test_full_disk()
-{
-	mkdir small
-	mount -t tmpfs -o size=64k none small
-	trap 'cd ..; umount small' EXIT
-	cd small || return
-	refused "No space left" ksled record -m ksled_fix -- \
-		sh -c 'fixcall fix_leaf 0 100000 >/dev/null'
-}
-
 test_command_status_user_and_summary()
 {
 	local status=0

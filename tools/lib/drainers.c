@@ -16,7 +16,7 @@
 #include "drainers.h"
 #include "numa.h"
 
-/* A STOP ends a wait at once. This is for a program that has lost the right to one. */
+/* Even a ring that fills slowly is drained this often, so SIGKILL loses no more. */
 #define WAIT_MS		1000
 
 struct drainer {
@@ -62,11 +62,11 @@ static int drain_until_stopped(struct drainer *drainer)
 	int err = 0;
 
 	while (!err && !__atomic_load_n(&drainer->all->finishing, __ATOMIC_RELAXED)) {
-		if (!ioctl(drainer->all->device, KSLED_IOC_WAIT, &wait))
+		if (!ioctl(drainer->all->device, KSLED_IOC_WAIT, &wait) || errno == ETIMEDOUT)
 			err = drain_each(drainer);
 		else if (errno == ESHUTDOWN)
 			break;
-		else if (errno != ETIMEDOUT && errno != EINTR)
+		else if (errno != EINTR)
 			err = fail_errno("cannot wait for events");
 	}
 	return err;

@@ -585,7 +585,9 @@ int ksled_device_stranded(struct ksled_device *device, size_t index,
 /**
  * struct ksled_recording_config - what to record. Unused members are zero.
  * @size: sizeof() this structure.
- * @path: The trace file. It is not touched before ksled_recording_save().
+ * @path: The trace file. An older one is replaced once there are events to keep, but
+ *	not before ksled_recording_poll() or ksled_recording_stop(). From then on
+ *	it can be read, however the recording ends.
  * @command: Stored in the trace.
  * @filter: Which functions of each attached load to patch. NULL means all.
  *	It must outlive the recording.
@@ -595,6 +597,8 @@ int ksled_device_stranded(struct ksled_device *device, size_t index,
  * @after_patch: The same, once its tables are in the file.
  * @when_live: The same, once its init has succeeded, if it is still loaded.
  * @ctx: Passed to those three.
+ * @fd: If it is above 0, the trace is written there, in order and uncompressed, and
+ *	@path is only its name in messages. Not with KSLED_OPT_OVERWRITE.
  */
 struct ksled_recording_config {
 	size_t size;
@@ -607,6 +611,7 @@ struct ksled_recording_config {
 	int (*after_patch)(void *ctx, const struct ksled_mod *mod);
 	int (*when_live)(void *ctx, const struct ksled_mod *mod);
 	void *ctx;
+	int64_t fd;
 };
 
 /**
@@ -623,6 +628,7 @@ struct ksled_recording_config {
  * @fired: Calls that have met a trigger, as of the last snapshot or the stop.
  * @fired_at_end: Those of them that came too late for a snapshot, and are marked in
  *	the trace itself. Known once stopped.
+ * @pack_errno: Once saved: why the file, which is whole, is not compressed. Or 0.
  */
 struct ksled_recording_info {
 	uint64_t functions;
@@ -636,6 +642,7 @@ struct ksled_recording_info {
 	uint64_t untracked;
 	uint64_t fired;
 	uint64_t fired_at_end;
+	uint64_t pack_errno;
 };
 
 #define KSLED_CAUSE_SLOW	(1U << 0)	/* the call took too long */
@@ -674,7 +681,7 @@ struct ksled_snapshot {
 /* Take the machine's one recording, until @device closes. Else -EBUSY. */
 int ksled_recording_new(struct ksled_device *device, const struct ksled_recording_config *config,
 			struct ksled_recording **recording);
-/* What was not saved is thrown away. */
+/* A trace that has its name stays, even if it was not saved. Any other is thrown away. */
 void ksled_recording_free(struct ksled_recording *recording);
 const struct ksled_recording_info *ksled_recording_get_info(const struct ksled_recording *rec);
 /* Patch what is attached, and start, with threads of the library's that drain the rings. */
@@ -715,9 +722,9 @@ int ksled_recording_snapshot_slowest(struct ksled_recording *recording, const ch
 				     const struct ksled_snapshot **snapshot);
 /* Stop and drain. The functions below do not need the device. */
 int ksled_recording_stop(struct ksled_recording *recording);
-/* Compress the trace, and put it in its place. */
+/* Put the trace in its place even if it has no events, and compress it if there is room. */
 int ksled_recording_save(struct ksled_recording *recording);
-/* Give the file that was saved last, which may be a snapshot, to a user. */
+/* Give the trace, the last snapshot and all later ones to a user. */
 int ksled_recording_chown(struct ksled_recording *recording, uid_t uid, gid_t gid);
 
 #include "libksled_blocks.h"

@@ -39,7 +39,8 @@ static int start_file(struct ksled_recording *rec)
 	uname(&uts);
 	memcpy(info.kernel, uts.release, sizeof(info.kernel));
 
-	return ksled__writer_new(rec->config.path, &info, rec->config.command ?: "", &rec->writer);
+	return ksled__writer_open(rec->config.path, (int)rec->config.fd, &info,
+				  rec->config.command ?: "", &rec->writer);
 }
 
 static int call_hook(struct ksled_recording *rec, int (*hook)(void *, const struct ksled_mod *),
@@ -155,6 +156,8 @@ int ksled_recording_new(struct ksled_device *device, const struct ksled_recordin
 	rings = (struct ksled_config){ rec->config.options, rec->config.ring_bytes };
 
 	err = err ?: rec->config.path ? 0 : fail(EINVAL, "a recording needs a path");
+	if (!err && rec->config.fd > 0 && rec->config.options & KSLED_OPT_OVERWRITE)
+		err = fail(EINVAL, "overwriting rings need a file, not a descriptor");
 	rec->places = calloc(device->info.nr_cpus, sizeof(*rec->places));
 	err = err ?: rec->places ? 0 : fail_nomem();
 	err = err ?: ksled__device_configure(device, &rings);
@@ -201,7 +204,7 @@ static int make_drainers(struct ksled_recording *rec)
 	return err;
 }
 
-/* After a failed write the file may lack records or have some twice, so it is never saved. */
+/* After a failed write the file stays as it is: it is cut short, and readers can tell. */
 static int check_whole(const struct ksled_recording *rec)
 {
 	if (rec->broken)
@@ -233,17 +236,25 @@ int ksled__recording_get_stats(struct ksled_recording *rec, u32 cpu, struct ksle
 	return 0;
 }
 
+/* Until something is traced, an older trace is worth more than this one. */
+static int publish(struct ksled_recording *rec)
+{
+	return rec->info.functions ? ksled__writer_publish(rec->writer) : 0;
+}
+
 int ksled_recording_poll(struct ksled_recording *rec, int fd, int timeout_ms)
 {
 	struct pollfd fds[] = {
 		SESSION_POLLFDS(&rec->session, fd),
 		[POLL_OWN] = { rec->drainers ? ksled__drainers_fd(rec->drainers) : -1, POLLIN },
 	};
-	int woke = ksled__session_poll(&rec->session, fds, ARRAY_SIZE(fds), timeout_ms), err = 0;
 	struct ksled_stats stats = {};
+	int woke, err;
 
-	if (woke < 0)
-		return woke;
+	woke = publish(rec) ?: ksled__session_poll(&rec->session, fds, ARRAY_SIZE(fds), timeout_ms);
+	err = woke < 0 ? woke : publish(rec);
+	if (err)
+		return err;
 	if (fds[POLL_OWN].revents)
 		return finish_drainers(rec);
 	if (fds[POLL_DEVICE].revents)
@@ -298,6 +309,7 @@ int ksled_recording_stop(struct ksled_recording *rec)
 	err = ksled__session_stop(&rec->session);
 	/* The rings are about to go, whether or not they have stopped. */
 	err = finish_drainers(rec) ?: err;
+	err = publish(rec) ?: err;
 	err = err ?: check_whole(rec) ?: (overwrites ? ksled__snapshot_last(rec) : finish_rings(rec));
 	rec->broken = rec->broken ?: err;
 	err = err ?: ksled__session_missed_loads(&rec->session, &rec->info.missed_loads);
@@ -310,13 +322,17 @@ int ksled_recording_stop(struct ksled_recording *rec)
 
 int ksled_recording_save(struct ksled_recording *rec)
 {
+	int err;
+
 	ksled__writer_free(rec->saved);
 	rec->saved = NULL;
-	return check_whole(rec) ?: ksled__writer_pack(rec->writer, &rec->info.calls) ?:
-	       ksled__writer_commit(rec->writer, &rec->info.file_bytes);
+	err = check_whole(rec) ?: ksled__writer_pack(rec->writer, &rec->info.calls);
+	rec->info.pack_errno = ksled__writer_pack_error(rec->writer);
+	return err ?: ksled__writer_commit(rec->writer, &rec->info.file_bytes);
 }
 
 int ksled_recording_chown(struct ksled_recording *rec, uid_t uid, gid_t gid)
 {
-	return ksled__writer_chown(rec->saved ?: rec->writer, uid, gid);
+	return ksled__writer_chown(rec->writer, uid, gid) ?:
+	       (rec->saved ? ksled__writer_chown(rec->saved, uid, gid) : 0);
 }

@@ -218,6 +218,7 @@ static int run(int argc, char **argv)
 	bool done;
 
 	parse(&b, argc, argv);
+	b.subject.watch.workload.stdout_taken = b.lcov_path && means_stdout(b.lcov_path);
 	subject_prepare(&b.subject, b.search.command);
 	if (b.lcov_path)
 		outfile_open(&b.lcov, b.lcov_path, "");

@@ -2,8 +2,8 @@
 /*
  * ksled record: trace modules while a command runs, or until told to stop.
  *
- * Once the recording exists, failures return instead of exiting, so that its
- * temporary file is removed.
+ * Once the recording exists, failures return instead of exiting, so that the
+ * command is ended.
  */
 #include <sys/param.h>
 #include <unistd.h>
@@ -101,13 +101,20 @@ static int start(struct record *r)
 	return ret ?: ksled_recording_start(r->recording);
 }
 
-static int capture(struct record *r)
+/* An older trace is replaced from the first poll on, so the command must have started by then. */
+static bool release_command(struct record *r)
 {
 	if (r->flight)
 		warnx("recording; 'kill -USR2 %d' saves a snapshot", getpid());
 	else if (subject_is_endless(&r->subject))
 		warnx("recording; press Ctrl-C to stop");
 	watch_release(&r->subject.watch);
+	workload_await_exec(&r->subject.watch.workload);
+	return !workload_failed_to_start(&r->subject.watch.workload);
+}
+
+static int capture(struct record *r)
+{
 	return drain_until_done(r) ?: ksled_recording_stop(r->recording);
 }
 
@@ -132,7 +139,8 @@ static bool record(struct record *r)
 
 	if (failed(start(r)) || (s->checked && !triggers_check(&r->triggers, s->device)))
 		return false;
-	if (failed(capture(r)) || workload_failed_to_start(&s->watch.workload) || !check_late(r))
+	if (!release_command(r) || failed(capture(r)) ||
+	    workload_failed_to_start(&s->watch.workload) || !check_late(r))
 		return false;
 
 	/* Restore the text before the time that compression takes. */
@@ -156,8 +164,8 @@ static char **parse(struct record *r, int argc, char **argv)
 		PID_OPTIONS(&r->subject),
 		ONLY_COMMAND_OPTION(&r->subject),
 		USER_OPTION(&r->subject),
-		{ 'o', "output", "FILE", "write FILE, not " DEFAULT_TRACE, opt_string,
-		  &r->output.path },
+		{ 'o', "output", "FILE", "write FILE, not " DEFAULT_TRACE "; - is standard output",
+		  opt_string, &r->output.path },
 		{ 0, "retval", NULL, "also record return values", opt_flag, &r->retval },
 		{ 0, "args", NULL, "also record arguments in registers", opt_flag, &r->args },
 		{ 0, "types", "SOURCE", "auto (the default), btf, dwarf or none", opt_type_sources,
@@ -182,6 +190,8 @@ static char **parse(struct record *r, int argc, char **argv)
 	r->retval |= r->triggers.on_errors;
 	if (r->max_snapshots && !r->flight)
 		errx(EXIT_USAGE, "--snapshots needs --flight or --trigger");
+	output_check(&r->output, r->flight);
+	r->subject.watch.workload.stdout_taken = r->output.fd;
 	r->search.command = command;
 	return command;
 }
@@ -254,9 +264,11 @@ static void create_recording(struct record *r, const char *command)
 		.before_patch = before_patch,
 		.after_patch = after_patch,
 		.ctx = r,
+		.fd = r->output.fd,
 	};
 
 	check(ksled_recording_new(r->subject.device, &config, &r->recording));
+	output_give_to_sudo_user(r->recording);
 }
 
 static int run(int argc, char **argv)

@@ -2,6 +2,7 @@
 /* The command that runs while ksled records. */
 #include <errno.h>
 #include <grp.h>
+#include <poll.h>
 #include <pwd.h>
 #include <signal.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 
 #define EXIT_CANNOT_RUN		126
 #define EXIT_NOT_FOUND		127
+#define EXEC_WAIT_MS		1000
 
 struct failure {
 	int error;
@@ -64,11 +66,15 @@ void workload_prepare(struct workload *workload, char **argv, const char *user_n
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
 		err(EXIT_FAILURE, "cannot run %s", *argv);
 
-	*workload = (struct workload){ .argv = argv, .pid = fork(), .socket = sockets[0] };
+	workload->argv = argv;
+	workload->socket = sockets[0];
+	workload->pid = fork();
 	if (workload->pid < 0)
 		err(EXIT_FAILURE, "cannot run %s", *argv);
 	if (!workload->pid) {
 		close(sockets[0]);
+		if (workload->stdout_taken)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
 		run_child(sockets[1], argv, user);
 	}
 	close(sockets[1]);
@@ -79,6 +85,13 @@ void workload_release(struct workload *workload)
 	/* If the child is dead already, reaping it will tell. */
 	if (workload->pid)
 		send(workload->socket, "", 1, MSG_NOSIGNAL);
+}
+
+void workload_await_exec(const struct workload *workload)
+{
+	/* An exec closes the socket. It can take long if it needs a module that we hold up. */
+	if (workload->argv)
+		poll(&(struct pollfd){ workload->socket, POLLIN }, 1, EXEC_WAIT_MS);
 }
 
 bool workload_reap(struct workload *workload, bool wait)

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writing beside the output file, and renaming over it at the end. */
+/*
+ * Writing beside the output file, and renaming over it at the end. Until then the
+ * new file has no name, or a temporary one if its filesystem insists.
+ */
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "outfile.h"
+#include "units.h"
 
 static char *temporary;
 
@@ -41,23 +46,69 @@ void outfile_fail(const struct outfile *out)
 	err(EXIT_FAILURE, "cannot write %s", out->name);
 }
 
-static FILE *create_beside(const char *path, mode_t mode)
+static struct text descriptor_path(int fd)
+{
+	struct text path;
+
+	snprintf(path.s, sizeof(path.s), "/proc/self/fd/%d", fd);
+	return path;
+}
+
+static int create_unnamed(const char *path)
+{
+	char *copy = must(strdup(path));
+	int fd = open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+
+	free(copy);
+	/* It can get a name only through /proc. */
+	if (fd >= 0 && access(descriptor_path(fd).s, F_OK)) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+static int create_named(const char *path)
 {
 	char *name;
 	int fd;
 
 	if (asprintf(&name, "%s.XXXXXX", path) < 0)
-		return NULL;
-	discard_at_exit();
+		return -1;
 	fd = mkostemp(name, O_CLOEXEC);
-	if (fd < 0) {
+	if (fd < 0)
 		free(name);
+	else
+		temporary = name;
+	return fd;
+}
+
+static FILE *create_beside(const char *path, mode_t mode)
+{
+	int fd;
+
+	discard_at_exit();
+	fd = create_unnamed(path);
+	if (fd < 0)
+		fd = create_named(path);
+	if (fd < 0)
 		return NULL;
-	}
-	temporary = name;
 	/* Some filesystems have no modes. */
 	fchmod(fd, mode);
 	return fdopen(fd, "w");
+}
+
+static int put_in_place(int fd, const char *path)
+{
+	char *name;
+
+	if (!temporary) {
+		if (asprintf(&name, "%s.new%d", path, getpid()) < 0 ||
+		    linkat(AT_FDCWD, descriptor_path(fd).s, AT_FDCWD, name, AT_SYMLINK_FOLLOW))
+			return -1;
+		temporary = name;
+	}
+	return rename(temporary, path);
 }
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -72,7 +123,7 @@ void outfile_open(struct outfile *out, const char *path, const char *input)
 
 	umask(mask);
 	*out = (struct outfile){ .name = path };
-	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout")) {
+	if (means_stdout(path)) {
 		*out = (struct outfile){ .file = stdout, .name = "the output" };
 	} else if (stat(path, &old)) {
 		out->path = must(strdup(path));
@@ -96,7 +147,7 @@ void outfile_commit(struct outfile *out)
 	if (fflush(out->file) || ferror(out->file))
 		outfile_fail(out);
 	/* Some filesystems report a full disk no sooner than this. */
-	if (out->path && (fsync(fileno(out->file)) || rename(temporary, out->path)))
+	if (out->path && (fsync(fileno(out->file)) || put_in_place(fileno(out->file), out->path)))
 		outfile_fail(out);
 	temporary = NULL;
 

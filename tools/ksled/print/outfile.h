@@ -17,6 +17,11 @@ struct outfile {
 	char *path;
 };
 
+static inline bool means_stdout(const char *path)
+{
+	return !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
+}
+
 /* One at a time. "-" is standard output. Refuses to overwrite @input. */
 void outfile_open(struct outfile *out, const char *path, const char *input);
 /* Exit, with errno as the cause. */

@@ -1,12 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The files that record saves. */
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "output.h"
+#include "print/outfile.h"
 #include "view/values.h"
 
-static void give_to_sudo_user(struct ksled_recording *recording)
+static bool stdout_is_stderr(void)
+{
+	struct stat out, errors;
+
+	return !fstat(STDOUT_FILENO, &out) && !fstat(STDERR_FILENO, &errors) &&
+	       out.st_dev == errors.st_dev && out.st_ino == errors.st_ino && !S_ISCHR(out.st_mode);
+}
+
+void output_check(struct output *output, bool flight)
+{
+	if (!means_stdout(output->path))
+		return;
+	if (flight)
+		errx(EXIT_USAGE, "snapshots are named after the output, so give -o a file");
+	if (isatty(STDOUT_FILENO))
+		errx(EXIT_USAGE, "standard output is a terminal; pipe it, or give -o a file");
+	if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
+		err(EXIT_FAILURE, "cannot write standard output");
+	if (stdout_is_stderr())
+		errx(EXIT_USAGE, "messages would spoil the trace; send standard error elsewhere");
+	output->path = "standard output";
+	output->fd = STDOUT_FILENO;
+}
+
+void output_give_to_sudo_user(struct ksled_recording *recording)
 {
 	const char *uid = getenv("SUDO_UID"), *gid = getenv("SUDO_GID");
 
@@ -49,7 +75,6 @@ int output_snapshot(struct output *output, struct ksled_recording *recording)
 
 	if (!ret) {
 		output->snapshots++;
-		give_to_sudo_user(recording);
 		announce(snapshot, path, ksled_recording_get_info(recording)->tsc_khz);
 	}
 	free(path);
@@ -63,7 +88,9 @@ int output_save(const struct output *output, struct ksled_recording *recording, 
 
 	if (ret)
 		return ret;
-	give_to_sudo_user(recording);
+	if (totals->pack_errno)
+		warnx("warning: %s is whole, but not compressed: %s", output->path,
+		      strerror((int)totals->pack_errno));
 	warnx("%s%s call%s, %s event%s lost%s, %s in %s", flight ? "the last " : "",
 	      text_count(totals->calls).s, plural(totals->calls), text_count(totals->lost).s,
 	      plural(totals->lost), totals->lost && !flight ? " (try a larger --ring-size)" : "",

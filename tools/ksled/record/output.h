@@ -8,16 +8,22 @@
 /**
  * struct output - a trace and its snapshots
  * @path: The trace.
+ * @fd: STDOUT_FILENO if it goes there, and @path is only its name in messages. Else 0.
  * @snapshots: How many have been saved.
  * @suffix: The number in the name of the last.
  */
 struct output {
 	const char *path;
+	int fd;
 	uint32_t snapshots;
 	uint32_t suffix;
 };
 
-/* Each saves a file, gives it to the user behind sudo, and says what it holds. */
+/* Take "-" for standard output, or exit if a trace cannot go there. */
+void output_check(struct output *output, bool flight);
+/* From the start, so that what a killed recording leaves is theirs too. */
+void output_give_to_sudo_user(struct ksled_recording *recording);
+/* Each saves a file, and says what it holds. */
 int output_snapshot(struct output *output, struct ksled_recording *recording);
 int output_save(const struct output *output, struct ksled_recording *recording, bool flight);
 

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening a trace for a view, and saying what it lacks. */
+#include "spool.h"
 #include "view.h"
 
 static void open_trace(struct view *view)
 {
 	const struct ksled_mod *mod;
 
-	if (!view->input)
-		view->input = DEFAULT_TRACE;
+	view->input = spool_input(view->input ?: DEFAULT_TRACE);
 	check(ksled_trace_open(view->input, &view->trace));
 	view->info = ksled_trace_get_info(view->trace);
 
