@@ -84,8 +84,8 @@ static int drain_until_done(struct record *r)
 		if (!(ret & KSLED_WOKE_TRIGGER) && !watch->snapshot_wanted)
 			continue;
 
+		ret = output_snapshot(&r->output, r->recording, watch->snapshot_wanted);
 		watch->snapshot_wanted = false;
-		ret = output_snapshot(&r->output, r->recording);
 		if (ret || r->output.snapshots == r->max_snapshots)
 			return ret;
 	} while (!last);
@@ -177,6 +177,8 @@ static char **parse(struct record *r, int argc, char **argv)
 		{ 0, "trigger", "GLOB:WHEN", "save them after a slow call or an error", opt_trigger,
 		  &r->triggers },
 		{ 0, "snapshots", "N", "stop after N snapshots", opt_count, &r->max_snapshots },
+		{ 0, "keep", "N", "after N (100), count calls and keep the slowest", opt_count,
+		  &r->output.keep },
 		{ 0, "panic-dump", NULL, "print the last events if the kernel panics", opt_flag,
 		  &r->panic_dump },
 		{ 0, "ring-size", "SIZE", "each CPU's buffer, a power of two such as 32M",
@@ -190,6 +192,11 @@ static char **parse(struct record *r, int argc, char **argv)
 	r->retval |= r->triggers.on_errors;
 	if (r->max_snapshots && !r->flight)
 		errx(EXIT_USAGE, "--snapshots needs --flight or --trigger");
+	if (r->output.keep && !r->triggers.count)
+		errx(EXIT_USAGE, "--keep needs --trigger");
+	if (r->output.keep && r->max_snapshots)
+		errx(EXIT_USAGE, "--snapshots stops at its bound and --keep goes on; give only one");
+	r->output.keep = r->output.keep ?: r->max_snapshots ?: DEFAULT_KEEP;
 	output_check(&r->output, r->flight);
 	r->subject.watch.workload.stdout_taken = r->output.fd;
 	r->search.command = command;
@@ -289,6 +296,7 @@ static int run(int argc, char **argv)
 	ksled_recording_free(r.recording);
 	type_search_uninit(&r.search);
 	triggers_uninit(&r.triggers);
+	output_uninit(&r.output);
 	free(r.types);
 	free(line);
 	status = subject_finish(&r.subject);

@@ -55,30 +55,86 @@ static char *next_path(struct output *output)
 	return path;
 }
 
-static void announce(const struct ksled_snapshot *snapshot, const char *path, uint32_t tsc_khz)
+/* As in "foo took 12.0 ms". */
+static struct label culprit_text(const struct ksled_snapshot *snapshot, uint32_t tsc_khz)
 {
 	uint64_t ns = (uint64_t)((double)snapshot->cycles * 1e6 / tsc_khz);
-	const struct ksled_func *func = snapshot->func;
+	struct label text;
 
-	warnx("snapshot%s%s%s%s: %s call%s, %s in %s", func ? " after " : "",
-	      func ? func_label(func, false).s : "", func ? " " : "",
-	      func ? firing_text(snapshot->cause, ns, snapshot->retval).s : "",
-	      text_count(snapshot->calls).s, plural(snapshot->calls),
-	      text_bytes(snapshot->file_bytes).s, path);
+	snprintf(text.s, sizeof(text.s), "%.700s %.90s", func_label(snapshot->func, false).s,
+		 firing_text(snapshot->cause, ns, snapshot->retval).s);
+	return text;
 }
 
-int output_snapshot(struct output *output, struct ksled_recording *recording)
+static void announce(const struct ksled_snapshot *snapshot, const char *path, uint32_t tsc_khz)
+{
+	char others[64] = "", lost[64] = "";
+
+	if (snapshot->fired > 1)
+		snprintf(others, sizeof(others), " (the slowest of %.30s)", text_count(snapshot->fired).s);
+	if (snapshot->lost)
+		snprintf(lost, sizeof(lost), "%.30s event%s lost, ", text_count(snapshot->lost).s,
+			 plural(snapshot->lost));
+	warnx("snapshot%s%s%s: %s call%s, %s%s in %s", snapshot->func ? " after " : "",
+	      snapshot->func ? culprit_text(snapshot, tsc_khz).s : "", others,
+	      text_count(snapshot->calls).s, plural(snapshot->calls), lost,
+	      text_bytes(snapshot->file_bytes).s, path);
+	if (snapshot->marked < snapshot->fired)
+		warnx("only %s of the calls that fired are marked in it, the slowest among them",
+		      text_count(snapshot->marked).s);
+}
+
+static int keep_slowest(struct output *output, struct ksled_recording *recording)
+{
+	uint32_t tsc_khz = ksled_recording_get_info(recording)->tsc_khz;
+	const struct ksled_snapshot *snapshot;
+	int ret;
+
+	if (!output->slowest_path) {
+		output->slowest_path = next_path(output);
+		warnx("--keep %" PRIu32 " is reached; further calls are counted, and the slowest is kept",
+		      output->keep);
+	}
+	ret = ksled_recording_snapshot_slowest(recording, output->slowest_path, &snapshot);
+	if (ret <= 0)
+		return ret;
+	output->slowest = culprit_text(snapshot, tsc_khz);
+	announce(snapshot, output->slowest_path, tsc_khz);
+	return 0;
+}
+
+int output_snapshot(struct output *output, struct ksled_recording *recording, bool asked)
 {
 	const struct ksled_snapshot *snapshot;
-	char *path = next_path(output);
-	int ret = ksled_recording_snapshot(recording, path, &snapshot);
+	char *path;
+	int ret;
 
+	if (!asked && output->triggered == output->keep)
+		return keep_slowest(output, recording);
+
+	path = next_path(output);
+	ret = ksled_recording_snapshot(recording, path, &snapshot);
 	if (!ret) {
 		output->snapshots++;
+		output->triggered += !asked;
+		output->fired += snapshot->fired;
 		announce(snapshot, path, ksled_recording_get_info(recording)->tsc_khz);
 	}
 	free(path);
 	return ret;
+}
+
+/* Account for each call that met a trigger, and that no ordinary snapshot has. */
+static void tell_of_the_rest(const struct output *output, const struct ksled_recording_info *totals)
+{
+	uint64_t rest = totals->fired - totals->fired_at_end - output->fired;
+
+	if (rest)
+		warnx("%s more call%s met a trigger; the slowest is in %s: %s", text_count(rest).s,
+		      plural(rest), output->slowest_path, output->slowest.s);
+	if (totals->fired_at_end)
+		warnx("%s call%s met a trigger after the last snapshot; see %s",
+		      text_count(totals->fired_at_end).s, plural(totals->fired_at_end), output->path);
 }
 
 int output_save(const struct output *output, struct ksled_recording *recording, bool flight)
@@ -91,9 +147,15 @@ int output_save(const struct output *output, struct ksled_recording *recording, 
 	if (totals->pack_errno)
 		warnx("warning: %s is whole, but not compressed: %s", output->path,
 		      strerror((int)totals->pack_errno));
+	tell_of_the_rest(output, totals);
 	warnx("%s%s call%s, %s event%s lost%s, %s in %s", flight ? "the last " : "",
 	      text_count(totals->calls).s, plural(totals->calls), text_count(totals->lost).s,
 	      plural(totals->lost), totals->lost && !flight ? " (try a larger --ring-size)" : "",
 	      text_bytes(totals->file_bytes).s, output->path);
 	return 0;
+}
+
+void output_uninit(struct output *output)
+{
+	free(output->slowest_path);
 }
