@@ -768,23 +768,23 @@ struct ksled_firing {
  * @count: Room at @firings: less than %KSLED_MAX_FIRINGS gets ENOSPC. Out: how
  *	many were put there.
  * @padding: Zero.
- * @firings: Where to put them, in the order of firing.
  * @tsc: Out: the time of the cut. Calls that fire later are left for the next.
  * @begun_tsc: Out: when the earliest of the calls began, or @tsc if none fired.
  * @fired: Out: how many fired, which can be more than @count.
  * @passed_over: Out: how many more met a trigger since the last cut, but were not
  *	above &ksled_release.floor_cycles.
+ * @firings: Where to put the &struct ksled_firing of each, in the order of firing.
  */
 struct ksled_cut {
 	__u32 flags;
 	__u32 element_bytes;
 	__u32 count;
 	__u32 padding;
-	__aligned_u64 firings;
 	__u64 tsc;
 	__u64 begun_tsc;
 	__u64 fired;
 	__u64 passed_over;
+	__aligned_u64 firings;
 };
 
 /**
