@@ -29,6 +29,39 @@ test_enospc_on_a_full_xfs()
 		grep -x xfs_file_buffered_write
 }
 
+# Each mount has an ENOPARAM, and each sort and search of a bitmap a -1.
+test_normal_work_comes_after_a_failure()
+{
+	trap xfs_destroy EXIT
+	xfs_create
+	ksled record -m xfs --retval -- sh -c "mount -t xfs $XFS_DISK $XFS_DIR && umount $XFS_DIR &&
+		mount -t xfs $XFS_DISK $XFS_DIR && mkdir -p $XFS_DIR/a/b && rmdir $XFS_DIR/a" &&
+		return 1
+
+	ksled errors --format csv | columns errno outcome >found
+	same "ENOTEMPTY failed" "$(head -n 1 found)"
+	grep -x 'ENOPARAM none' found
+	same 0 "$(grep -c EPERM found)"
+	ksled tree -f xfs_next_bit | grep -c 'xfs_next_bit = -1$'
+}
+
+# The system call succeeds, and each of nft's queries before it ends in an EINTR.
+test_an_error_in_a_netlink_message_comes_first()
+{
+	local modules
+
+	trap 'nft flush ruleset; modprobe -r nf_tables' EXIT
+	modprobe nf_tables
+	nft 'add table ip t; add chain ip t c'
+	for modules in nf_tables,nfnetlink nf_tables; do
+		ksled record -m $modules --retval -- \
+			sh -c 'nft add rule ip t c jump nowhere || nft list ruleset'
+		ksled errors --paths --format csv | columns errno outcome syscall path >found
+		head -n 1 found | grep -Ex 'ENOENT unanswered ok .*nft_immediate_init < .*nf_tables_newrule'
+		grep '^EINTR' found
+	done
+}
+
 test_a_bridge_refuses_the_loopback()
 {
 	trap 'rmmod bridge stp llc' EXIT

@@ -7,6 +7,7 @@
 . support/check.sh
 
 RUN='echo >/sys/module/ksled_err/parameters/run'
+REFUSE=/sys/module/ksled_err/parameters/refuse
 
 # What BTF and DWARF both know.
 VALUES='val_void()
@@ -18,7 +19,7 @@ val_long(number=-5) -EIO
 val_long(number=4294967291) 4294967291
 val_unsigned(number=0xffffffe4) 0xffffffe4
 val_s64(number=-5) -5
-val_cmp(number=-1) -1
+val_order(a=0x1, b=0x6) -5
 val_pointer(pointer=ERR_PTR(-ENOMEM)) ERR_PTR(-ENOMEM)
 val_pointer(pointer=NULL) NULL
 val_pointer(pointer=0x1000) 0x1000
@@ -103,6 +104,28 @@ test_default_sources()
 	same "$source" "$(ksled info --format json | jq -r '.modules[0].types')"
 	same "$VALUES" "$(leaves | head -n 24)"
 	same "$(sort <<<"$PATHS")" "$(paths)"
+}
+
+# refusal CASE: the fixture's parameter "refuse" fails, after some errors of normal work.
+refusal()
+{
+	ksled record -m ksled_err --retval -- sh -c "echo $1 >$REFUSE" && return 1
+	ksled errors --format csv | columns function errno outcome rivals | sed 's/ $//' >found
+}
+
+test_both_callees_are_named()
+{
+	refusal both
+	same 'err_check EINVAL perhaps_failed err_cleanup
+err_cleanup EINVAL perhaps_failed err_check' "$(head -n 2 found | sort)"
+	same 'err_source ENOPARAM none' "$(sed 1,2d found)"
+}
+
+test_a_minus_one_is_eperm_if_the_user_gets_it()
+{
+	refusal perm
+	same 'err_forbid EPERM failed
+err_source ENOPARAM none' "$(<found)"
 }
 
 test_hex_without_types()

@@ -48,7 +48,7 @@ static struct synth *sample(const struct types *types, u32 middle, bool leaves, 
 
 static const struct result *rows(struct synth *s)
 {
-	const struct result *r = shell("ksled errors -i %s --paths --format csv | tail -n +2",
+	const struct result *r = shell("ksled errors -i %s --paths --format csv | cut -d , -f -10 | sed 1d",
 				       synth_save(s));
 
 	synth_free(s);
@@ -98,12 +98,13 @@ static void minus_one_is_not_passed_off_as_eperm(void **state)
 	const char *path = synth_save(s);
 	struct types pointers = good;
 
-	assert_contains(shell("ksled errors -i %s", path)->out,
+	assert_string_equal(shell("ksled errors -i %s", path)->out, "");
+	assert_contains(shell("ksled errors -i %s -e EPERM", path)->out,
 			"EPERM, or a plain -1, arose in source");
-	assert_string_equal(csv_field(shell("ksled errors -i %s --format csv", path)->out, "source",
-				      "ambiguous"), "1");
-	assert_contains(shell("ksled tree -i %s", path)->out, "source = -1 (EPERM?)");
-	assert_contains(shell("ksled dump -i %s", path)->out, "-1 (EPERM?)");
+	assert_string_equal(csv_field(shell("ksled errors -i %s -e EPERM --format csv", path)->out,
+				      "source", "ambiguous"), "1");
+	assert_contains(shell("ksled tree -i %s", path)->out, "source = -1\n");
+	assert_contains(shell("ksled dump -i %s", path)->out, " -1\n");
 	synth_free(s);
 
 	pointers.status = (struct value){ .kind = VALUE_POINTER, .bytes = sizeof(void *) };

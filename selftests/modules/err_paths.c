@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Errors of known origin and fate. Writing to the parameter "run" makes every call once. */
+/*
+ * Errors of known origin and fate. Writing to the parameter "run" makes the calls that
+ * the writer never hears of, and writing to "refuse" those that make the write fail.
+ */
 #include <linux/err.h>
 #include <linux/kstrtox.h>
 #include <linux/module.h>
+#include <linux/string.h>
 
 #include "err.h"
 
@@ -69,6 +73,31 @@ static notrace int run_set(const char *text, const struct kernel_param *param)
 
 static const struct kernel_param_ops run_ops = { .set = run_set };
 module_param_cb(run, &run_ops, NULL, 0200);
+
+static intact int err_check(void) { return -EINVAL; }
+static intact int err_cleanup(void) { return -EINVAL; }
+static intact int err_forbid(void) { return -EPERM; }
+static intact int err_before(int a, int b) { return a < b ? -1 : a > b; }
+
+static intact int err_unwind(void)
+{
+	int ret = opaque(err_check());
+
+	opaque(err_cleanup());
+	return ret;
+}
+
+static notrace int refuse_set(const char *text, const struct kernel_param *param)
+{
+	for (int i = 0; i < 3; i++) {
+		err_source(-ENOPARAM);
+		err_before(i, 1);
+	}
+	return opaque(sysfs_streq(text, "both") ? err_unwind() : err_forbid());
+}
+
+static const struct kernel_param_ops refuse_ops = { .set = refuse_set };
+module_param_cb(refuse, &refuse_ops, NULL, 0200);
 
 MODULE_DESCRIPTION("Typed values and errors for ksled's tests");
 MODULE_LICENSE("GPL");

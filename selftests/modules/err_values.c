@@ -25,7 +25,7 @@ static intact int val_int(int number) { return number; }
 static intact long val_long(long number) { return number; }
 static intact u32 val_unsigned(u32 number) { return number; }
 static intact s64 val_s64(s64 number) { return number; }
-static intact int val_cmp(int number) { return number; }
+static intact int val_order(const void *a, const void *b) { return a - b; }
 static intact void *val_pointer(void *pointer) { return pointer; }
 static intact bool val_bool(bool flag) { return flag; }
 static intact enum colour val_enum(enum colour colour) { return colour; }
@@ -66,7 +66,7 @@ notrace void err_run_values(void)
 	val_long((u32)-EIO);
 	val_unsigned(-ENOSPC);
 	val_s64(-EIO);
-	val_cmp(-1);
+	val_order((void *)1, (void *)6);
 	val_pointer(ERR_PTR(-ENOMEM));
 	val_pointer(NULL);
 	val_pointer((void *)0x1000);

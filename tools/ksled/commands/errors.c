@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "errors/origins.h"
+#include "errors/ranking.h"
 #include "view/values.h"
 
 /* People see this many paths of an origin, unless they ask for all. */
@@ -10,23 +11,25 @@
 
 static const struct column origin_columns[] = {
 	{ "module" }, { "function" }, { "errno" }, { "count" },
-	{ "escaped" }, { "handled" }, { "unknown" }, { "path" }, { "ambiguous" }, {}
+	{ "escaped" }, { "handled" }, { "unknown" }, { "path" }, { "ambiguous" },
+	{ "outcome" }, { "rivals" }, { "failed" }, { "undecided" }, {}
 };
 
 static const struct column path_columns[] = {
 	{ "module" }, { "function" }, { "errno" }, { "count" },
 	{ "fate" }, { "handled_by" }, { "became" }, { "perhaps_from" }, { "path" },
-	{ "ambiguous" }, {}
+	{ "ambiguous" }, { "outcome" }, { "rivals" }, { "undecided_in" }, { "syscall" }, {}
 };
 
 static const char * const fate_names[NR_FATES] = { "escaped", "handled", "unknown" };
 
-/* The paths of one errno from one function. */
-struct origin {
-	struct path **paths;
-	size_t nr_paths;
-	uint64_t count;
-	uint64_t fates[NR_FATES];
+static const char * const outcome_names[] = {
+	[OUTCOME_FAILED] = "failed",
+	[OUTCOME_PERHAPS_FAILED] = "perhaps_failed",
+	[OUTCOME_LINKED] = "linked",
+	[OUTCOME_UNANSWERED] = "unanswered",
+	[OUTCOME_BACKGROUND] = "background",
+	[OUTCOME_NONE] = "none",
 };
 
 struct errors {
@@ -37,38 +40,10 @@ struct errors {
 	struct origins found;
 	struct origin *origins;
 	size_t nr_origins;
+	uint64_t minus_ones;		/* left out for want of evidence, as are the next */
+	uint64_t doubtful;
+	uint64_t without_syscall;	/* listed, though their system call's result is missing */
 };
-
-static int compare_places(const struct step *x, const struct step *y)
-{
-	return compare_u64(x->func->group, y->func->group) ?: x->error - y->error;
-}
-
-static int compare_routes(const struct step *x, const struct step *y)
-{
-	int order = 0;
-
-	for (; x && y && !order; x = x->below, y = y->below)
-		order = compare_places(x, y);
-	return order ?: !!x - !!y;
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-	const struct path *x = *(void * const *)a, *y = *(void * const *)b;
-
-	return compare_places(x->origin, y->origin) ?: compare_u64(x->fate, y->fate) ?:
-	       compare_u64(y->count, x->count) ?: compare_routes(x->top, y->top);
-}
-
-static int compare_origins(const void *a, const void *b)
-{
-	const struct origin *x = a, *y = b;
-
-	return compare_u64(y->fates[FATE_ESCAPED], x->fates[FATE_ESCAPED]) ?:
-	       compare_u64(y->count, x->count) ?:
-	       compare_places(x->paths[0]->origin, y->paths[0]->origin);
-}
 
 static void opt_errno(const struct opt *opt, const char *text)
 {
@@ -88,46 +63,37 @@ static bool is_wanted(const struct errors *e, const struct path *path)
 	bool named = !e->names.count;
 
 	for (size_t i = 0; i < e->names.count; i++)
-		named |= !strcasecmp(e->names.list[i], errno_text(path->origin->error).s);
-	return named && (!e->escaped || path->fate == FATE_ESCAPED);
+		named |= !strcasecmp(e->names.list[i], errno_text(path->top->error).s);
+	return named && (!e->escaped || path->returned);
 }
 
-static void group_paths(struct errors *e)
+/* A -1 that may be a plain number is listed only for whoever asks for EPERM. */
+static void choose_paths(struct errors *e)
 {
-	struct path **paths = e->found.paths;
-	struct origin *origin = NULL;
+	struct path **paths = e->found.paths.list;
 	size_t count = 0;
 
-	for (size_t i = 0; i < e->found.nr_paths; i++) {
-		if (is_wanted(e, paths[i]))
-			paths[count++] = paths[i];
-	}
-	if (!count)
-		return;
-	qsort(paths, count, sizeof(void *), compare_paths);
+	for (size_t i = 0; i < e->found.paths.count; i++) {
+		struct path *path = paths[i];
 
-	e->origins = zalloc(count, sizeof(*e->origins));
-	for (size_t i = 0; i < count; i++) {
-		if (!origin || compare_places(paths[i - 1]->origin, paths[i]->origin)) {
-			origin = &e->origins[e->nr_origins++];
-			origin->paths = paths + i;
+		if (!is_wanted(e, path))
+			continue;
+		if (path->doubtful && path->top->error != EPERM) {
+			e->doubtful += path->count;
+		} else if (path->doubtful && !e->names.count) {
+			e->minus_ones += path->count;
+		} else {
+			paths[count++] = path;
+			if (path->outcome == OUTCOME_UNANSWERED && path->syscall == SYSCALL_UNKNOWN)
+				e->without_syscall += path->count;
 		}
-		origin->nr_paths++;
-		origin->count += paths[i]->count;
-		origin->fates[paths[i]->fate] += paths[i]->count;
 	}
-	qsort(e->origins, e->nr_origins, sizeof(*e->origins), compare_origins);
+	e->origins = rank_origins(paths, count, &e->nr_origins);
 }
 
 static struct label name_of(const struct errors *e, const struct ksled_func *func)
 {
 	return func ? func_label(func, e->view.several_modules) : (struct label){};
-}
-
-/* An integer's -1 is as likely to mean "none" as -EPERM. */
-static bool is_ambiguous(const struct step *origin)
-{
-	return origin->error == EPERM && !result_type(origin->func).pointer;
 }
 
 /* From the origin up. The caller frees it. */
@@ -150,39 +116,94 @@ static char *route_text(const struct errors *e, const struct path *path, const c
 	return must(text);
 }
 
+/* Where the other errors arose that may have gone this way instead. The caller frees it. */
+static char *rivals_text(const struct errors *e, const struct path *path, const char *separator)
+{
+	const char *before = "";
+	size_t bytes;
+	char *text;
+	FILE *out = must(open_memstream(&text, &bytes));
+
+	for (const struct suspects *s = path->suspects; s; s = s->next) {
+		/* A function is its own rival if its errors came by several paths. */
+		if (s->func->group == path->top->origin->func->group && path->suspects->next)
+			continue;
+		fprintf(out, "%s%s", before, name_of(e, s->func).s);
+		before = separator;
+	}
+	fclose(out);
+	return must(text);
+}
+
+static struct text syscall_text(const struct path *path)
+{
+	if (path->syscall > 0)
+		return errno_text(path->syscall);
+	if (path->syscall == SYSCALL_OK)
+		return (struct text){ "ok" };
+	return path->syscall == SYSCALL_NONE ? (struct text){ "none" } : (struct text){};
+}
+
 static void print_fate(const struct errors *e, const struct path *path)
 {
-	const struct step *origin = path->origin;
+	const char *perhaps = path->fork ? "perhaps " : "";
 
-	printf("\n  %s ", text_count(path->count).s);
-	if (path->fate == FATE_ESCAPED)
-		printf("escaped");
+	if (path->returned)
+		printf("%sescaped", perhaps);
 	else if (path->fate == FATE_UNKNOWN)
 		printf("of unknown fate");
 	else if (path->became)
-		printf("turned into %s by %s", errno_text(path->became).s, name_of(e, path->handler).s);
+		printf("%sturned into %s by %s", perhaps, errno_text(path->became).s,
+		       name_of(e, path->handler).s);
+	else if (path->stranded)
+		printf("%sended in %s, which cannot return it", perhaps, name_of(e, path->handler).s);
 	else
-		printf("handled by %s", name_of(e, path->handler).s);
+		printf("%shandled by %s", perhaps, name_of(e, path->handler).s);
+}
+
+static void print_outcome(const struct path *path)
+{
+	if (path->outcome == OUTCOME_FAILED)
+		printf(" and made a system call fail");
+	else if (path->outcome == OUTCOME_PERHAPS_FAILED)
+		printf(" and %smade a system call fail", path->returned && path->fork ? "" : "perhaps ");
+	else if (path->syscall > 0)
+		printf(", in a system call that failed with %s", errno_text(path->syscall).s);
+	else if (path->syscall == SYSCALL_OK)
+		printf(", in a system call that succeeded");
+	else if (path->syscall == SYSCALL_NONE)
+		printf(", outside any system call");
+}
+
+static void print_path(const struct errors *e, const struct path *path)
+{
+	char *route = route_text(e, path, "\n    "), *rivals = rivals_text(e, path, " or ");
+	const struct step *origin = path->top->origin;
+
+	printf("\n  %s ", text_count(path->count).s);
+	print_fate(e, path);
+	print_outcome(path);
 	if (origin->jumper)
 		printf(", perhaps from %s -> %s", name_of(e, origin->jumper).s, origin->target);
-	puts(":");
+	printf("%s:\n    %s\n", path->doubtful ? ", if it is an error at all" : "", route);
+	if (path->suspects)
+		printf("  The trace cannot tell whether %s passed on this error or %s from %s.\n",
+		       path->fork ? name_of(e, path->fork).s : "the system call",
+		       path->suspects->next ? "one" : "another", rivals);
+	free(rivals);
+	free(route);
 }
 
 static void print_origin(const struct errors *e, const struct origin *origin)
 {
 	size_t shown = e->all_paths || origin->nr_paths < BRIEF_PATHS ? origin->nr_paths : BRIEF_PATHS;
-	const struct step *step = origin->paths[0]->origin;
+	const struct step *step = origin->paths[0]->top->origin;
 
 	printf("%s%s%s arose in %s, %s time%s\n", origin == e->origins ? "" : "\n",
-	       errno_text(step->error).s, is_ambiguous(step) ? ", or a plain -1," : "",
+	       errno_text(step->error).s, origin->paths[0]->doubtful ? ", or a plain -1," : "",
 	       name_of(e, step->func).s, text_count(origin->count).s, plural(origin->count));
-	for (size_t i = 0; i < shown; i++) {
-		char *route = route_text(e, origin->paths[i], "\n    ");
-
-		print_fate(e, origin->paths[i]);
-		printf("    %s\n", route);
-		free(route);
-	}
+	for (size_t i = 0; i < shown; i++)
+		print_path(e, origin->paths[i]);
 	if (shown < origin->nr_paths)
 		printf("\n  and by %zu more path%s; see --paths\n", origin->nr_paths - shown,
 		       plural(origin->nr_paths - shown));
@@ -192,8 +213,8 @@ static void print_origin(const struct errors *e, const struct origin *origin)
 static void print_row(const struct errors *e, struct table *table, const struct path *path,
 		      const struct origin *origin)
 {
-	const struct step *step = path->origin;
-	char *route = route_text(e, path, " < ");
+	const struct step *step = path->top->origin;
+	char *route = route_text(e, path, " < "), *rivals = rivals_text(e, path, " ");
 
 	table_text(table, step->func->mod->name);
 	table_text(table, step->func->name);
@@ -210,7 +231,17 @@ static void print_row(const struct errors *e, struct table *table, const struct 
 		table_text(table, step->target ?: "");
 	}
 	table_text(table, route);
-	table_number(table, is_ambiguous(step));
+	table_number(table, path->doubtful);
+	table_text(table, outcome_names[path->outcome]);
+	table_text(table, rivals);
+	if (origin) {
+		table_number(table, origin->failed);
+		table_number(table, origin->undecided);
+	} else {
+		table_text(table, name_of(e, path->fork).s);
+		table_text(table, syscall_text(path).s);
+	}
+	free(rivals);
 	free(route);
 }
 
@@ -237,9 +268,15 @@ static void print_limits(const struct errors *e)
 	warnx("%s%s of the %s function%s called could not be typed",
 	      e->nr_origins ? "" : "no errors found; ", text_count(found->untyped).s,
 	      text_count(found->called).s, plural(found->called));
-	if (found->unconfirmed)
+	if (e->doubtful)
 		warnx("left out %s doubtful value%s of clones, comparisons or s64 functions",
-		      text_count(found->unconfirmed).s, plural(found->unconfirmed));
+		      text_count(e->doubtful).s, plural(e->doubtful));
+	if (e->minus_ones)
+		warnx("left out %s result%s of -1 that nothing shows to be EPERM; see -e EPERM",
+		      text_count(e->minus_ones).s, plural(e->minus_ones));
+	if (e->without_syscall)
+		warnx("for %s error%s, the trace does not show whether a system call failed",
+		      text_count(e->without_syscall).s, plural(e->without_syscall));
 }
 
 static int run(int argc, char **argv)
@@ -261,7 +298,7 @@ static int run(int argc, char **argv)
 	if (!(e.view.info->options & KSLED_OPT_RETVAL))
 		errx(EXIT_FAILURE, "%s has no return values; record with --retval", e.view.input);
 	origins_find(&e.found, &e.view);
-	group_paths(&e);
+	choose_paths(&e);
 
 	if (e.view.format == FORMAT_TABLE) {
 		view_start_output(&e.view);
@@ -285,7 +322,8 @@ const struct command cmd_errors = {
 	.usage = "[OPTION]...",
 	.help = "The trace must have been recorded with --retval. An error has escaped if the\n"
 		"outermost recorded call returned it, and was handled if a caller did not.\n"
-		"An integer's EPERM is marked as ambiguous, since it may be a plain -1.\n\n"
+		"Errors that made a system call fail come first. Where the trace cannot tell\n"
+		"which of several errors a function passed on, all are named.\n\n"
 		"Examples:\n"
 		"  sudo ksled record -m xfs --retval -- ./workload\n"
 		"  ksled errors --escaped\n"

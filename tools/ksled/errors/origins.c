@@ -2,29 +2,35 @@
 /*
  * Following each error from the call where it arose to the call where it ended.
  *
- * An open call holds the latest error of each errno that its children have
- * returned. If it returns one of those, that error climbs on and the rest are
- * handled. If it returns another, that one arose in it.
+ * An open call holds the errors that its children have returned. If it returns the
+ * errno of one, that error climbs on and the rest are handled. If it returns another,
+ * that one arose in it. If several have the errno that it returns, nothing shows which
+ * it passed on, so they all climb on together as rivals.
  *
- * Only a type makes a value an error. A call whose value has no certain meaning
+ * results.c says which values are errors. A call whose value has no certain meaning
  * can carry an error, and one whose value was not seen is taken to carry them all.
  */
-#include <search.h>
+#include <errno.h>
 
 #include "origins.h"
-#include "view/values.h"
+#include "outcomes.h"
+#include "results.h"
 
 /**
- * struct error - an error that a child of an open call has returned
+ * struct error - an error that a child of an open call has returned, or may have
  * @next: The call's next.
- * @step: The last call known to have returned it.
+ * @step: The last call known to have returned it, or one of its rivals.
  * @passed: The same, or a later call whose value was not seen.
+ * @fork: As in &struct path.
+ * @suspects: The same.
  * @confirmed: A function that certainly returns errors has returned it.
  */
 struct error {
 	struct error *next;
 	const struct step *step;
 	const struct step *passed;
+	const struct ksled_func *fork;
+	const struct suspects *suspects;
 	bool confirmed;
 };
 
@@ -35,75 +41,24 @@ struct frame {
 	const char *target;
 };
 
-struct known_func {
-	bool seen;
-	struct result_type type;
-};
-
 struct search {
-	struct origins *origins;
-	struct known_func *funcs;	/* by id */
-	bool *called;			/* by group */
+	struct routes *routes;
+	struct results results;
+	struct outcomes outcomes;
 };
-
-static int compare_funcs(const struct ksled_func *a, const struct ksled_func *b)
-{
-	return compare_u64(a ? a->group + 1ULL : 0, b ? b->group + 1ULL : 0);
-}
-
-static int compare_steps(const void *a, const void *b)
-{
-	const struct step *x = a, *y = b;
-
-	return compare_u64((uintptr_t)x->below, (uintptr_t)y->below) ?:
-	       compare_funcs(x->func, y->func) ?: x->error - y->error ?:
-	       compare_funcs(x->jumper, y->jumper) ?: strcmp(x->target ?: "", y->target ?: "");
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-	const struct path *x = a, *y = b;
-
-	return compare_u64((uintptr_t)x->top, (uintptr_t)y->top) ?: compare_u64(x->fate, y->fate) ?:
-	       compare_funcs(x->handler, y->handler) ?: x->became - y->became;
-}
-
-/* Find @key in @tree, or put a copy of it there. */
-static void *intern(void **tree, const void *key, size_t bytes,
-		    int (*compare)(const void *, const void *))
-{
-	void **slot = must(tsearch(key, tree, compare));
-
-	if (*slot == key)
-		*slot = memcpy(must(malloc(bytes)), key, bytes);
-	return *slot;
-}
-
-static const struct step *get_step(struct origins *origins, struct step step)
-{
-	return intern(&origins->steps, &step, sizeof(step), compare_steps);
-}
 
 /* Count @error and free it. Of @end, only the fate and what goes with it are set. */
-static void settle(struct origins *origins, struct error *error, struct path end)
+static void settle(struct search *search, const struct ksled_call *call, struct error *error,
+		   struct path end)
 {
-	struct path *path;
-
 	end.top = error->step;
-	if (!error->confirmed) {
-		origins->unconfirmed++;
-		free(error);
-		return;
-	}
+	end.fork = error->fork;
+	end.suspects = error->suspects;
+	end.doubtful = !error->confirmed;
+	if (end.fork && end.fate == FATE_ESCAPED)
+		end.fate = FATE_UNKNOWN;
+	outcomes_add(&search->outcomes, call, end);
 	free(error);
-
-	path = intern(&origins->index, &end, sizeof(end), compare_paths);
-	if (path->count++)
-		return;
-	for (path->origin = path->top; path->origin->below;)
-		path->origin = path->origin->below;
-	origins->paths = must(reallocarray(origins->paths, origins->nr_paths + 1, sizeof(void *)));
-	origins->paths[origins->nr_paths++] = path;
 }
 
 static struct frame *frame_of(struct ksled_call *call)
@@ -113,116 +68,176 @@ static struct frame *frame_of(struct ksled_call *call)
 	return call->data;
 }
 
-static struct error *take(struct frame *frame, int number)
+static struct error *pop(struct error **list)
 {
-	struct error **link = &frame->errors, *error;
+	struct error *error = *list;
 
-	while ((error = *link) && error->step->error != number)
-		link = &error->next;
 	if (error)
-		*link = error->next;
+		*list = error->next;
 	return error;
 }
 
+static void push(struct error **list, struct error *error)
+{
+	error->next = *list;
+	*list = error;
+}
+
+/* Take the errors whose errno is @number out of @frame. */
+static struct error *take(struct frame *frame, int number)
+{
+	struct error **link = &frame->errors, *taken = NULL;
+
+	while (*link) {
+		if ((*link)->step->error == number)
+			push(&taken, pop(link));
+		else
+			link = &(*link)->next;
+	}
+	return taken;
+}
+
+/* What becomes of the errors that @call does not return. */
+static struct path handled_by(struct search *search, const struct ksled_call *call)
+{
+	const struct ksled_call *up = call;
+
+	while (up && results_type(&search->results, up->func).fallible == FALLIBLE_NO)
+		up = up->parent;
+	return (struct path){ .fate = FATE_HANDLED, .handler = call->func, .stranded = !up };
+}
+
 /* @call has returned @error, or may have. */
-static void hand_up(struct origins *origins, struct ksled_call *call, struct error *error,
+static void hand_up(struct search *search, struct ksled_call *call, struct error *error,
 		    bool certainly)
 {
-	struct error *earlier;
-	struct frame *frame;
+	struct error **link;
 
 	if (!call->parent) {
-		settle(origins, error, (struct path){ .fate = certainly ? FATE_ESCAPED : FATE_UNKNOWN });
+		settle(search, call, error,
+		       (struct path){ .fate = certainly ? FATE_ESCAPED : FATE_UNKNOWN, .returned = true });
 		return;
 	}
-	frame = frame_of(call->parent);
-	earlier = take(frame, error->step->error);
-	if (earlier)
-		settle(origins, earlier,
-		       (struct path){ .fate = FATE_HANDLED, .handler = call->parent->func });
-	error->next = frame->errors;
-	frame->errors = error;
+
+	/* Of two that came the same way, as in a retry, it is all one which climbs on. */
+	link = &frame_of(call->parent)->errors;
+	while (*link && (*link)->passed != error->passed)
+		link = &(*link)->next;
+	if (*link)
+		settle(search, call, pop(link), handled_by(search, call->parent));
+	push(link, error);
 }
 
-static void climb(struct origins *origins, struct error *error, const struct ksled_func *func)
+/* @call has returned just one of @errors, and the trace does not show which. */
+static void make_rivals(struct search *search, const struct ksled_call *call, struct error *errors)
 {
-	error->passed = get_step(origins, (struct step){ error->passed, func, error->step->error });
-}
-
-static void end_unseen(struct origins *origins, struct ksled_call *call, struct frame *frame)
-{
+	const struct suspects *suspects = NULL;
 	struct error *error;
 
-	while ((error = frame->errors)) {
-		frame->errors = error->next;
-		/* A call that never ended has handed nothing to its caller. */
-		if (call->flags & KSLED_CALL_UNTIMED) {
-			settle(origins, error, (struct path){ .fate = FATE_UNKNOWN });
-			continue;
-		}
-		climb(origins, error, call->func);
-		hand_up(origins, call, error, false);
+	if (!errors || !errors->next)
+		return;
+	for (error = errors; error; error = error->next)
+		suspects = routes_suspect(search->routes, suspects, error->step->origin->func);
+	for (error = errors; error; error = error->next) {
+		error->fork = error->fork ?: call->func;
+		error->suspects = suspects;
 	}
 }
 
-static void end_seen(struct origins *origins, struct ksled_call *call, struct frame *frame,
+static void climb(struct search *search, struct error *error, const struct ksled_func *func)
+{
+	error->passed = routes_step(search->routes,
+				    (struct step){ error->passed, func, error->step->error });
+}
+
+static void end_unseen(struct search *search, struct ksled_call *call, struct frame *frame)
+{
+	struct error *errors, *error;
+
+	/* A call that never ended has handed nothing to its caller. */
+	while (call->flags & KSLED_CALL_UNTIMED && (error = pop(&frame->errors)))
+		settle(search, call, error, (struct path){ .fate = FATE_UNKNOWN });
+
+	while (frame->errors) {
+		errors = take(frame, frame->errors->step->error);
+		make_rivals(search, call, errors);
+		while ((error = pop(&errors))) {
+			climb(search, error, call->func);
+			hand_up(search, call, error, false);
+		}
+	}
+}
+
+/* @call has returned a new error, @number, so one that it holds may have become that. */
+static void turn_into(struct search *search, const struct ksled_call *call, struct frame *frame,
+		      int number, bool certain)
+{
+	struct error **link = &frame->errors, *causes = NULL, *error;
+	struct path end = handled_by(search, call);
+
+	while (*link) {
+		if ((*link)->confirmed)
+			push(&causes, pop(link));
+		else
+			link = &(*link)->next;
+	}
+	if (certain)
+		make_rivals(search, call, causes);
+
+	end.became = number;
+	end.became_doubtful = !certain;
+	while ((error = pop(&causes)))
+		settle(search, call, error, end);
+}
+
+static void end_seen(struct search *search, struct ksled_call *call, struct frame *frame,
 		     struct result_type type)
 {
 	int number = result_errno(type, call->retval);
-	struct error *error = take(frame, number), *other;
-	bool certain = type.fallible == FALLIBLE_YES;
-	struct path handled = { .fate = FATE_HANDLED, .handler = call->func };
+	enum belief belief = number ? results_belief(&search->results, call->func, number) :
+				      BELIEF_NONE;
+	struct error *errors = take(frame, number), *error;
 
-	if (error) {
-		climb(origins, error, call->func);
-	} else if (number && type.fallible != FALLIBLE_UNTYPED) {
-		error = zalloc(1, sizeof(*error));
-		error->passed = get_step(origins, (struct step){ NULL, call->func, number,
-								 frame->jumper, frame->target });
-		handled.became = certain ? number : 0;
-	}
+	make_rivals(search, call, errors);
+	for (error = errors; error; error = error->next)
+		climb(search, error, call->func);
 
-	while ((other = frame->errors)) {
-		frame->errors = other->next;
-		settle(origins, other, handled);
+	if (!errors && belief != BELIEF_NONE) {
+		errors = zalloc(1, sizeof(*errors));
+		errors->passed = routes_step(search->routes, (struct step){
+					     NULL, call->func, number, frame->jumper, frame->target });
+		turn_into(search, call, frame, number, belief == BELIEF_CERTAIN);
 	}
-	if (error) {
+	while ((error = pop(&frame->errors)))
+		settle(search, call, error, handled_by(search, call));
+
+	while ((error = pop(&errors))) {
 		error->step = error->passed;
-		error->confirmed |= certain;
-		hand_up(origins, call, error, certain);
+		error->confirmed |= belief == BELIEF_CERTAIN;
+		hand_up(search, call, error, type.fallible == FALLIBLE_YES);
 	}
-}
-
-static struct result_type type_of(struct search *search, const struct ksled_func *func)
-{
-	struct known_func *known = &search->funcs[func->id];
-
-	if (known->seen)
-		return known->type;
-	*known = (struct known_func){ true, result_type(func) };
-	if (!search->called[func->group]) {
-		search->called[func->group] = true;
-		search->origins->called++;
-		search->origins->untyped += known->type.fallible == FALLIBLE_UNTYPED;
-	}
-	return known->type;
 }
 
 static int end(void *ctx, struct ksled_call *call)
 {
 	struct search *search = ctx;
-	struct result_type type = type_of(search, call->func);
+	struct result_type type = results_type(&search->results, call->func);
 	struct frame empty = {}, *frame = call->data ?: &empty;
 	bool jumped = call->flags & KSLED_CALL_LEFT && type.fallible == FALLIBLE_YES;
 
 	if (call->flags & KSLED_CALL_RETVAL ||
 	    (type.fallible == FALLIBLE_NO && !(call->flags & KSLED_CALL_UNTIMED)))
-		end_seen(search->origins, call, frame, type);
+		end_seen(search, call, frame, type);
 	else
-		end_unseen(search->origins, call, frame);
+		end_unseen(search, call, frame);
 	free(call->data);
 
-	if (call->parent && (jumped || call->parent->data)) {
+	/* A call that cannot fail, such as an unlock, says nothing of the one before it. */
+	if (type.fallible == FALLIBLE_NO)
+		return 0;
+	if (!call->parent) {
+		outcomes_note_root(&search->outcomes, call);
+	} else if (jumped || call->parent->data) {
 		frame = frame_of(call->parent);
 		frame->jumper = jumped ? call->func : NULL;
 		frame->target = jumped ? call->target : NULL;
@@ -230,36 +245,70 @@ static int end(void *ctx, struct ksled_call *call)
 	return 0;
 }
 
-static uint32_t highest_id(const struct ksled_trace *trace)
+static int other(void *ctx, const struct ksled_event *event)
 {
-	const struct ksled_mod *mod;
-	uint32_t highest = 0;
+	struct search *search = ctx;
 
-	for (size_t i = 0; (mod = ksled_trace_mod(trace, i)); i++) {
-		if (mod->nr_funcs && ksled_mod_func(mod, mod->nr_funcs - 1)->id > highest)
-			highest = ksled_mod_func(mod, mod->nr_funcs - 1)->id;
+	outcomes_note_event(&search->outcomes, event);
+	return 0;
+}
+
+/* A function whose -1 was once EPERM for certain, and that returns no counts, always means that. */
+static void confirm_eperm(struct search *search, const struct path_set *paths, size_t nr_groups)
+{
+	bool *refuses = zalloc(nr_groups, sizeof(*refuses));
+
+	for (size_t i = 0; i < paths->count; i++) {
+		const struct path *path = paths->list[i];
+		const struct ksled_func *func = path->top->origin->func;
+
+		if (path->top->error == EPERM && !path->doubtful && !path->suspects)
+			refuses[func->group] = !results_has_positive(&search->results, func);
 	}
-	return highest;
+	for (size_t i = 0; i < paths->count; i++) {
+		struct path *path = paths->list[i];
+
+		if (path->top->error == EPERM && refuses[path->top->origin->func->group])
+			path->doubtful = false;
+	}
+	free(refuses);
+}
+
+/* Paths that differ only in what nobody is shown become one. */
+static void merge_paths(struct path_set *merged, struct path_set *paths)
+{
+	for (size_t i = 0; i < paths->count; i++) {
+		struct path path = *paths->list[i];
+
+		path.final = 0;
+		path.stranded &= path.outcome == OUTCOME_UNANSWERED;
+		path.returned &= path.fork || path.fate == FATE_ESCAPED;
+		if (path.outcome == OUTCOME_NONE && path.fate == FATE_HANDLED)
+			path.syscall = SYSCALL_UNKNOWN;
+		path_set_add(merged, &path)->final += paths->list[i]->final;
+	}
+	path_set_clear(paths);
 }
 
 void origins_find(struct origins *origins, struct view *view)
 {
-	static const struct ksled_pair_ops ops = { .end = end };
-	struct search search = {
-		.origins = origins,
-		.funcs = zalloc(highest_id(view->trace) + 1, sizeof(*search.funcs)),
-		.called = zalloc(ksled_trace_nr_groups(view->trace), sizeof(*search.called)),
-	};
+	static const struct ksled_pair_ops ops = { .end = end, .gap = other, .other = other };
+	struct search search = { .routes = &origins->routes, .outcomes.routes = &origins->routes };
 
 	*origins = (struct origins){};
+	results_init(&search.results, view);
 	view_pair(view, &ops, &search);
-	free(search.called);
-	free(search.funcs);
+	outcomes_finish(&search.outcomes);
+	confirm_eperm(&search, &search.outcomes.paths, ksled_trace_nr_groups(view->trace));
+	merge_paths(&origins->paths, &search.outcomes.paths);
+
+	origins->called = search.results.called;
+	origins->untyped = search.results.untyped;
+	results_uninit(&search.results);
 }
 
 void origins_uninit(struct origins *origins)
 {
-	tdestroy(origins->index, free);
-	tdestroy(origins->steps, free);
-	free(origins->paths);
+	path_set_clear(&origins->paths);
+	routes_uninit(&origins->routes);
 }

@@ -87,6 +87,14 @@ static void read_enum(const struct source *src, const struct btf_type *t, struct
 	}
 }
 
+/* Two strings are more often a name and a value than things to compare. */
+static bool is_character(const struct btf *btf, uint32_t id)
+{
+	const struct btf_type *t = resolve(btf, id, NULL);
+
+	return t && btf_is_int(t) && t->size == 1;
+}
+
 static struct type read_type(const struct source *src, uint32_t id)
 {
 	bool offset = false;
@@ -99,7 +107,11 @@ static struct type read_type(const struct source *src, uint32_t id)
 	if (btf_is_void(t)) {
 		type.kind = VALUE_VOID;
 	} else if (btf_is_ptr(t)) {
+		const struct btf_type *target = btf__type_by_id(src->btf, t->type);
+
 		type.kind = VALUE_POINTER;
+		if (target && btf_is_const(target) && !is_character(src->btf, t->type))
+			type.constant = (uintptr_t)target;
 	} else if (btf_is_composite(t)) {
 		type.kind = VALUE_AGGREGATE;
 		type.irregular = !is_regular(src->btf, id, 0, 0);

@@ -184,6 +184,7 @@ void builder_function(struct builder *builder, uint32_t index, const struct type
 		.result = builder->header.nr_values,
 		.flags = flags | SIGNATURE_TYPED,
 	};
+	builder->last_constant = 0;
 	/* The address for a result in memory is a hidden first argument. */
 	builder->next_reg = result->bytes > MAX_IN_REGISTERS;
 	if (place_unknown(result)) {
@@ -198,6 +199,13 @@ void builder_arg_in(struct builder *builder, const char *name, const struct type
 {
 	add_value(builder, name, type, reg);
 	builder->current->nr_args++;
+
+	/* A comparator has two like pointers to constants, after a context or before one. */
+	if (builder->current->nr_args > MAX_COMPARATOR_ARGS)
+		builder->current->flags &= ~SIGNATURE_COMPARES;
+	else if (type->constant && type->constant == builder->last_constant)
+		builder->current->flags |= SIGNATURE_COMPARES;
+	builder->last_constant = type->constant;
 }
 
 /* An argument that does not fit the registers left goes on the stack, and later ones may fit. */

@@ -25,6 +25,7 @@ struct builder {
 	void *enums;			/* for tsearch() */
 	struct signature *current;
 	unsigned int next_reg;		/* VALUE_NO_REGISTER once it is uncertain */
+	uintptr_t last_constant;	/* that of @current's latest argument */
 };
 
 /**
@@ -34,6 +35,7 @@ struct builder {
  * @irregular: An aggregate that is not known to hold only aligned integers.
  * @first_enumerator: See builder_enum().
  * @nr_enumerators: The same.
+ * @constant: For a pointer to a constant: a key that only equal types share. Else 0.
  */
 struct type {
 	enum value_kind kind;
@@ -41,6 +43,7 @@ struct type {
 	bool irregular;
 	uint32_t first_enumerator;
 	uint32_t nr_enumerators;
+	uintptr_t constant;
 };
 
 /* What the compiler may have done to a function, going by its symbol. */

@@ -101,6 +101,19 @@ static bool is_regular(Dwarf_Die *type, Dwarf_Word at, int depth)
 	return true;
 }
 
+/* See &type.constant. Two strings are more often a name and a value than things to compare. */
+static uintptr_t constant_of(Dwarf_Die *pointer)
+{
+	Dwarf_Die target, inner;
+
+	if (!follow(pointer, DW_AT_type, &target) || dwarf_tag(&target) != DW_TAG_const_type)
+		return 0;
+	if (type_of(&target, &inner, NULL) && dwarf_tag(&inner) == DW_TAG_base_type &&
+	    dwarf_bytesize(&inner) == 1)
+		return 0;
+	return (uintptr_t)target.addr;
+}
+
 /* The type of a parameter, or of a function's result. */
 static struct type read_type(struct builder *builder, Dwarf_Die *owner)
 {
@@ -114,6 +127,7 @@ static struct type read_type(struct builder *builder, Dwarf_Die *owner)
 		return (struct type){ VALUE_UNKNOWN };
 	type.kind = kind_of(&die, offset);
 	type.irregular = type.kind == VALUE_AGGREGATE && !is_regular(&die, 0, 0);
+	type.constant = type.kind == VALUE_POINTER ? constant_of(&die) : 0;
 
 	if (type.kind == VALUE_ENUM && builder_enum(builder, die.addr, &type)) {
 		for_each_child(&child, &die)

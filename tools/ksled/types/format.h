@@ -37,6 +37,9 @@ struct enumerator {
 #define SIGNATURE_ARGS		(1U << 1)	/* the arguments are listed */
 #define SIGNATURE_VARIADIC	(1U << 2)
 #define SIGNATURE_DOUBTFUL	(1U << 3)	/* the compiler may have dropped the result */
+#define SIGNATURE_COMPARES	(1U << 4)	/* it has the type of a sort's comparator */
+
+#define MAX_COMPARATOR_ARGS	3
 
 struct signature {
 	uint32_t result;	/* an index in values[]; the arguments follow it */

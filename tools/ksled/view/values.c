@@ -12,8 +12,6 @@
 #include "types/format.h"
 #include "values.h"
 
-#define FIRST_KERNEL_ERRNO	512
-
 /* One function's part of its module's types. */
 struct prototype {
 	const struct types_header *header;
@@ -98,23 +96,27 @@ int result_errno(struct result_type type, uint64_t rax)
 	return type.pointer || errno_name((int)-number) ? (int)-number : 0;
 }
 
-/* The -1 of a comparison is not EPERM, and only the name tells. */
-static bool compares(const char *name)
+static bool takes_a_pair(const struct prototype *proto)
 {
-	for (const char *at = name; (at = strstr(at, "cmp")); at++) {
-		if (!isalpha((unsigned char)at[strlen("cmp")]))
+	const struct value *args = proto->result + 1;
+
+	if (proto->signature.nr_args > MAX_COMPARATOR_ARGS)
+		return false;
+	for (unsigned int i = 1; i < proto->signature.nr_args; i++) {
+		if (args[i].kind == args[i - 1].kind && args[i].bytes == args[i - 1].bytes)
 			return true;
 	}
-	return strstr(name, "compar");
+	return false;
 }
 
-static struct result_type result_of(const struct prototype *proto, const struct ksled_func *func)
+static struct result_type result_of(const struct prototype *proto)
 {
 	const struct value *value = proto->result;
 	struct result_type type = {
 		.fallible = FALLIBLE_YES,
 		.wide = value->bytes == sizeof(uint64_t),
 		.pointer = value->kind == VALUE_POINTER,
+		.takes_a_pair = takes_a_pair(proto),
 	};
 	bool integer = value->kind == VALUE_STATUS || value->kind == VALUE_SIGNED;
 
@@ -123,7 +125,7 @@ static struct result_type result_of(const struct prototype *proto, const struct 
 	if (!type.pointer && !(integer && (type.wide || value->bytes == sizeof(int))))
 		type.fallible = FALLIBLE_NO;
 	else if (proto->signature.flags & SIGNATURE_DOUBTFUL || value->kind == VALUE_SIGNED ||
-		 (integer && compares(func->name)))
+		 (integer && !type.wide && proto->signature.flags & SIGNATURE_COMPARES))
 		type.fallible = FALLIBLE_PERHAPS;
 	return type;
 }
@@ -134,7 +136,7 @@ struct result_type result_type_in(const void *types, size_t bytes, const struct 
 
 	if (!find_in(&proto, types, bytes, func))
 		return (struct result_type){ FALLIBLE_UNTYPED };
-	return result_of(&proto, func);
+	return result_of(&proto);
 }
 
 const char *types_source(const struct ksled_mod *mod)
@@ -270,8 +272,9 @@ struct label retval_text(const struct ksled_func *func, uint64_t rax)
 		return out;
 	}
 
-	type = result_of(&proto, func);
-	if (type.fallible == FALLIBLE_YES && !type.pointer && result_errno(type, rax))
+	/* One call does not show whether its -1 is -EPERM, so that stays a number. */
+	type = result_of(&proto);
+	if (type.fallible == FALLIBLE_YES && !type.pointer && result_errno(type, rax) > EPERM)
 		put_error(&out, result_errno(type, rax));
 	else
 		put_value(&out, &proto, proto.result, rax);

@@ -5,7 +5,9 @@
 
 #include "print/units.h"
 
-#define MAX_ERRNO	4095
+#define MAX_ERRNO		4095
+/* Errnos from here on are for the kernel's own use. */
+#define FIRST_KERNEL_ERRNO	512
 
 /*
  * What follows a call's name: "(len=4, wait=true) = -ENOSPC", or as much of that
@@ -36,6 +38,7 @@ struct result_type {
 	enum fallibility fallible;
 	bool wide;		/* an error fills rax, not just eax */
 	bool pointer;
+	bool takes_a_pair;	/* two of its few arguments are alike, as a comparator's are */
 };
 
 /* @types is a module's, of @bytes, and may be NULL. */
