@@ -128,6 +128,14 @@ test_a_minus_one_is_eperm_if_the_user_gets_it()
 err_source ENOPARAM none' "$(<found)"
 }
 
+# val_order() is called first, and returns -5.
+test_a_comparator_fires_no_error_trigger()
+{
+	record --trigger 'val_[op][ro]*:error' --snapshots 1 2>log
+	grep -q 'val_pointer returned -ENOMEM' log
+	same 0 "$(grep -c val_order log)"
+}
+
 test_hex_without_types()
 {
 	record --retval --types none

@@ -31,10 +31,11 @@ void opt_trigger(const struct opt *opt, const char *text)
 	triggers->list[triggers->count++] = trigger;
 }
 
-/* Returns 0 if @type has no errors. */
-static uint32_t error_cause(struct result_type type)
+/* Returns 0 if @type has no errors. A comparator's "less" is one only to whoever names it. */
+static uint32_t error_cause(struct result_type type, const char *pattern)
 {
-	if (type.fallible == FALLIBLE_NO || type.fallible == FALLIBLE_UNTYPED)
+	if (type.fallible == FALLIBLE_NO || type.fallible == FALLIBLE_UNTYPED ||
+	    (type.compares && strpbrk(pattern, "*?[")))
 		return 0;
 	return type.wide ? KSLED_CAUSE_ERROR64 : KSLED_CAUSE_ERROR32;
 }
@@ -57,7 +58,8 @@ int triggers_arm(struct triggers *triggers, struct ksled_recording *recording,
 
 			if (!func->traceable || !ksled_func_match(func, t->pattern))
 				continue;
-			causes = t->causes ?: error_cause(result_type_in(types, types_bytes, func));
+			causes = t->causes ?:
+				 error_cause(result_type_in(types, types_bytes, func), t->pattern);
 			if (!causes)
 				continue;
 			ret = ksled_recording_add_trigger(recording, func, causes,

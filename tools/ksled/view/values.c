@@ -122,10 +122,11 @@ static struct result_type result_of(const struct prototype *proto)
 
 	if (value->kind == VALUE_UNKNOWN)
 		return (struct result_type){ FALLIBLE_UNTYPED };
+	type.compares = integer && !type.wide && proto->signature.flags & SIGNATURE_COMPARES;
 	if (!type.pointer && !(integer && (type.wide || value->bytes == sizeof(int))))
 		type.fallible = FALLIBLE_NO;
 	else if (proto->signature.flags & SIGNATURE_DOUBTFUL || value->kind == VALUE_SIGNED ||
-		 (integer && !type.wide && proto->signature.flags & SIGNATURE_COMPARES))
+		 type.compares)
 		type.fallible = FALLIBLE_PERHAPS;
 	return type;
 }

@@ -38,6 +38,7 @@ struct result_type {
 	enum fallibility fallible;
 	bool wide;		/* an error fills rax, not just eax */
 	bool pointer;
+	bool compares;		/* it has the type of a sort's comparator */
 	bool takes_a_pair;	/* two of its few arguments are alike, as a comparator's are */
 };
 
