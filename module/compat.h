@@ -79,6 +79,9 @@ static_assert(NMI_MASK == 0xf0UL << 8 * KSLED_HARDIRQ_BYTE);
 #define KSLED_OPS_FUNC_ARGS	struct ftrace_ops *ops, enum ftrace_ops_cmd cmd
 #endif
 
+/* Registering a direct call ends with a wait for Tasks RCU. */
+#define KSLED_DIRECT_REGISTER_WAITS	(!KSLED_KERNEL(6, 10))
+
 static inline int ksled_direct_register(struct ftrace_ops *ops, unsigned long addr)
 {
 #if KSLED_KERNEL(6, 4)
@@ -94,6 +97,16 @@ static inline int ksled_direct_unregister(struct ftrace_ops *ops, unsigned long 
 	return unregister_ftrace_direct(ops, addr, false);
 #else
 	return unregister_ftrace_direct_multi(ops, addr);
+#endif
+}
+
+/* A kernel that cannot preempt has no Tasks RCU, and call_rcu_tasks() is call_rcu(). */
+static inline void ksled_rcu_barrier_tasks(void)
+{
+#ifdef CONFIG_TASKS_RCU
+	rcu_barrier_tasks();
+#else
+	rcu_barrier();
 #endif
 }
 

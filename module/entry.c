@@ -28,12 +28,14 @@
 #include "entry.h"
 #include "hit.h"
 #include "kernel.h"
+#include "ops.h"
 #include "shadow.h"
 #include "stage.h"
 #include "variant.h"
 
 struct ksled_batch {
 	struct ftrace_ops ops;
+	struct list_head node;
 	unsigned long recorder;
 	bool doomed;
 };
@@ -73,18 +75,12 @@ static int slow_start(void)
 	err = ftrace_set_filter_ip(&slow_ops, (unsigned long)slow_anchor, 0, 1);
 	if (err)
 		return err;
-	err = register_ftrace_function(&slow_ops);
+	err = ksled_ops_add(&slow_ops);
 	if (err)
 		ftrace_free_filter(&slow_ops);
 
 	/* EBUSY is kernel.ftrace_enabled=0. Report it as ftrace does when it has shut down. */
 	return err == -EBUSY ? -ENODEV : err;
-}
-
-static void slow_stop(void)
-{
-	unregister_ftrace_function(&slow_ops);
-	ftrace_free_filter(&slow_ops);
 }
 
 typedef bool (*pick_fn)(const struct ksled_func *func);
@@ -147,7 +143,7 @@ static int batch_register(struct ksled_target *target, u32 count, unsigned long 
 
 	err = ftrace_set_filter_ips(&batch->ops, target->ips, count, 0, 1);
 	if (!err)
-		err = ksled_direct_register(&batch->ops, recorder);
+		err = ksled_ops_add_direct(&batch->ops, recorder);
 	if (err) {
 		batch_free(batch);
 		return err;
@@ -157,8 +153,9 @@ static int batch_register(struct ksled_target *target, u32 count, unsigned long 
 	return 0;
 }
 
-/* Returns once no task is left in ftrace on behalf of the batch. */
-static void batch_unregister(struct ksled_target *target, struct ksled_batch *batch)
+/* The batch must be muted. It is added to @gone, to be freed once no task is left in ftrace. */
+static void batch_unregister(struct ksled_target *target, struct ksled_batch *batch,
+			     struct list_head *gone)
 {
 	struct ksled_func *func;
 
@@ -167,13 +164,27 @@ static void batch_unregister(struct ksled_target *target, struct ksled_batch *ba
 			func->batch = NULL;
 
 	/* This fails only if ftrace has shut itself down. It then still has the ops. */
-	if (ksled_direct_unregister(&batch->ops, batch->recorder)) {
+	if (ksled_ops_remove_direct(&batch->ops, batch->recorder)) {
 		pr_err("%s: ftrace cannot restore entries, so ksled must stay loaded\n",
 		       target->name);
 		__module_get(THIS_MODULE);
 		return;
 	}
-	batch_free(batch);
+	list_add(&batch->node, gone);
+}
+
+/* Unregister each batch that has a marked function. */
+static void batches_unregister(struct ksled_target *target, struct list_head *gone)
+{
+	struct ksled_func *func;
+
+	ksled_for_each_func(func, target)
+		if (func->marked && func->batch)
+			ksled_ops_mute(&func->batch->ops);
+	ksled_quiesce_atomic();
+	ksled_for_each_func(func, target)
+		if (func->marked && func->batch)
+			batch_unregister(target, func->batch, gone);
 }
 
 /*
@@ -300,11 +311,14 @@ static void batches_doom(struct ksled_target *target, bool doomed)
 int ksled_entries_restore(struct ksled_view *view)
 {
 	struct ksled_target *target = view->target;
+	u32 count = gather_entries(target, is_marked);
+	struct ksled_batch *batch, *next;
 	struct ksled_func *func;
+	LIST_HEAD(gone);
 	bool rebuild;
 	int err;
 
-	if (!gather_entries(target, is_marked))
+	if (!count)
 		return 0;
 	batches_doom(target, true);
 	rebuild = gather_entries(target, is_survivor);
@@ -314,26 +328,24 @@ int ksled_entries_restore(struct ksled_view *view)
 		return err;
 	}
 
-	if (gather_entries(target, is_marked_and_slow)) {
-		slow_remove(target, is_marked_and_slow);
-		/* Unlike unregistering, that does not wait for the callback. */
-		ksled_quiesce();
-	}
-	ksled_for_each_func(func, target) {
-		if (!is_marked(func))
-			continue;
-		if (func->batch)
-			batch_unregister(target, func->batch);
-		nr_patched--;
-	}
-	if (rebuild) {
-		batches_register(view, is_carried);
-		/* A walk that began before the new batch was listed has only the slow route. */
-		ksled_quiesce_atomic();
-		slow_remove(target, is_on_both_routes);
-	}
+	slow_remove(target, is_marked_and_slow);
+	batches_unregister(target, &gone);
+	nr_patched -= count;
 	if (!nr_patched)
-		slow_stop();
+		ksled_ops_remove(&slow_ops);
+	if (rebuild)
+		batches_register(view, is_carried);
+
+	/*
+	 * For the tasks that are on their way from these entries, and for walks of
+	 * ftrace's list. One that began before a new batch was listed has only the slow route.
+	 */
+	ksled_quiesce();
+	slow_remove(target, is_on_both_routes);
+	if (!nr_patched)
+		ftrace_free_filter(&slow_ops);
+	list_for_each_entry_safe(batch, next, &gone, node)
+		batch_free(batch);
 
 	ksled_for_each_func(func, target)
 		if (is_marked(func))

@@ -4,7 +4,8 @@
  *
  * With IBT the kernel seals functions whose address it never takes, and an
  * indirect call to one is fatal. So each is called through a static call, and
- * no function's address leaves this file. "make lint" checks the object code.
+ * no address that C code could call leaves this file.
+ * "make lint" checks the object code.
  */
 #include <linux/cpu.h>
 #include <linux/kallsyms.h>
@@ -22,6 +23,7 @@
 unsigned long recover_probed_instruction(kprobe_opcode_t *buf, unsigned long addr);
 
 DEFINE_STATIC_CALL_NULL(ksled_lookup, kallsyms_lookup_name);
+DEFINE_STATIC_CALL_NULL(ksled_lookup_size, kallsyms_lookup_size_offset);
 DEFINE_STATIC_CALL_NULL(ksled_find_module, find_module);
 DEFINE_STATIC_CALL_NULL(ksled_insn_decode, insn_decode);
 DEFINE_STATIC_CALL_NULL(ksled_find_direct, ftrace_find_rec_direct);
@@ -30,11 +32,18 @@ DEFINE_STATIC_CALL_NULL(ksled_recover_insn, recover_probed_instruction);
 DEFINE_STATIC_CALL_NULL(ksled_poke, text_poke);
 DEFINE_STATIC_CALL_NULL(ksled_poke_queue, KSLED_POKE_QUEUE);
 DEFINE_STATIC_CALL_NULL(ksled_poke_finish, KSLED_POKE_FINISH);
+DEFINE_STATIC_CALL_NULL(ksled_task_call_func, task_call_func);
+DEFINE_STATIC_CALL_NULL(ksled_task_curr, task_curr);
 
 static struct mutex *kernel_module_mutex __ro_after_init;
 static struct mutex *kernel_text_mutex __ro_after_init;
 static struct mutex *kernel_kprobe_mutex __ro_after_init;
 static struct mutex *kernel_direct_mutex __ro_after_init;
+
+/* ftrace_caller and, right after it, ftrace_regs_caller. */
+static struct {
+	unsigned long start, regs, end;
+} callers __ro_after_init;
 
 /* No kernel has all of these. They only make the loop flag exact. */
 static const char *const noreturn_names[] = {
@@ -79,6 +88,26 @@ static void *__init kernel_resolve(const char *name, int *err)
 #define RESOLVE(key, symbol, err) \
 	static_call_update(key, kernel_resolve(__stringify(symbol), err))
 
+static void __init callers_find(int *err)
+{
+	unsigned long size, offset;
+
+	callers.start = (unsigned long)kernel_resolve("ftrace_caller", err);
+	callers.regs = (unsigned long)kernel_resolve("ftrace_regs_caller", err);
+	callers.end = (unsigned long)kernel_resolve("ftrace_regs_caller_end", err);
+	if (*err)
+		return;
+
+	/* The way out to a direct call follows that label. */
+	if (callers.start < callers.regs && callers.regs < callers.end &&
+	    static_call(ksled_lookup_size)(callers.end, &size, &offset)) {
+		callers.end += size;
+	} else {
+		pr_err("ftrace's trampolines are not laid out as expected\n");
+		*err = -EOPNOTSUPP;
+	}
+}
+
 int __init ksled_kernel_init(void)
 {
 	struct kprobe probe = {
@@ -105,6 +134,7 @@ int __init ksled_kernel_init(void)
 	static_call_update(ksled_lookup, (void *)probe.addr - ENDBR_INSN_SIZE);
 	unregister_kprobe(&probe);
 
+	RESOLVE(ksled_lookup_size, kallsyms_lookup_size_offset, &err);
 	RESOLVE(ksled_find_module, find_module, &err);
 	RESOLVE(ksled_insn_decode, insn_decode, &err);
 	RESOLVE(ksled_find_direct, ftrace_find_rec_direct, &err);
@@ -113,10 +143,13 @@ int __init ksled_kernel_init(void)
 	RESOLVE(ksled_poke, text_poke, &err);
 	RESOLVE(ksled_poke_queue, KSLED_POKE_QUEUE, &err);
 	RESOLVE(ksled_poke_finish, KSLED_POKE_FINISH, &err);
+	RESOLVE(ksled_task_call_func, task_call_func, &err);
+	RESOLVE(ksled_task_curr, task_curr, &err);
 	kernel_module_mutex = kernel_resolve("module_mutex", &err);
 	kernel_text_mutex = kernel_resolve("text_mutex", &err);
 	kernel_kprobe_mutex = kernel_resolve("kprobe_mutex", &err);
 	kernel_direct_mutex = kernel_resolve("direct_mutex", &err);
+	callers_find(&err);
 
 	for (i = 0; i < ARRAY_SIZE(noreturn_names); i++)
 		noreturn_addrs[i] = static_call(ksled_lookup)(noreturn_names[i]);
@@ -177,6 +210,40 @@ unsigned long ksled_direct_caller(unsigned long entry)
 	addr = static_call(ksled_find_direct)(entry);
 	mutex_unlock(kernel_direct_mutex);
 	return addr;
+}
+
+/* The flags of @ops, while no direct call is being registered. */
+unsigned long ksled_direct_flags(const struct ftrace_ops *ops)
+{
+	unsigned long flags;
+
+	mutex_lock(kernel_direct_mutex);
+	flags = ops->flags;
+	mutex_unlock(kernel_direct_mutex);
+	return flags;
+}
+
+unsigned long ksled_ftrace_regs_caller(void)
+{
+	return callers.regs;
+}
+
+/* Is @addr in the code that walks ftrace's list of ops, and goes on to a direct call? */
+bool ksled_is_ftrace_caller(unsigned long addr)
+{
+	return addr >= callers.start && addr < callers.end;
+}
+
+/* Call @func while @task can neither start nor stop running. */
+int ksled_task_call(struct task_struct *task, int (*func)(struct task_struct *task, void *data),
+		    void *data)
+{
+	return static_call(ksled_task_call_func)(task, func, data);
+}
+
+bool ksled_task_is_on_cpu(const struct task_struct *task)
+{
+	return static_call(ksled_task_curr)(task);
 }
 
 void ksled_kprobes_lock(void)
@@ -267,24 +334,4 @@ void ksled_text_unlock(void)
 	mutex_unlock(kernel_text_mutex);
 	cpus_read_unlock();
 	ksled_kprobes_unlock();
-}
-
-/*
- * Wait for all code that is running with preemption off. The rude flavour covers
- * the idle task, but newer kernels, which trace nothing there, make it do nothing.
- */
-void ksled_quiesce_atomic(void)
-{
-	synchronize_rcu_tasks_rude();
-	synchronize_rcu();
-}
-
-/*
- * Wait until nothing that was in a stub or the recorder is still there. Neither
- * sleeps, so Tasks RCU covers preempted tasks.
- */
-void ksled_quiesce(void)
-{
-	synchronize_rcu_tasks();
-	ksled_quiesce_atomic();
 }

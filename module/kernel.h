@@ -4,8 +4,10 @@
 
 #include <linux/types.h>
 
+struct ftrace_ops;
 struct insn;
 struct module;
+struct task_struct;
 
 int ksled_kernel_init(void);
 int ksled_kernel_locked_down(void);
@@ -15,7 +17,15 @@ void ksled_modules_unlock(void);
 struct module *ksled_find_live_module(const char *name);
 int ksled_decode(struct insn *insn, const void *code, int len);
 bool ksled_never_returns(unsigned long addr);
+
 unsigned long ksled_direct_caller(unsigned long entry);
+unsigned long ksled_direct_flags(const struct ftrace_ops *ops);
+unsigned long ksled_ftrace_regs_caller(void);
+bool ksled_is_ftrace_caller(unsigned long addr);
+
+int ksled_task_call(struct task_struct *task, int (*func)(struct task_struct *task, void *data),
+		    void *data);
+bool ksled_task_is_on_cpu(const struct task_struct *task);
 
 void ksled_kprobes_lock(void);
 void ksled_kprobes_unlock(void);
@@ -29,6 +39,7 @@ void ksled_text_queue(unsigned long addr, const void *insn, size_t len);
 void ksled_text_flush(void);
 void ksled_text_unlock(void);
 
+/* In quiesce.c. */
 void ksled_quiesce_atomic(void);
 void ksled_quiesce(void);
 

@@ -6,6 +6,7 @@
 #include "kernel.h"
 #include "ksled.h"
 #include "loader.h"
+#include "ops.h"
 #include "shadow.h"
 #include "stranded.h"
 #include "stub.h"
@@ -27,12 +28,21 @@ static int __init ksled_init(void)
 	ksled_shadow_init();
 	ksled_wake_init();
 
-	err = ksled_loader_init();
+	err = ksled_ops_init();
 	if (err)
 		return err;
+	err = ksled_loader_init();
+	if (err)
+		goto err_ops;
 	err = ksled_device_init();
 	if (err)
-		ksled_loader_uninit();
+		goto err_loader;
+	return 0;
+
+err_loader:
+	ksled_loader_uninit();
+err_ops:
+	ksled_ops_uninit();
 	return err;
 }
 
@@ -44,6 +54,7 @@ static void __exit ksled_exit(void)
 	ksled_stranded_uninit();
 	ksled_stubs_uninit();
 	ksled_shadow_uninit();
+	ksled_ops_uninit();
 }
 
 module_init(ksled_init);

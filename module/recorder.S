@@ -8,6 +8,9 @@
 #include "layout.h"
 
 	.text
+.Ltext_start:
+	ANNOTATE_NOENDBR
+	int3
 
 /* No ENDBR: nothing calls these indirectly, and it would cost an instruction. */
 #define RECORDER_START(name)	SYM_START(name, SYM_L_GLOBAL, SYM_F_ALIGN); ANNOTATE_NOENDBR
@@ -210,3 +213,11 @@ RECORDER_START(ksled_block_sled)
 1:	RET
 RECORDER_END(ksled_block_sled)
 	ACCOUNTED	ksled_block_sled
+
+.Ltext_end:
+	ANNOTATE_NOENDBR
+	int3
+
+	.section .rodata, "a"
+	.balign	8
+SYM_DATA(ksled_recorder_text, .quad .Ltext_start, .Ltext_end)	/* for quiesce.c */

@@ -37,6 +37,10 @@ static ulong steps;
 module_param(steps, ulong, 0400);
 MODULE_PARM_DESC(steps, "How often poller_step() has run");
 
+static int pid;
+module_param(pid, int, 0400);
+MODULE_PARM_DESC(pid, "That of the latest thread");
+
 static traced void poller_step(void)
 {
 	WRITE_ONCE(steps, steps + 1);
@@ -78,6 +82,7 @@ static notrace int change_mode(int to)
 	if (IS_ERR(task))
 		return PTR_ERR(task);
 	thread = task;
+	pid = task_pid_nr(task);
 	wait_for_completion(&started);
 	return 0;
 }
