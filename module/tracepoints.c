@@ -195,7 +195,7 @@ int __init ksled_tracepoints_init(void)
 	return 0;
 }
 
-/* Probes may still be running afterwards, until ksled_quiesce(). */
+/* No probe is running afterwards. Newer kernels call them with preemption on, under SRCU. */
 void ksled_tracepoints_unregister(void)
 {
 	struct probe *probe;
@@ -205,6 +205,7 @@ void ksled_tracepoints_unregister(void)
 			tracepoint_probe_unregister(probe->tracepoint, probe->func, NULL);
 		probe->registered = false;
 	}
+	tracepoint_synchronize_unregister();
 }
 
 /* After a failure too, the caller must unregister. */
