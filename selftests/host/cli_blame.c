@@ -107,7 +107,7 @@ static void syscall_of(const char *name, s64 returned, s64 result)
 	syscall_returns(result);
 }
 
-static const struct result *errors(const char *options)
+static const struct result *blame(const char *options)
 {
 	const struct result *r;
 
@@ -124,7 +124,7 @@ static const char *rows(const char *options, const char *fields)
 
 	snprintf(line, sizeof(line), "%s --format json | jq -r '.[] | [%s] - [\"\"] | join(\" \")'",
 		 options, fields);
-	return errors(line)->out;
+	return blame(line)->out;
 }
 
 #define assert_order(expected) \
@@ -150,8 +150,8 @@ static void both_callees_are_named(void **state)
 			    "cleanup < middle < top unknown perhaps_failed middle check\n");
 	assert_string_equal(rows("", ".count, .escaped, .handled, .unknown, .failed, .undecided"),
 			    "1 0 0 1 0 1\n1 0 0 1 0 1\n");
-	assert_contains(errors("")->out, "1 perhaps escaped and made a system call fail:\n    check\n");
-	assert_contains(errors("")->out,
+	assert_contains(blame("")->out, "1 perhaps escaped and made a system call fail:\n    check\n");
+	assert_contains(blame("")->out,
 			"cannot tell whether middle passed on this error or one from cleanup.");
 }
 
@@ -191,7 +191,7 @@ static void either_may_have_been_turned_into_another(void **state)
 
 	assert_string_equal(rows("--paths", ".function, .became, .outcome, .rivals"),
 			    "top failed\ncheck EIO linked cleanup\ncleanup EIO linked check\n");
-	assert_contains(errors("")->out, "1 perhaps turned into EIO by top");
+	assert_contains(blame("")->out, "1 perhaps turned into EIO by top");
 }
 
 static void outermost_calls_are_rivals_too(void **state)
@@ -201,7 +201,7 @@ static void outermost_calls_are_rivals_too(void **state)
 
 	assert_string_equal(rows("", ".function, .escaped, .failed, .outcome, .rivals"),
 			    "check 1 0 perhaps_failed cleanup\ncleanup 1 0 perhaps_failed check\n");
-	assert_contains(errors("")->out, "cannot tell whether the system call passed on");
+	assert_contains(blame("")->out, "cannot tell whether the system call passed on");
 }
 
 static void a_system_call_fails_once(void **state)
@@ -253,6 +253,7 @@ static void a_failure_with_no_cause_has_links(void **state)
 	syscall_of("check", -ENOPARAM, -EINVAL);
 
 	assert_order("check ENOPARAM linked\nfind ENOENT linked\nquery ENOPARAM none\n");
+	assert_contains(blame("")->out, "may be why a system call failed with EINVAL:\n    check");
 }
 
 /* A netlink request, whose error goes back in a message. */
@@ -284,9 +285,9 @@ static void the_error_that_a_task_stops_at_comes_first(void **state)
 {
 	run_requests(true);
 	assert_order(REQUESTS);
-	assert_contains(errors("")->out,
+	assert_contains(blame("")->out,
 			"2 ended in receive, which cannot return it, in a system call that succeeded");
-	assert_null(strstr(errors("")->err, "does not show"));
+	assert_null(strstr(blame("")->err, "does not show"));
 }
 
 static void an_errno_that_tasks_go_past_comes_later(void **state)
@@ -302,7 +303,7 @@ static void a_trace_without_system_calls_says_so(void **state)
 {
 	run_requests(false);
 	assert_order(REQUESTS);
-	assert_contains(errors("")->err, "for 6 errors, the trace does not show whether a system call");
+	assert_contains(blame("")->err, "for 6 errors, the trace does not show whether a system call");
 }
 
 static void a_result_is_its_own_tasks(void **state)
@@ -364,7 +365,7 @@ static void a_minus_one_needs_evidence(void **state)
 
 	assert_string_equal(rows("--paths", ".function, .errno, .became"),
 			    "check EPERM\nlookup EPERM\ncheck EINVAL\ncleanup EIO\n");
-	assert_contains(errors("")->err, "left out 3 results of -1");
+	assert_contains(blame("")->err, "left out 3 results of -1");
 }
 
 static void a_difference_is_no_errno(void **state)
@@ -378,7 +379,7 @@ static void a_difference_is_no_errno(void **state)
 	syscall_of("clone", -EROFS, -EROFS);
 
 	assert_order("clone EROFS failed\nquery ENOENT unanswered\n");
-	assert_contains(errors("")->err, "left out 2 doubtful values");
+	assert_contains(blame("")->err, "left out 2 doubtful values");
 	assert_contains(shell("ksled tree -i %s", path)->out, "order = -5\n");
 }
 

@@ -167,6 +167,8 @@ static void print_outcome(const struct path *path)
 		printf(" and made a system call fail");
 	else if (path->outcome == OUTCOME_PERHAPS_FAILED)
 		printf(" and %smade a system call fail", path->returned && path->fork ? "" : "perhaps ");
+	else if (path->outcome == OUTCOME_LINKED)
+		printf(", which may be why a system call failed with %s", errno_text(path->syscall).s);
 	else if (path->syscall > 0)
 		printf(", in a system call that failed with %s", errno_text(path->syscall).s);
 	else if (path->syscall == SYSCALL_OK)
