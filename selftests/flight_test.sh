@@ -10,6 +10,8 @@
 
 # Enough calls to wrap the smallest ring of each CPU.
 FLOOD='taskset 1 fixcall fix_leaf 0 3000; taskset 2 fixcall fix_leaf 0 3000'
+# For a SCRIPT: the recorder's pid.
+KSLED='$(cut -d " " -f 4 /proc/$PPID/stat)'
 
 # record SCRIPT OPTION...: in SCRIPT, "saved N" waits for a snapshot.
 record()
@@ -26,9 +28,34 @@ look_at()
 	cp "ksled.data.$1" ksled.data
 }
 
+# everywhere COLUMN...: of each call in the trace and its snapshots.
+everywhere()
+{
+	local file
+
+	for file in ksled.data*; do
+		ksled tree -i "$file" --format csv 2>/dev/null | columns "$@"
+	done
+}
+
+# fired: for each call that is marked as having fired, "FUNCTION PARTIAL MILLISECONDS".
+fired()
+{
+	everywhere trigger function partial total_ns | awk '$1 { print $2, $3, int($4 / 1e6) }'
+}
+
+nothing_is_lost()
+{
+	local file
+
+	for file in ksled.data*; do
+		same '[0,0,0]' "$(ksled info -i "$file" --format json | jq -c '[.lost, .gaps, .cut]')"
+	done
+}
+
 test_signals()
 {
-	local snap='kill -USR2 $(cut -d " " -f 4 /proc/$PPID/stat)'
+	local snap="kill -USR2 $KSLED"
 
 	# Task switches take slots too. On a slow host, those of a wait would wrap a small ring.
 	echo precious >ksled.data.2
@@ -44,6 +71,75 @@ test_signals()
 	look_at 3
 	same "fix_sleep 1" "$(calls)"
 	same "0 0 0 0" "$(fact lost gaps cut unmatched)"
+}
+
+test_a_call_under_way_during_a_snapshot()
+{
+	record "fixcall fix_gate 0 & fixcall fix_open_gate -1; fixcall fix_sleep 60; saved 1
+		sleep 3; fixcall fix_open_gate 1; wait" --ring-size 4M --trigger fix_gate:50ms \
+		--trigger fix_sleep:50ms
+	same "fix_gate 0 fix_sleep 0" "$(fired | sort | cut -d ' ' -f 1,2 | xargs)"
+	holds "$(fired | sed -n 's/^fix_gate 0 //p') >= 3000"
+	grep 'snapshot after fix_gate took .* in ksled.data.2' log
+	nothing_is_lost
+}
+
+test_slow_calls_in_a_row()
+{
+	record "fixcall fix_sleep 60 20" --ring-size 4M --trigger fix_sleep:50ms
+	same "20 20" "$(fired | wc -l) $(fired | awk '!$2 && $3 >= 59' | wc -l)"
+	nothing_is_lost
+}
+
+test_recording_goes_on_through_snapshots()
+{
+	record "fixcall fix_spin 500 3000 & fixcall fix_sleep 100 10; wait" --ring-size 4M \
+		--trigger fix_sleep:50ms
+	holds "$(grep -c 'snapshot after' log) > 1"
+	same 3000 "$(everywhere function tsc | sort -u | grep -c fix_spin)"
+	nothing_is_lost
+}
+
+# The rings have wrapped, and the recorder is late.
+test_full_rings_record_on_after_a_trigger()
+{
+	record "${FLOOD//3000/40000}; kill -STOP $KSLED; fixcall fix_echo -5; fixcall fix_other 0 5000
+		fixcall fix_echo -6; kill -CONT $KSLED" --ring-size 1M --trigger fix_echo:error
+	look_at 1
+	same "2 5000 0" "$(reported fix_echo calls) $(reported fix_other calls) $(fact lost)"
+	same "1 0 1 0" "$(ksled tree --format csv | columns function trigger partial |
+			  sed -n 's/^fix_echo //p' | xargs)"
+}
+
+# It is so late that they overflow. The gap ends when it has caught up.
+test_calls_outlast_rings_that_overflow()
+{
+	record "kill -STOP $KSLED; taskset 1 fixcall fix_spin 60000; $FLOOD; fixcall fix_sleep 200
+		kill -CONT $KSLED; saved 1; fixcall fix_sleep 60" --ring-size 64K \
+		--trigger fix_spin:50ms --trigger fix_sleep:50ms --only-command
+	same "fix_sleep 0 fix_sleep 1 fix_spin 0" "$(fired | sort | cut -d ' ' -f 1,2 | xargs)"
+	holds "$(fired | sed -n 's/^fix_sleep 1 //p') >= 199"
+	grep 'slowest of 2.* events lost' log
+}
+
+test_past_the_bound_the_slowest_is_kept()
+{
+	record "fixcall fix_echo -1; saved 1; fixcall fix_echo -2; saved 2; fixcall fix_echo -3 100
+		saved 3; fixcall fix_sleep 1000; fixcall fix_echo -4 10000; fixcall fix_sleep 60" \
+		--ring-size 4M --keep 2 --trigger fix_echo:error --trigger fix_sleep:50ms
+	same "ksled.data ksled.data.1 ksled.data.2 ksled.data.3" "$(echo ksled.data*)"
+	grep '10,102 more calls met a trigger; the slowest is in ksled.data.3: fix_sleep took 1' log
+	holds "$(ksled tree -i ksled.data.3 --format csv | columns function trigger partial total_ns |
+		 sed -n 's/^fix_sleep 1 0 //p' | sort -n | tail -1) >= 999000000"
+}
+
+test_more_calls_than_a_snapshot_marks()
+{
+	record "kill -STOP $KSLED; fixcall fix_echo -5 5000; fixcall fix_sleep 1000
+		fixcall fix_echo -5 10; kill -CONT $KSLED" --ring-size 4M --trigger fix_echo:error \
+		--trigger fix_sleep:50ms
+	grep 'snapshot after fix_sleep took .* (the slowest of 5,011)' log
+	same "4095 fix_echo 1 fix_sleep" "$(fired | cut -d ' ' -f 1 | uniq -c | xargs)"
 }
 
 test_a_slow_call_whose_entry_is_overwritten()
@@ -129,6 +225,8 @@ test_bad_triggers()
 	refused "needs FUNCTION:TIME" --trigger fix_echo
 	refused "no function matches 'fix_ecko'" --trigger fix_ecko:1ms
 	refused "try :error32 or :error64" --trigger fix_echo_tail:error
+	refused "--keep needs --trigger" --flight --keep 1
+	refused "give only one" --trigger fix_echo:1ms --keep 1 --snapshots 2
 }
 
 modprobe ksled_fix

@@ -38,6 +38,7 @@ static const struct {
 	{ KSLED_IOC_ADD_COUNTER, true }, { KSLED_IOC_COUNT, false }, { KSLED_IOC_UNCOUNT, false },
 	{ KSLED_IOC_SET_COUNTS, false }, { KSLED_IOC_WAIT, true },
 	{ KSLED_IOC_LEAVE_OUT, true },
+	{ KSLED_IOC_CUT, true }, { KSLED_IOC_RELEASE, true },
 };
 
 static bool has_flag(const struct rig_module *module, const char *name, __u32 flag)
@@ -386,6 +387,40 @@ TEST_F_TIMEOUT(ioctls, recording, SLOW_TEST_SECONDS)
 	EXPECT_IOCTL(0, CALIBRATE, ksled_cost, 0, 0);
 	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_START, NULL));
 	EXPECT_IOCTL(EBUSY, CALIBRATE, ksled_cost, 0, 0);
+}
+
+TEST_F_TIMEOUT(ioctls, snapshots, SLOW_TEST_SECONDS)
+{
+	static struct ksled_firing firings[KSLED_MAX_FIRINGS];
+	const __u32 size = sizeof(*firings), room = KSLED_MAX_FIRINGS;
+	const __u64 to = (unsigned long)firings;
+	struct ksled_cut cut = { 0, offsetof(struct ksled_firing, cause), room, .firings = to };
+	const __u32 echo = rig_function(self->fix, "fix_echo")->id;
+
+	ASSERT_EQ(0, rig_configure(&self->rig, KSLED_RECORD_OVERWRITE, RING_BYTES));
+	EXPECT_IOCTL(0, RELEASE, ksled_release, 0);
+	EXPECT_IOCTL(EINVAL, RELEASE, ksled_release, .flags = 1);
+	EXPECT_IOCTL(EINVAL, RELEASE, ksled_release, .padding = 1);
+	EXPECT_IOCTL(0, CUT, ksled_cut, 0, size, room, .firings = to);
+	EXPECT_IOCTL(EINVAL, CUT, ksled_cut, TOP_BIT, size, room, .firings = to);
+	EXPECT_IOCTL(EINVAL, CUT, ksled_cut, 0, 0, room, .firings = to);
+	EXPECT_IOCTL(EINVAL, CUT, ksled_cut, 0, ~0U, room, .firings = to);
+	EXPECT_IOCTL(EINVAL, CUT, ksled_cut, 0, size, room, 1, .firings = to);
+	EXPECT_IOCTL(ENOSPC, CUT, ksled_cut, 0, size, room - 1, .firings = to);
+
+	EXPECT_IOCTL(0, ADD_TRIGGER, ksled_trigger, echo, KSLED_TRIGGER_ERROR64, 0);
+	ASSERT_EQ(0, rig_patch(&self->rig, self->fix, "fix_echo"));
+	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_START, NULL));
+	fixture_call("fix_echo", -EIO);
+	EXPECT_IOCTL(EFAULT, CUT, ksled_cut, 0, size, room, .firings = BAD_ADDRESS);
+
+	/* A caller that knows a shorter structure gets that much of each. */
+	fixture_call("fix_echo", -EIO);
+	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_CUT, &cut));
+	EXPECT_EQ(1, cut.count);
+	EXPECT_EQ(echo, firings->function);
+	EXPECT_EQ(cut.begun_tsc, firings->entry_tsc);
+	EXPECT_EQ(0, firings->cause);
 }
 
 TEST_F_TIMEOUT(ioctls, wait, SLOW_TEST_SECONDS)

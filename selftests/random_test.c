@@ -27,6 +27,7 @@ static const unsigned long commands[] = {
 	KSLED_IOC_START, KSLED_IOC_STOP, KSLED_IOC_GET_STATS, KSLED_IOC_GET_STRANDED,
 	KSLED_IOC_ADD_TASK, KSLED_IOC_ADD_TRIGGER, KSLED_IOC_CALIBRATE, KSLED_IOC_ADD_COUNTER,
 	KSLED_IOC_COUNT, KSLED_IOC_UNCOUNT, KSLED_IOC_SET_COUNTS, KSLED_IOC_WAIT,
+	KSLED_IOC_CUT, KSLED_IOC_RELEASE,
 };
 
 union request {
@@ -38,6 +39,8 @@ union request {
 	struct ksled_counter counter;
 	struct ksled_counts counts;
 	struct ksled_wait wait;
+	struct ksled_cut cut;
+	struct ksled_release release;
 	__u32 words[1 << _IOC_SIZEBITS >> 2];
 };
 
@@ -122,6 +125,15 @@ static void make_plausible(struct caller *caller, unsigned long cmd)
 	case KSLED_IOC_ADD_TRIGGER:
 		request->trigger = (struct ksled_trigger) { caller->ids[0], 1 + 2 * count % 8, 1 };
 		break;
+	case KSLED_IOC_CUT:
+		request->cut = (struct ksled_cut) {
+			below(caller, 2), sizeof(struct ksled_firing), KSLED_MAX_FIRINGS,
+			.firings = (unsigned long)caller->table
+		};
+		break;
+	case KSLED_IOC_RELEASE:
+		request->release = (struct ksled_release) { 0, 0, below(caller, 2), below(caller, 2) };
+		break;
 	case KSLED_IOC_WAIT:
 		for (size_t i = 0; i < count; i++)
 			caller->ids[i] = !below(caller, 8);
@@ -160,7 +172,7 @@ static bool has_pointer(unsigned long cmd)
 {
 	return cmd == KSLED_IOC_GET_TABLE || cmd == KSLED_IOC_PATCH || cmd == KSLED_IOC_UNPATCH ||
 	       cmd == KSLED_IOC_COUNT || cmd == KSLED_IOC_UNCOUNT || cmd == KSLED_IOC_SET_COUNTS ||
-	       cmd == KSLED_IOC_WAIT;
+	       cmd == KSLED_IOC_WAIT || cmd == KSLED_IOC_CUT;
 }
 
 static void call(struct caller *caller)

@@ -3,9 +3,10 @@
  * Hold the kernel's pairing to the library's.
  *
  * Every function of the fixture has a trigger, and each round makes random calls
- * and takes a snapshot. The call that the kernel fired on must be the first that
+ * and takes a snapshot. The calls that the kernel fired on must be those that
  * the library finds to deserve it, with the same start, end and result.
  */
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,10 +14,12 @@
 #include "libksled.h"
 #include "support/fixture.h"
 #include "support/machine.h"
+#include "support/rig.h"
 
 #define ROUNDS		60
 #define CALLS_IN_ROUND	5
 #define MAX_ERRNO	4095
+#define MAX_CHAIN	16
 #define SNAPSHOT	"trigger.data.1"
 
 static const struct {
@@ -32,10 +35,10 @@ static const struct {
 
 struct round {
 	uint64_t limit;
-	struct ksled_call fired;	/* as the library paired it */
-	bool missed;			/* a call deserved a trigger before that one */
-	bool agreed;
-	uint64_t last_end;		/* in the test's own context */
+	struct ksled_call chain[MAX_CHAIN];	/* marked calls whose TRIGGER is to come */
+	uint64_t marked, agreed;
+	uint64_t wrong;				/* marked and not deserving, or the reverse */
+	uint64_t slowest;
 };
 
 /* Some functions do not mind errors, so that a tail call can fire in its caller alone. */
@@ -67,23 +70,24 @@ static int on_end(void *ctx, struct ksled_call *call)
 {
 	struct round *round = ctx;
 
-	round->last_end = call->end;
-	if (call->flags & KSLED_CALL_TRIGGER)
-		round->fired = *call;
-	else if (!round->fired.func && deserved(round, call))
-		round->missed = true;
+	round->wrong += !(call->flags & KSLED_CALL_TRIGGER) != !deserved(round, call);
+	if (call->flags & KSLED_CALL_TRIGGER) {
+		round->chain[round->marked++ % MAX_CHAIN] = *call;
+		if (call->time.total > round->slowest)
+			round->slowest = call->time.total;
+	}
 	return 0;
 }
 
 static int on_other(void *ctx, const struct ksled_event *event)
 {
 	struct round *round = ctx;
-	const struct ksled_call *call = &round->fired;
+	const struct ksled_call *call = &round->chain[round->agreed % MAX_CHAIN];
 
 	if (event->type == KSLED_EVENT_TRIGGER)
-		round->agreed = call->func == event->func && call->start == event->values[0] &&
-				call->retval == event->values[1] && call->end == round->last_end &&
-				deserved(round, call) & event->values[2];
+		round->agreed += call->func == event->func && call->start == event->values[0] &&
+				 call->retval == event->values[1] &&
+				 deserved(round, call) & event->values[2];
 	return 0;
 }
 
@@ -161,10 +165,11 @@ TEST_F_TIMEOUT(flight, the_kernel_pairs_as_the_library_does, SLOW_TEST_SECONDS)
 		ASSERT_EQ(0, ksled_reader_new(trace, &reader));
 		ASSERT_EQ(0, ksled_reader_pair(reader, &ops, &round));
 
-		EXPECT_FALSE(round.missed)
-			TH_LOG("round %zu: the kernel missed a call", n);
-		EXPECT_EQ(!!snapshot->func, round.agreed)
-			TH_LOG("round %zu: the library disagrees on %s", n, snapshot->func->name);
+		EXPECT_EQ(0, round.wrong)
+			TH_LOG("in round %zu", n);
+		EXPECT_EQ(snapshot->fired, round.marked);
+		EXPECT_EQ(snapshot->fired, round.agreed);
+		EXPECT_EQ(snapshot->cycles, round.slowest);
 		EXPECT_EQ(0, ksled_reader_summary(reader)->unmatched);
 		causes |= snapshot->cause;
 		nr_fired += !!snapshot->func;
@@ -174,6 +179,40 @@ TEST_F_TIMEOUT(flight, the_kernel_pairs_as_the_library_does, SLOW_TEST_SECONDS)
 	TH_LOG("%d of %d rounds fired", nr_fired, ROUNDS);
 	EXPECT_GE(nr_fired, ROUNDS / 2);
 	EXPECT_TRUE(causes & KSLED_CAUSE_SLOW && causes & KSLED_CAUSE_ERROR64);
+}
+
+static bool has_fired(const struct rig *rig)
+{
+	return poll(&(struct pollfd){ .fd = rig->fd, .events = POLLPRI }, 1, 0);
+}
+
+/* However late it is, and with no cut. */
+TEST(a_reader_can_stop_the_rings_instead)
+{
+	struct ksled_trigger trigger = { .flags = KSLED_TRIGGER_ERROR64 };
+	struct rig_module *fix;
+	struct rig rig;
+
+	fix = rig_record(&rig, "ksled_fix", KSLED_RECORD_OVERWRITE, 1 << 16);
+	trigger.function = rig_function(fix, "fix_echo")->id;
+	ASSERT_EQ(0, rig_ioctl(&rig, KSLED_IOC_ADD_TRIGGER, &trigger));
+	ASSERT_EQ(0, rig_patch(&rig, fix, "fix_echo fix_leaf"));
+
+	for (int round = 1; round <= 2; round++) {
+		fixture_run("fix_leaf", 0, 10000);
+		EXPECT_FALSE(has_fired(&rig));
+		fixture_call("fix_echo", -EIO);
+		fixture_run("fix_leaf", 0, 10000);
+		EXPECT_TRUE(has_fired(&rig));
+
+		ASSERT_EQ(0, rig_ioctl(&rig, KSLED_IOC_STOP, NULL));
+		rig_seek_oldest(&rig);
+		rig_drain(&rig);
+		EXPECT_EQ(round, rig_count(&rig, trigger.function, KSLED_EV_ENTRY));
+		EXPECT_EQ(round, rig_count(&rig, trigger.function, KSLED_EV_EXIT));
+		ASSERT_EQ(0, rig_ioctl(&rig, KSLED_IOC_START, NULL));
+	}
+	rig_close(&rig);
 }
 
 TEST_HARNESS_MAIN
