@@ -79,6 +79,9 @@ static_assert(NMI_MASK == 0xf0UL << 8 * KSLED_HARDIRQ_BYTE);
 #define KSLED_OPS_FUNC_ARGS	struct ftrace_ops *ops, enum ftrace_ops_cmd cmd
 #endif
 
+/* Some tracepoints call their probes with preemption on. */
+#define KSLED_PROBES_PREEMPTIBLE	KSLED_KERNEL(6, 13)
+
 /* Registering a direct call ends with a wait for Tasks RCU. */
 #define KSLED_DIRECT_REGISTER_WAITS	(!KSLED_KERNEL(6, 10))
 

@@ -195,7 +195,11 @@ int __init ksled_tracepoints_init(void)
 	return 0;
 }
 
-/* No probe is running afterwards. Newer kernels call them with preemption on, under SRCU. */
+/*
+ * A probe that runs with preemption off may still be running afterwards, until
+ * ksled_quiesce(). Only the others are waited for here, since SRCU needs workers
+ * on CPUs where a thread may be spinning.
+ */
 void ksled_tracepoints_unregister(void)
 {
 	struct probe *probe;
@@ -205,7 +209,8 @@ void ksled_tracepoints_unregister(void)
 			tracepoint_probe_unregister(probe->tracepoint, probe->func, NULL);
 		probe->registered = false;
 	}
-	tracepoint_synchronize_unregister();
+	if (KSLED_PROBES_PREEMPTIBLE)
+		tracepoint_synchronize_unregister();
 }
 
 /* After a failure too, the caller must unregister. */
