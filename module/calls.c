@@ -18,6 +18,7 @@
 #include "calls.h"
 #include "profile.h"
 #include "ring.h"
+#include "tails.h"
 #include "trigger.h"
 
 #define TABLE_BITS	11
@@ -56,7 +57,7 @@ int ksled_calls_init(void)
 		return -ENOMEM;
 	for (i = 0; i < ksled_calls_nr_stacks(); i++)
 		all[i].index = i;
-	/* Pairs with calls_are_paired(). */
+	/* Pairs with ksled_calls_are_paired(). */
 	smp_store_release(&stacks, all);
 	return 0;
 }
@@ -73,11 +74,12 @@ void ksled_calls_uninit(void)
 		per_cpu(looked, cpu) = false;
 	}
 	memset(owners, 0, sizeof(owners));
+	ksled_tails_uninit();
 	vfree(stacks);
 	stacks = NULL;
 }
 
-static bool calls_are_paired(void)
+bool ksled_calls_are_paired(void)
 {
 	/* Pairs with ksled_calls_init(). */
 	return smp_load_acquire(&stacks);
@@ -192,11 +194,23 @@ struct ksled_stack *ksled_stack_find(bool create)
 	return stack;
 }
 
+static bool stack_top_jumps_to(struct ksled_stack *stack, u32 id)
+{
+	const struct ksled_frame *top = ksled_stack_top(stack);
+
+	if (top->jumped)
+		return true;
+	/* With no room for the next call, a doubt about this one could not be kept. */
+	if (top->unseen && stack->depth == KSLED_STACK_DEPTH)
+		return false;
+	return ksled_tails_has(top->stands_in ? stack->stood_for : top->id, id);
+}
+
 /* For an entry that is no plain child of the top call. */
-enum ksled_place ksled_stack_make_way(struct ksled_stack *stack, u16 sp, bool short_tail)
+enum ksled_place ksled_stack_make_way(struct ksled_stack *stack, u32 id, u16 sp, bool unseen)
 {
 	struct ksled_frame *top = stack_end_below(stack, sp);
-	bool chained = top && top->sp == sp && (top->jumped || top->short_tail);
+	bool chained = top && top->sp == sp && stack_top_jumps_to(stack, id);
 
 	if (!chained)
 		stack_end_below(stack, sp + 1);
@@ -206,7 +220,8 @@ enum ksled_place ksled_stack_make_way(struct ksled_stack *stack, u16 sp, bool sh
 	if (chained) {
 		top->stands_in = true;
 		top->jumped = false;
-		top->short_tail = short_tail;
+		top->unseen = unseen;
+		stack->stood_for = id;
 	}
 	return KSLED_PLACE_NONE;
 }
@@ -229,7 +244,7 @@ void ksled_calls_switch_out(bool dead)
 {
 	struct ksled_stack *stack;
 
-	if (!calls_are_paired())
+	if (!ksled_calls_are_paired())
 		return;
 	stack = dead ? ksled_stack_of(current, false) :
 		       raw_cpu_read(ksled_stacks_here[KSLED_LEVEL_TASK]);
@@ -249,8 +264,9 @@ void ksled_calls_switch_out(bool dead)
  */
 void ksled_calls_irq(enum ksled_kind kind)
 {
-	struct ksled_stack *stack = calls_are_paired() && !in_task() ? ksled_stack_find(false) : NULL;
+	struct ksled_stack *stack;
 
+	stack = ksled_calls_are_paired() && !in_task() ? ksled_stack_find(false) : NULL;
 	if (!stack)
 		return;
 	if (!in_hardirq()) {
@@ -272,7 +288,7 @@ void ksled_calls_done(enum ksled_ending how)
 {
 	struct ksled_stack *stack;
 
-	if (!calls_are_paired())
+	if (!ksled_calls_are_paired())
 		return;
 	if (in_task()) {
 		if (raw_cpu_read(looked) && !raw_cpu_read(ksled_stacks_here[KSLED_LEVEL_TASK]))
@@ -293,7 +309,7 @@ void ksled_calls_enter(const struct ksled_frame *call)
 	struct ksled_frame *frame = NULL;
 
 	if (stack) {
-		frame = ksled_stack_push(stack, call->id, call->sp, call->short_tail, call->shared);
+		frame = ksled_stack_push(stack, call->id, call->sp, call->unseen, call->shared);
 		if (frame)
 			frame->tsc = call->tsc;
 		ksled_stack_put(stack);
@@ -311,9 +327,14 @@ void ksled_calls_exit(u32 what, u16 sp, u64 tsc, u64 rax)
 	if (!stack)
 		return;
 	frame = ksled_stack_exit(stack, what >> 24, 0, sp);
-	for (; frame; frame = frame->chained ? frame - 1 : NULL) {
+	while (frame) {
 		ksled_trigger_check(frame, what, tsc, rax);
 		stack->depth--;
+		frame = frame->chained ? frame - 1 : NULL;
+		if (frame && ksled_jump_is_doubtful(frame)) {
+			stack_abandon(stack, KSLED_END_INFERRED);
+			break;
+		}
 	}
 	ksled_stack_put(stack);
 }

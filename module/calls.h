@@ -24,7 +24,7 @@ struct ksled_usage {
  * @tsc: When it began.
  * @id: Its function.
  * @sp: As in &struct ksled_record.
- * @short_tail: An entry at the same @sp is its tail call, with no record to say so.
+ * @unseen: Its function has a way out that no record shows.
  * @shared: It came by the slow route, so its exit can lie below @sp.
  * @jumped: It has recorded a tail call.
  * @stands_in: Its tail call found no room, so that function's exit is its own.
@@ -39,7 +39,7 @@ struct ksled_frame {
 	u64 tsc;
 	u32 id;
 	u16 sp;
-	bool short_tail;
+	bool unseen;
 	bool shared;
 	bool jumped;
 	bool stands_in;
@@ -56,6 +56,7 @@ struct ksled_frame {
  * @depth: Their number.
  * @generation: Unless it is ksled_calls_generation, their exits may have been missed.
  * @index: Below ksled_calls_nr_stacks().
+ * @stood_for: The function that the last frame stands in for, if it does.
  * @busy: Between ksled_stack_get() and ksled_stack_put().
  * @loose: It goes back to the table as soon as it is empty.
  * @nesting: The hardirq handlers that are running.
@@ -66,6 +67,7 @@ struct ksled_stack {
 	u32 depth;
 	u32 generation;
 	u32 index;
+	u32 stood_for;
 	bool busy;
 	bool loose;
 	u8 nesting;
@@ -102,6 +104,7 @@ extern u32 ksled_calls_generation;
 
 int ksled_calls_init(void);
 void ksled_calls_uninit(void);
+bool ksled_calls_are_paired(void);
 u32 ksled_calls_nr_stacks(void);
 void ksled_calls_forget_all(void);
 void ksled_calls_switch_out(bool dead);
@@ -113,7 +116,7 @@ void ksled_calls_exit(u32 what, u16 sp, u64 tsc, u64 rax);
 struct ksled_stack *ksled_stack_of(const struct task_struct *task, bool softirq);
 struct ksled_stack *ksled_stack_find(bool create);
 void ksled_stack_release(struct ksled_stack *stack);
-enum ksled_place ksled_stack_make_way(struct ksled_stack *stack, u16 sp, bool short_tail);
+enum ksled_place ksled_stack_make_way(struct ksled_stack *stack, u32 id, u16 sp, bool unseen);
 struct ksled_frame *ksled_stack_seek_exit(struct ksled_stack *stack, u32 id, u16 sp);
 
 static __always_inline enum ksled_level ksled_level(void)
@@ -159,23 +162,32 @@ static __always_inline bool ksled_sp_below(u16 sp, u16 other)
 	return (s16)(sp - other) < 0;
 }
 
+/*
+ * The frame after @frame is chained to it. If no record showed the jump, @frame may
+ * have left by its unseen way instead. Then that call only gives it an upper bound.
+ */
+static __always_inline bool ksled_jump_is_doubtful(const struct ksled_frame *frame)
+{
+	return frame->unseen && !frame->jumped;
+}
+
 /* A call begins. Returns its frame, with the members from @id to @chained set, or NULL. */
 static __always_inline struct ksled_frame *ksled_stack_push(struct ksled_stack *stack, u32 id,
-							    u16 sp, bool short_tail, bool shared)
+							    u16 sp, bool unseen, bool shared)
 {
 	enum ksled_place place = KSLED_PLACE_CHILD;
 	struct ksled_frame *frame;
 
 	if (stack->depth && unlikely(stack->depth == KSLED_STACK_DEPTH ||
 				     !ksled_sp_below(sp, ksled_stack_top(stack)->sp)))
-		place = ksled_stack_make_way(stack, sp, short_tail);
+		place = ksled_stack_make_way(stack, id, sp, unseen);
 	if (place == KSLED_PLACE_NONE)
 		return NULL;
 
 	frame = &stack->frames[stack->depth++];
 	frame->id = id;
 	frame->sp = sp;
-	frame->short_tail = short_tail;
+	frame->unseen = unseen;
 	frame->shared = shared;
 	frame->jumped = false;
 	frame->stands_in = false;

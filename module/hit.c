@@ -18,7 +18,7 @@ static void hit_entry(u32 what, u16 sp, const struct ksled_args *args, bool shar
 	struct ksled_frame frame = {
 		.id = what & KSLED_MAX_ID,
 		.sp = sp,
-		.short_tail = what & KSLED_WHAT_SHORT_TAIL,
+		.unseen = what & KSLED_WHAT_UNSEEN,
 		.shared = shared,
 	};
 

@@ -10,7 +10,7 @@
 
 /* In the shadow of an entry, above its kind. They never reach a ring. */
 #define KSLED_WHAT_WATCHED	BIT(31)
-#define KSLED_WHAT_SHORT_TAIL	BIT(30)
+#define KSLED_WHAT_UNSEEN	BIT(30)
 #define KSLED_WHAT_LOG_ARGS	BIT(29)
 #define KSLED_WHAT_HOOKED	BIT(28)
 #define KSLED_WHAT_PRIVATE	GENMASK(31, 28)

@@ -230,6 +230,8 @@ static __always_inline void end_chain(struct ksled_stack *stack, struct ksled_fr
 		end_call(stack, frame, tsc, how);
 		if (likely(!frame->chained))
 			break;
+		if (ksled_jump_is_doubtful(frame - 1) && how != KSLED_END_CUT)
+			how = how == KSLED_END_LEFT ? KSLED_END_CUT : KSLED_END_INFERRED;
 	}
 }
 
@@ -281,7 +283,7 @@ static __always_inline void begin_call(u32 what, u16 sp, bool shared)
 	stack = ksled_stack_get(true);
 	if (likely(stack))
 		frame = ksled_stack_push(stack, what & KSLED_MAX_ID, sp,
-					 what & KSLED_WHAT_SHORT_TAIL, shared);
+					 what & KSLED_WHAT_UNSEEN, shared);
 	if (likely(frame)) {
 		frame->hidden = hidden;
 		frame->same = 0;

@@ -14,6 +14,7 @@
 #include "ring.h"
 #include "select.h"
 #include "site.h"
+#include "tails.h"
 #include "variant.h"
 
 #define SITES_BODY	(KSLED_SITES_EXITS | KSLED_SITES_EVENTS)
@@ -58,18 +59,33 @@ static void restore_marked_sites(struct ksled_target *target)
 	ksled_sites_restore(target, SITES_BODY);
 }
 
+/* A kprobe can keep an exit from being patched, so this is known only once they are. */
+static void note_unseen_exits(struct ksled_target *target)
+{
+	struct ksled_func *func;
+	struct ksled_site *site;
+
+	ksled_for_each_func(func, target)
+		func->unseen &= !func->marked;
+	ksled_for_each_site(site, target)
+		site->func->unseen |= site->func->marked && ksled_site_is_unseen(site);
+}
+
 static int patch_marked(struct ksled_view *view)
 {
 	const struct ksled_recorder *recorder = view->client->recorder;
 	int err;
 
 	err = recorder->profiles ? ksled_profile_prepare(view) : 0;
+	if (!err && !recorder->hooks && ksled_calls_are_paired())
+		err = ksled_tails_add(view);
 	if (err)
 		return err;
 	err = ksled_sites_patch(view, ksled_recorder_has_rings(recorder) ? SITES_BODY :
 									   KSLED_SITES_EXITS);
 	if (err)
 		return err;
+	note_unseen_exits(view->target);
 	err = ksled_sites_patch(view, KSLED_SITES_ENTRIES) ?: ksled_entries_patch(view);
 	if (err)
 		restore_marked_sites(view->target);

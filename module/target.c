@@ -87,18 +87,6 @@ bool ksled_site_is_unseen(const struct ksled_site *site)
 	       (!site->len && site->kind != KSLED_SLED_SHORT_TAIL);
 }
 
-static void target_note_short_tails(struct ksled_target *target)
-{
-	struct ksled_site *site;
-
-	ksled_for_each_site(site, target)
-		if (site->kind == KSLED_SLED_SHORT_TAIL)
-			site->func->short_tail = true;
-	ksled_for_each_site(site, target)
-		if (ksled_site_is_unseen(site))
-			site->func->short_tail = false;
-}
-
 static int site_compare(const void *a, const void *b)
 {
 	const struct ksled_site *x = a, *y = b;
@@ -122,7 +110,6 @@ static int target_read(struct ksled_target *target)
 	if (err)
 		return err;
 	sort(target->sites, target->nr_sites, sizeof(*target->sites), site_compare, NULL);
-	target_note_short_tails(target);
 	stage.sleds = target->nr_sites;
 	ksled_stage_end(&stage, target->name, "find");
 

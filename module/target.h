@@ -20,7 +20,7 @@
  * @reason: An &enum ksled_reason.
  * @cold: It is no function, but part of one.
  * @claimed: It is cold, and its function has been found.
- * @short_tail: It has a SHORT_TAIL site, and none of a kind that is never seen.
+ * @unseen: While it is patched: it has a way out that no record shows.
  * @has_blocks: It has BLOCK sites.
  * @owner: The view that has it patched, or NULL.
  * @counter: The view that is counting its blocks, or NULL.
@@ -41,7 +41,7 @@ struct ksled_func {
 	u8 reason;
 	bool cold;
 	bool claimed;
-	bool short_tail;
+	bool unseen;
 	bool has_blocks;
 	struct ksled_view *owner;
 	struct ksled_view *counter;

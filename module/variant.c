@@ -90,7 +90,7 @@ u32 ksled_what_for_entry(const struct ksled_view *view, const struct ksled_func 
 	if (logs_args(recorder, func))
 		what |= KSLED_WHAT_LOG_ARGS;
 	if (is_watched(recorder, func) || recorder->profiles)
-		what |= KSLED_WHAT_WATCHED | (func->short_tail ? KSLED_WHAT_SHORT_TAIL : 0);
+		what |= KSLED_WHAT_WATCHED | (func->unseen ? KSLED_WHAT_UNSEEN : 0);
 	return what;
 }
 

@@ -32,7 +32,7 @@ struct func_set {
  *	open, whatever is missing.
  * @sp: Its stack pointer.
  * @hidden: It is not selected.
- * @jumped: It has recorded a TAIL whose target has not been entered yet.
+ * @jumped: It has recorded a TAIL.
  * @args: Where @call.args points.
  */
 struct frame {
@@ -200,6 +200,18 @@ static bool survives(struct matcher *matcher, struct stack *stack, const struct 
 	return true;
 }
 
+/*
+ * How @frame ends, when the call that it seems to have jumped to has ended as @how.
+ * If no record showed the jump, and its function has a way out that is never seen,
+ * it may have taken that instead. Then the other call only gives it an upper bound.
+ */
+static inline u32 jumper_ending(const struct frame *frame, u32 how)
+{
+	if (likely(frame->jumped || !to_func(frame->call.func)->unseen) || how & KSLED_CALL_UNTIMED)
+		return how;
+	return how & KSLED_CALL_LEFT ? KSLED_CALL_CUT : KSLED_CALL_INFERRED;
+}
+
 /* End the top call, and those that reached it by jumps. */
 static __always_inline void end_chain(struct matcher *matcher, struct stack *stack,
 				      const struct ksled_event *event, u32 how)
@@ -238,6 +250,8 @@ static __always_inline void end_chain(struct matcher *matcher, struct stack *sta
 		stack->height--;
 		frame->up = matcher->free;
 		matcher->free = frame;
+		if (unlikely(call->flags & KSLED_CALL_TAIL) && stack->top)
+			how = jumper_ending(stack->top, how);
 	} while (call->flags & KSLED_CALL_TAIL && stack->top && !survives(matcher, stack, event, how));
 }
 

@@ -1,0 +1,88 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Calls whose exit is not seen, in the library's pairing and in the kernel's.
+
+# shellcheck source=selftests/support/check.sh
+. support/check.sh
+
+export MAZE=/sys/module/ksled_maze/parameters
+
+# both SCRIPT [OPTION]...: run it under record and under stat, for report.csv and stat.csv.
+both()
+{
+	ksled record -m ksled_maze "${@:2}" -- sh -c "$1"
+	ksled report --format csv >report.csv
+	ksled stat -m ksled_maze "${@:2}" --format csv -- sh -c "$1" >stat.csv
+}
+
+agree()
+{
+	same "$(columns function calls left inferred untimed <report.csv | sort)" \
+	     "$(columns function calls left inferred untracked <stat.csv | sort)"
+}
+
+# sum COLUMN: over the report.
+sum()
+{
+	columns "$1" <report.csv | awk '{ sum += $1 } END { print sum }'
+}
+
+# shellcheck disable=SC2016
+WALKS='for seed in 1 2 3 4 5 6 7 8; do echo $seed >$MAZE/walk; done'
+
+test_both_pair_random_programs_alike()
+{
+	both "$WALKS"
+	agree
+	same "8 0 0" "$(columns function <report.csv | wc -l) $(fact lost open)"
+	holds "$(sum calls) > 16000 && $(sum left) > 500 && $(sum inferred) > 500 && $(sum untimed) > 50"
+}
+
+test_and_with_hidden_tail_targets()
+{
+	both "$WALKS" -f 'maze_room[0136]'
+	agree
+	holds "$(sum inferred) > 500"
+}
+
+# escapes SCRIPT ENDING: it has maze_escape() called once. Rooms are entered a second
+# later, lower on the stack, and that must not be taken for part of the call.
+escapes()
+{
+	local file total self
+
+	both "$1; sleep 1; echo 1 >\$MAZE/walk" -f maze_escape -f maze_room7
+	agree
+	same "maze_escape 1 $2" "$(columns function calls inferred untimed <report.csv | grep escape)"
+	for file in report.csv stat.csv; do
+		read -r _ total self < <(columns function total_ns self_ns <$file | grep escape)
+		holds "${total:-0} < 1000000000 && ${total:-0} == ${self:-0}"
+	done
+}
+
+test_a_call_ends_with_its_system_call()
+{
+	escapes "echo 1 >$MAZE/escape" "1 0"
+}
+
+test_a_call_ends_with_its_work_item()
+{
+	escapes "echo work >$MAZE/later" "1 0"
+	escapes "echo kwork >$MAZE/later" "1 0"
+}
+
+test_a_call_ends_with_its_interrupt()
+{
+	escapes "echo softirq >$MAZE/later" "1 0"
+	escapes "echo hardirq >$MAZE/later" "1 0"
+}
+
+# dup2() leaves the file's release to the way back to user space, which no tracepoint ends.
+test_a_call_after_its_system_call_has_no_time()
+{
+	escapes "exec 3</proc/ksled_maze; exec 3</dev/null" "0 1"
+}
+
+modprobe ksled_maze
+run_tests
