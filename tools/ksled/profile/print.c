@@ -34,12 +34,9 @@ static void add_columns(struct printer *printer, const struct rows *rows)
 
 static void print_cell(const struct printer *printer, const struct field *field, struct cell cell)
 {
-	/* max_ns is never a mere bound. */
-	bool bound = field->quantity == QUANTITY_MAX && cell.kind && *cell.mark == '<';
-
 	if (printer->format == FORMAT_TABLE)
 		table_text(printer->table, cell_text(cell).s);
-	else if (cell.kind == CELL_NONE || bound)
+	else if (cell.kind == CELL_NONE || cell.makeshift)
 		table_none(printer->table);
 	else if (cell.kind == CELL_RATIO)
 		table_decimal(printer->table, cell.ratio, 3);

@@ -158,23 +158,40 @@ uint64_t rows_edge_ns(const struct rows *rows, size_t bucket)
 	return bucket ? to_ns(rows, 1ULL << bucket) : 0;
 }
 
-/* A time that @percent of the exact calls stay below. */
+/* The bucket of the call that is @rank-th from the fastest. */
+static size_t bucket_of(const struct ksled_sums *sums, uint64_t rank)
+{
+	uint64_t seen = sums->histogram[0];
+	size_t i = 0;
+
+	while (seen < rank)
+		seen += sums->histogram[++i];
+	return i;
+}
+
+/*
+ * A time that @percent of the calls in the histogram stay below. Those that left by
+ * a jump can have taken any time. If they are too many, it is a lower bound instead.
+ */
 static struct cell bound_cell(const struct rows *rows, const struct profile_row *row, int percent)
 {
 	const struct ksled_sums *sums = row_sums(rows, row);
-	uint64_t rank = howmany(sums_exact(sums) * percent, 100), seen = sums->histogram[0];
-	uint64_t above_max = to_ns(rows, row->whole.max) + 1, edge;
-	size_t i = 0;
+	uint64_t count = sums_exact(sums), rank = howmany(count * percent, 100), edge;
+	size_t i;
 
 	if (!rank)
 		return (struct cell){};
-	while (seen < rank)
-		seen += sums->histogram[++i];
+	if (rank + sums->left > count) {
+		edge = rank == count && sums->max ? to_ns(rows, sums->max) :
+						    rows_edge_ns(rows, bucket_of(sums, rank));
+		return (struct cell){ CELL_NS, edge, .mark = ">", .makeshift = true };
+	}
 
 	/* The maximum is the better bound if it lies in that bucket, or the bucket has no end. */
-	edge = row->whole.max >> i == 1 || i + 1 == KSLED_NR_BUCKETS ? above_max :
-								       rows_edge_ns(rows, i + 1);
-	return (struct cell){ CELL_NS, edge, .mark = "<" };
+	i = bucket_of(sums, rank + sums->left);
+	edge = row->whole.max >> i == 1 || i + 1 == KSLED_NR_BUCKETS ?
+	       to_ns(rows, row->whole.max) + 1 : rows_edge_ns(rows, i + 1);
+	return (struct cell){ CELL_NS, edge, .mark = "<", .makeshift = percent == 100 };
 }
 
 static struct cell time_cell(const struct rows *rows, const struct ksled_sums *sums, uint64_t cycles,

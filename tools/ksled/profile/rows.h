@@ -37,6 +37,7 @@ struct cell {
 	uint64_t number;
 	double ratio;
 	const char *mark;	/* before a time: "<", ">", "~" or "" */
+	bool makeshift;		/* it is not what the column's key says, so only people see it */
 };
 
 /**
