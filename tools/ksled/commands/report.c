@@ -57,7 +57,7 @@ static void print_part(const struct report *report, struct table *table, const s
 		break;
 	case SPLIT_TASK:
 		table_number(table, row->thread->pid);
-		table_text(table, row->thread->comm);
+		table_text(table, row->name->comm);
 		break;
 	case SPLIT_CPU:
 		table_number(table, row->part);

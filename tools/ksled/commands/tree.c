@@ -152,6 +152,7 @@ static void print_if_long(struct tree *tree, struct open_call *open)
 		return;
 
 	(*found)->call.thread = open->owner->thread;
+	(*found)->call.name = open->owner->name;
 	line_set_call(open->line, &tree->view, &(*found)->call);
 	/* Its children are not there to be compared, so it must not fold. */
 	printer_flush(&tree->printer);
@@ -244,6 +245,7 @@ static int mark_pause(void *ctx, const struct ksled_pause *pause)
 	line->deeper = pause->call != open->owner;
 	line->call.func = pause->call->func;
 	line->call.thread = pause->thread;
+	line->call.name = pause->thread->name;
 	line->call.context = pause->call->context;
 	line->call.start = pause->start;
 	line->call.cpu = pause->cpu;
@@ -271,6 +273,7 @@ static int add_message(void *ctx, const struct ksled_event *event, struct ksled_
 	line->calls = 1;
 	line->call.func = event->func ?: call ? call->func : NULL;
 	line->call.thread = event->thread;
+	line->call.name = event->thread->name;
 	line->call.context = event->context;
 	line->call.start = event->tsc;
 	line->call.cpu = event->cpu;

@@ -8,12 +8,27 @@
  *
  * There is a track for each stack that the pairing keeps: only those are sure to nest.
  */
+#include <search.h>
+
 #include "endings.h"
 #include "timeline.h"
 #include "view/values.h"
 
 enum { CPU_HARDIRQ, CPU_NMI, CPU_GAPS, TRACKS_PER_CPU };
 enum { TRACKS_PER_THREAD = KSLED_CTX_SOFTIRQ + 1 };
+
+/* A thread id that a track has taken, and the process under which the latest such thread is shown. */
+struct claim {
+	uint32_t pid;
+	uint32_t process;
+};
+
+/* What a track is allocated as. The names are those of the first pass. */
+struct stack_track {
+	struct track track;
+	struct claim claim;
+	const struct ksled_name *first, *last;
+};
 
 /* @tracks has each CPU's and then each thread's. One that is not in use is NULL. */
 struct timeline {
@@ -24,6 +39,7 @@ struct timeline {
 	struct endings *endings;
 	struct track **tracks;
 	size_t nr_tracks;
+	void *claims;		/* for tsearch() */
 	uint64_t last_tsc;
 	uint64_t calls;
 };
@@ -70,7 +86,7 @@ static struct track *track_at(struct timeline *t, size_t index)
 		t->nr_tracks = count;
 	}
 	if (!t->tracks[index]) {
-		t->tracks[index] = zalloc(1, sizeof(struct track));
+		t->tracks[index] = zalloc(1, sizeof(struct stack_track));
 		t->tracks[index]->pid = MADE_UP_ID;
 		t->tracks[index]->tid = MADE_UP_ID + 1 + index;
 	}
@@ -96,30 +112,59 @@ static struct track *stack_track(struct timeline *t, const struct ksled_thread *
 			   thread->index * TRACKS_PER_THREAD + context);
 }
 
-/* Make a stack's track. A thread's is named after the thread as it is now. */
-static void add_track(struct timeline *t, const struct ksled_thread *thread, uint32_t context,
-		      uint32_t cpu)
+static int compare_claims(const void *a, const void *b)
 {
-	struct track *track = stack_track(t, thread, context, cpu);
-	bool softirq = context == KSLED_CTX_SOFTIRQ;
+	return compare_u64(((const struct claim *)a)->pid, ((const struct claim *)b)->pid);
+}
 
-	if (context > KSLED_CTX_SOFTIRQ)
+/* Viewers know a task by its number alone, so only the first task to have one keeps it. */
+static void number_track(struct timeline *t, struct stack_track *st, const struct ksled_thread *thread,
+			 uint32_t context)
+{
+	struct claim **process = tfind(&(struct claim){ thread->tgid }, &t->claims, compare_claims);
+	struct claim **claim;
+
+	if (thread->tgid && thread->tgid < MADE_UP_ID)
+		st->track.pid = process ? (*process)->process : thread->tgid;
+	if (context == KSLED_CTX_SOFTIRQ || thread->pid >= MADE_UP_ID)
 		return;
+
+	st->claim.pid = thread->pid;
+	claim = must(tsearch(&st->claim, &t->claims, compare_claims));
+	if (*claim == &st->claim)
+		st->track.tid = thread->pid;
+	else if (thread->pid == thread->tgid)
+		st->track.pid = st->track.tid;
+	(*claim)->process = st->track.pid;
+}
+
+/* Make a stack's track, for something that happened while its thread was called @name. */
+static void add_track(struct timeline *t, const struct ksled_thread *thread,
+		      const struct ksled_name *name, uint32_t context, uint32_t cpu)
+{
+	struct stack_track *st = (struct stack_track *)stack_track(t, thread, context, cpu);
+	bool softirq = context == KSLED_CTX_SOFTIRQ, renamed;
+	struct track *track = &st->track;
+	char number[16] = "";
+
+	if (context > KSLED_CTX_SOFTIRQ || (st->first == name && st->last == thread->name))
+		return;
+	if (!st->first && thread->pid)
+		number_track(t, st, thread, context);
+	if (!st->first || name->index < st->first->index)
+		st->first = name;
+	st->last = thread->name;
+
 	if (!thread->pid) {
 		snprintf(track->name, sizeof(track->name), "CPU %u %s", cpu,
 			 softirq ? "softirq on idle" : "idle");
 		return;
 	}
-	if (thread->tgid && thread->tgid < MADE_UP_ID)
-		track->pid = thread->tgid;
-	if (softirq) {
-		snprintf(track->name, sizeof(track->name), "softirq on %s (%u)", thread->comm,
-			 thread->pid);
-		return;
-	}
-	if (thread->pid < MADE_UP_ID)
-		track->tid = thread->pid;
-	memcpy(track->name, thread->comm, sizeof(thread->comm));
+	renamed = st->first != st->last;
+	if (track->tid != thread->pid)
+		snprintf(number, sizeof(number), " (%u)", thread->pid);
+	snprintf(track->name, sizeof(track->name), "%s%s%s%s%s", softirq ? "softirq on " : "",
+		 renamed ? st->first->comm : "", renamed ? " -> " : "", st->last->comm, number);
 }
 
 static bool gap_in_window(const struct scope *scope, const struct ksled_event *gap)
@@ -153,7 +198,7 @@ static int survey_end(void *ctx, struct ksled_call *call)
 		return 0;
 
 	t->calls++;
-	add_track(t, call->thread, call->context, call->cpu);
+	add_track(t, call->thread, call->name, call->context, call->cpu);
 	return 0;
 }
 
@@ -163,7 +208,7 @@ static int survey_message(void *ctx, const struct ksled_event *event, struct ksl
 	struct timeline *t = ctx;
 
 	if (!call && !t->view->scope.min)
-		add_track(t, event->thread, event->context, event->cpu);
+		add_track(t, event->thread, event->thread->name, event->context, event->cpu);
 	return 0;
 }
 
@@ -314,6 +359,10 @@ static int write_gap(void *ctx, const struct ksled_event *event)
 	return 0;
 }
 
+static void keep_claim(void *claim)
+{
+}
+
 uint64_t timeline_write(struct view *view, const struct outfile *out,
 			const struct timeline_ops *ops, void *ctx)
 {
@@ -333,6 +382,7 @@ uint64_t timeline_write(struct view *view, const struct outfile *out,
 	view_rewind(view);
 	view_pair(view, &write, &t);
 
+	tdestroy(t.claims, keep_claim);
 	for (size_t i = 0; i < t.nr_tracks; i++)
 		free(t.tracks[i]);
 	free(t.tracks);

@@ -10,12 +10,13 @@
 
 /**
  * struct track - one stack of calls, or one CPU's gaps
- * @name: The task's, or a description.
- * @pid: Its process, or %MADE_UP_ID.
- * @tid: Unique: the task's own for its task context, and else above %MADE_UP_ID.
+ * @name: The task's, after the one that it began with if that was another; or a description.
+ * @pid: Its process, or %MADE_UP_ID. A process whose id was taken has one above that.
+ * @tid: Unique: the task's own for its task context, unless an earlier task has
+ *	taken that, and else above %MADE_UP_ID.
  */
 struct track {
-	char name[96];
+	char name[160];
 	uint32_t pid;
 	uint32_t tid;
 };

@@ -97,15 +97,15 @@ static void print_heading(struct printer *printer, const struct line *line)
 {
 	const struct ksled_call *call = &line->call;
 
-	if (line->depth && call->thread == printer->thread && call->context == printer->context)
+	if (line->depth && call->name == printer->name && call->context == printer->context)
 		return;
-	printer->thread = call->thread;
+	printer->name = call->name;
 	printer->context = call->context;
 
 	printf("\n%s", colour(COLOUR_BOLD));
 	if (call->context != KSLED_CTX_TASK)
 		printf("%s on ", ksled_context_name(call->context));
-	printf("%s (%u) at %s s%s%s\n", call->thread->comm, call->thread->pid,
+	printf("%s (%u) at %s s%s%s\n", call->name->comm, call->thread->pid,
 	       text_seconds(view_time(printer->view, call->start), 6).s,
 	       line->depth ? ", continued" : "", colour(COLOUR_OFF));
 	if (line->callers)
@@ -226,7 +226,7 @@ void printer_flush(struct printer *printer)
 
 static bool follows(const struct line *held, const struct line *line)
 {
-	return held->call.thread == line->call.thread && held->call.context == line->call.context &&
+	return held->call.name == line->call.name && held->call.context == line->call.context &&
 	       held->depth == line->depth && same_text(held->callers, line->callers);
 }
 

@@ -39,7 +39,7 @@ struct printer {
 	struct table *table;
 	bool fold;
 	struct line *held;			/* the next may fold into it */
-	const struct ksled_thread *thread;	/* of the last heading */
+	const struct ksled_name *name;	/* of the last heading */
 	uint32_t context;
 };
 

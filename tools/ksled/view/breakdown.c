@@ -34,7 +34,7 @@ static uint64_t part_of(const struct breakdown *breakdown, const struct ksled_ca
 {
 	switch (breakdown->split) {
 	case SPLIT_TASK:
-		return call->thread->index;
+		return call->name->index;
 	case SPLIT_CPU:
 		return call->cpu;
 	case SPLIT_CONTEXT:
@@ -69,6 +69,7 @@ static __attribute__((noinline)) struct row *get_row(struct breakdown *breakdown
 		.func = ended->call.func,
 		.part = ended->part,
 		.thread = ended->call.thread,
+		.name = ended->call.name,
 		.caller = ended->caller,
 	};
 	must(tsearch(row, &breakdown->index, compare_keys));

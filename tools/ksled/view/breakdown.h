@@ -22,6 +22,7 @@ enum split {
  * @stats: Its calls.
  * @func: The function in one of the loads.
  * @thread: That of one of its calls. It lives as long as the view's reader.
+ * @name: What that thread was called then.
  * @caller: The same call's caller, or NULL.
  */
 struct row {
@@ -29,6 +30,7 @@ struct row {
 	struct stats stats;
 	const struct ksled_func *func;
 	const struct ksled_thread *thread;
+	const struct ksled_name *name;
 	const struct ksled_func *caller;
 };
 
