@@ -8,9 +8,9 @@
  * No return address is replaced, so a call that finds no room is merely not
  * followed, and is counted.
  *
- * Only the context that a stack belongs to touches it, so it needs no lock. The
- * one way into a context from within itself is an exception or a probe that
- * lands in this code, and that finds the stack busy.
+ * Only the context that a stack belongs to touches it, or a census while that
+ * stands still, so it needs no lock. An exception, a probe or a census that lands
+ * in this code finds the stack busy.
  */
 #include <linux/hash.h>
 #include <linux/vmalloc.h>
@@ -135,9 +135,9 @@ struct ksled_stack *ksled_stack_of(const struct task_struct *task, bool softirq)
 	return NULL;
 }
 
-static struct ksled_stack *table_take(bool softirq)
+static struct ksled_stack *table_take(const struct task_struct *task, bool softirq)
 {
-	unsigned long owner = (unsigned long)current + softirq;
+	unsigned long owner = (unsigned long)task + softirq;
 	u32 i, first = hash_long(owner, TABLE_BITS);
 
 	for (i = first; i < first + TABLE_PROBES; i++)
@@ -158,7 +158,7 @@ static struct ksled_stack *table_find(bool softirq, bool create)
 	struct ksled_stack *stack = ksled_stack_of(current, softirq);
 
 	if (!stack && create)
-		stack = table_take(softirq);
+		stack = table_take(current, softirq);
 	if (stack)
 		stack->loose = softirq || current == raw_cpu_read(leaving);
 	return stack;
@@ -169,10 +169,34 @@ static struct ksled_stack *irq_stack(enum ksled_level level)
 	return &stacks[TABLE_STACKS + raw_smp_processor_id() * IRQ_STACKS + level - KSLED_LEVEL_SOFTIRQ];
 }
 
+static void stack_refresh(struct ksled_stack *stack)
+{
+	u32 generation = READ_ONCE(ksled_calls_generation);
+
+	if (stack->generation != generation) {
+		stack_unwind(stack, 0, KSLED_END_CUT);
+		stack->generation = generation;
+	}
+}
+
+/*
+ * The stack of @task, which stands still until the caller is done with it. The
+ * stack must not be busy. Returns NULL if the table is full.
+ */
+struct ksled_stack *ksled_stack_borrow(struct task_struct *task)
+{
+	struct ksled_stack *stack = ksled_stack_of(task, false) ?: table_take(task, false);
+
+	if (task == current)
+		raw_cpu_write(looked, false);
+	if (stack)
+		stack_refresh(stack);
+	return stack;
+}
+
 /* ksled_stack_get(), the long way. */
 struct ksled_stack *ksled_stack_find(bool create)
 {
-	u32 generation = READ_ONCE(ksled_calls_generation);
 	enum ksled_level level = ksled_level();
 	struct ksled_stack *stack;
 
@@ -187,10 +211,7 @@ struct ksled_stack *ksled_stack_find(bool create)
 	barrier();
 	if (!stack->loose)
 		raw_cpu_write(ksled_stacks_here[level], stack);
-	if (stack->generation != generation) {
-		stack_unwind(stack, 0, KSLED_END_CUT);
-		stack->generation = generation;
-	}
+	stack_refresh(stack);
 	return stack;
 }
 

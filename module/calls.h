@@ -30,6 +30,7 @@ struct ksled_usage {
  * @stands_in: Its tail call found no room, so that function's exit is its own.
  * @chained: It is the tail call of the frame before it, and both end together.
  * @hidden: It is not selected. This member and the rest are a profile's.
+ * @earlier: It began before the profile, so @tsc is when a census found it.
  * @same: How many frames back the nearest call of its function is, or 0.
  * @funcs: A bit, by hash, for the function of this frame and of each before it.
  * @time: In cycles.
@@ -45,6 +46,7 @@ struct ksled_frame {
 	bool stands_in;
 	bool chained;
 	bool hidden;
+	bool earlier;
 	u8 same;
 	u64 funcs;
 	struct ksled_usage time;
@@ -115,6 +117,7 @@ void ksled_calls_exit(u32 what, u16 sp, u64 tsc, u64 rax);
 
 struct ksled_stack *ksled_stack_of(const struct task_struct *task, bool softirq);
 struct ksled_stack *ksled_stack_find(bool create);
+struct ksled_stack *ksled_stack_borrow(struct task_struct *task);
 void ksled_stack_release(struct ksled_stack *stack);
 enum ksled_place ksled_stack_make_way(struct ksled_stack *stack, u32 id, u16 sp, bool unseen);
 struct ksled_frame *ksled_stack_seek_exit(struct ksled_stack *stack, u32 id, u16 sp);

@@ -7,6 +7,7 @@
 #include <linux/uaccess.h>
 #include <asm/tsc.h>
 
+#include "census.h"
 #include "client.h"
 #include "counts.h"
 #include "device.h"
@@ -138,13 +139,13 @@ static int ioctl_resume(struct ksled_client *client, union ioctl_arg *arg)
 
 static int ioctl_start(struct ksled_client *client, union ioctl_arg *arg)
 {
-	ksled_recording_start();
+	ksled_recording_start(client);
 	return 0;
 }
 
 static int ioctl_stop(struct ksled_client *client, union ioctl_arg *arg)
 {
-	ksled_recording_stop();
+	ksled_recording_stop(client);
 	return 0;
 }
 
@@ -167,7 +168,11 @@ static int ioctl_get_stranded(struct ksled_client *client, union ioctl_arg *arg)
 
 static int ioctl_add_task(struct ksled_client *client, union ioctl_arg *arg)
 {
-	return ksled_filter_add(&arg->filter);
+	int err = ksled_filter_add(&arg->filter);
+
+	if (!err)
+		ksled_census_mark(KSLED_CENSUS_WIDER);
+	return err;
 }
 
 static int ioctl_add_trigger(struct ksled_client *client, union ioctl_arg *arg)
@@ -255,6 +260,11 @@ static int ioctl_leave_out(struct ksled_client *client, union ioctl_arg *arg)
 	return ksled_filter_leave_out_current();
 }
 
+static int ioctl_census(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_recording_census(client);
+}
+
 static int ioctl_cut(struct ksled_client *client, union ioctl_arg *arg)
 {
 	return ksled_snapshot_cut(&arg->cut);
@@ -299,6 +309,7 @@ static const struct ioctl {
 	IOCTL(KSLED_IOC_ADD_COUNTER,	ioctl_add_counter,	RECORDS | PROFILES),
 	IOCTL(KSLED_IOC_WAIT,		ioctl_wait,		RECORDS | RINGS | UNLOCKED),
 	IOCTL(KSLED_IOC_LEAVE_OUT,	ioctl_leave_out,	RECORDS),
+	IOCTL(KSLED_IOC_CENSUS,		ioctl_census,		RECORDS),
 	IOCTL(KSLED_IOC_CUT,		ioctl_cut,		RECORDS | RINGS | UNLOCKED),
 	IOCTL(KSLED_IOC_RELEASE,	ioctl_release,		RECORDS | RINGS | UNLOCKED),
 };

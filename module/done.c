@@ -77,11 +77,11 @@ static void write_done(enum ksled_level level, enum ksled_done_kind kind, const 
 	raw_cpu_write(marks.heads[level], head_now());
 }
 
-/* A TASK record has been written, so the current task's events can follow unnoticed. */
-void ksled_done_note_task(void)
+/* A record has named @task, so it can have open calls from now on. */
+void ksled_done_note_task(const struct task_struct *task)
 {
-	if (!test_bit(current->pid, unfinished))
-		set_bit(current->pid, unfinished);
+	if (!test_bit(task->pid, unfinished))
+		set_bit(task->pid, unfinished);
 }
 
 /* The current task leaves its CPU. This comes before the SWITCH record. */

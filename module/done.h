@@ -8,7 +8,7 @@ int ksled_done_init(void);
 void ksled_done_uninit(void);
 void ksled_done_enable(bool on);
 
-void ksled_done_note_task(void);
+void ksled_done_note_task(const struct task_struct *task);
 void ksled_done_switch_out(void);
 void ksled_done_irq(enum ksled_kind kind);
 void ksled_done_nmi(void);

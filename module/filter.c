@@ -49,12 +49,12 @@ void ksled_filter_uninit(void)
 	own_process = NULL;
 }
 
-bool ksled_filter_is_own_thread(void)
+bool ksled_filter_is_own_thread(struct task_struct *task)
 {
 	unsigned long *threads = READ_ONCE(own_threads);
 
-	return task_tgid(current) == own_process &&
-	       (ksled_flags & KSLED_RECORD_NOT_SELF || (threads && test_bit(current->pid, threads)));
+	return task_tgid(task) == own_process &&
+	       (ksled_flags & KSLED_RECORD_NOT_SELF || (threads && test_bit(task->pid, threads)));
 }
 
 int ksled_filter_leave_out_current(void)

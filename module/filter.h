@@ -11,7 +11,7 @@ extern unsigned long *ksled_filter;
 /* The process that holds the recording, if any of its threads are left out. Otherwise -1. */
 extern pid_t ksled_filter_own_tgid;
 
-bool ksled_filter_is_own_thread(void);
+bool ksled_filter_is_own_thread(struct task_struct *task);
 
 static inline bool ksled_filter_passes(const struct task_struct *task)
 {
@@ -22,7 +22,7 @@ static inline bool ksled_filter_passes(const struct task_struct *task)
 static inline bool ksled_filter_leaves_out(void)
 {
 	return unlikely(current->tgid == READ_ONCE(ksled_filter_own_tgid)) &&
-	       ksled_filter_is_own_thread();
+	       ksled_filter_is_own_thread(current);
 }
 
 /* Is what runs now to be recorded? An interrupt is no work of the recorder's, wherever it lands. */

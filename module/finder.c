@@ -151,6 +151,8 @@ static bool finder_reach(struct finder *finder, unsigned long dest)
 	if (!part || !part->cold || part->claimed || finder->nr_parts == MAX_PARTS)
 		return false;
 	part->claimed = true;
+	finder->func->cold_addr = part->addr;
+	finder->func->cold_size = part->size;
 	finder->parts[finder->nr_parts++] = part;
 	return true;
 }

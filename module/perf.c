@@ -239,6 +239,12 @@ static void meter_switch(const struct ksled_stack *stack, bool pause)
 	meter->paused = pause;
 }
 
+/* Calls have been begun on @stack for a task that is off its CPU. */
+void ksled_perf_pause(const struct ksled_stack *stack)
+{
+	meter_switch(stack, true);
+}
+
 /* @next is not running yet, so its stacks are ours to touch. */
 void ksled_perf_switch(struct task_struct *prev, struct task_struct *next)
 {

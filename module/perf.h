@@ -16,6 +16,7 @@ void ksled_perf_uninit(void);
 void ksled_perf_begin(struct ksled_stack *stack);
 void ksled_perf_sample(struct ksled_stack *stack);
 void ksled_perf_end(struct ksled_stack *stack, bool timed);
+void ksled_perf_pause(const struct ksled_stack *stack);
 void ksled_perf_switch(struct task_struct *prev, struct task_struct *next);
 
 #endif /* _KSLED_PERF_H */

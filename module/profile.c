@@ -13,6 +13,7 @@
 #include <linux/slab.h>
 #include <asm/tsc.h>
 
+#include "census.h"
 #include "client.h"
 #include "filter.h"
 #include "perf.h"
@@ -31,7 +32,7 @@ struct chunk {
 /* By function id. A function gets sums before it is first patched, and keeps them. */
 static struct chunk *chunks[(KSLED_MAX_ID + 1) / CHUNK_IDS];
 static unsigned long nr_sums;
-static bool running __read_mostly;
+static enum ksled_profile_state state __read_mostly;
 static bool has_begun;
 
 static __always_inline struct ksled_profile __percpu *sums_of(u32 id)
@@ -102,11 +103,11 @@ void ksled_profile_uninit(void)
 	has_begun = false;
 }
 
-void ksled_profile_enable(bool on)
+void ksled_profile_set_state(enum ksled_profile_state to)
 {
-	has_begun |= on;
+	has_begun |= to != KSLED_PROFILE_STOPPED;
 	/* Whoever sees it running must see the generation that began with it. */
-	smp_store_release(&running, on);
+	smp_store_release(&state, to);
 }
 
 bool ksled_profile_has_begun(void)
@@ -129,7 +130,8 @@ static bool sums_are_used(struct ksled_profile __percpu *sums)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		if (READ_ONCE(per_cpu_ptr(sums, cpu)->calls))
+		if (READ_ONCE(per_cpu_ptr(sums, cpu)->calls) ||
+		    READ_ONCE(per_cpu_ptr(sums, cpu)->earlier))
 			return true;
 	return false;
 }
@@ -199,9 +201,16 @@ static __always_inline void end_call(struct ksled_stack *stack, struct ksled_fra
 	bool timed = !frame->hidden && how != KSLED_END_CUT && cycles >= (s64)passed.children;
 
 	if (unlikely(ksled_nr_counters))
-		ksled_perf_end(stack, timed);
+		ksled_perf_end(stack, timed && !frame->earlier);
 
-	if (likely(timed)) {
+	if (unlikely(frame->earlier)) {
+		/* Its time is a lower bound, which an unseen exit would spoil. */
+		if (timed && how != KSLED_END_INFERRED) {
+			this_cpu_add(sums->total_cycles, cycles - passed.inner);
+			this_cpu_add(sums->self_cycles, cycles - passed.children);
+			passed = (struct ksled_usage) { cycles, cycles };
+		}
+	} else if (likely(timed)) {
 		this_cpu_add(sums->total_cycles, cycles - passed.inner);
 		this_cpu_add(sums->self_cycles, cycles - passed.children);
 		count_ending(sums, cycles, how);
@@ -238,7 +247,7 @@ static __always_inline void end_chain(struct ksled_stack *stack, struct ksled_fr
 /* The top call of @stack has ended with no exit. While stopped, nobody knows since when. */
 void ksled_profile_abandon(struct ksled_stack *stack, enum ksled_ending how)
 {
-	end_chain(stack, ksled_stack_top(stack), READ_ONCE(running) ? how : KSLED_END_CUT);
+	end_chain(stack, ksled_stack_top(stack), READ_ONCE(state) ? how : KSLED_END_CUT);
 }
 
 static __always_inline void find_recursion(struct ksled_stack *stack, struct ksled_frame *frame)
@@ -262,8 +271,115 @@ static __always_inline void find_recursion(struct ksled_stack *stack, struct ksl
 
 static __always_inline bool is_wanted(void)
 {
-	/* Pairs with ksled_profile_enable(). */
-	return likely(smp_load_acquire(&running)) && ksled_filter_takes_current();
+	/* Pairs with ksled_profile_set_state(). */
+	enum ksled_profile_state now = smp_load_acquire(&state);
+
+	if (unlikely(now != KSLED_PROFILE_RUNNING) &&
+	    (now == KSLED_PROFILE_STOPPED || ksled_census_awaits_current()))
+		return false;
+	return ksled_filter_takes_current();
+}
+
+static __always_inline void frame_begin(struct ksled_stack *stack, struct ksled_frame *frame,
+					struct ksled_profile __percpu *sums, bool hidden, bool earlier)
+{
+	frame->hidden = hidden;
+	frame->earlier = earlier;
+	frame->same = 0;
+	frame->time = (struct ksled_usage) { };
+	frame->sums = sums;
+	find_recursion(stack, frame);
+	if (unlikely(ksled_nr_counters))
+		ksled_perf_begin(stack);
+	frame->tsc = rdtsc_ordered();
+}
+
+static bool stack_is_busy(const struct task_struct *task)
+{
+	const struct ksled_stack *stack = ksled_stack_of(task, false);
+
+	return stack && stack->busy;
+}
+
+/*
+ * The first census has @found these calls of @task, the innermost first. For this
+ * function and the next the task stands still, and false asks for another try.
+ */
+bool ksled_profile_add_open(struct task_struct *task, const struct ksled_found *found, u32 count)
+{
+	struct ksled_stack *stack;
+	struct ksled_frame *frame;
+
+	if (stack_is_busy(task))
+		return false;
+	stack = count ? ksled_stack_borrow(task) : NULL;
+	if (!stack || stack->depth)
+		return true;
+
+	while (count--) {
+		frame = ksled_stack_push(stack, found[count].id, found[count].sp, found[count].unseen,
+					 false);
+		if (!frame)
+			break;
+		this_cpu_inc(sums_of(frame->id)->earlier);
+		frame_begin(stack, frame, sums_of(frame->id), false, true);
+	}
+	if (ksled_nr_counters && task != current)
+		ksled_perf_pause(stack);
+	return true;
+}
+
+/* How much of the time so far is that of open calls of the same function inside @frame. */
+static u64 open_inner(struct ksled_stack *stack, const struct ksled_frame *frame, u64 tsc)
+{
+	const struct ksled_frame *inner;
+
+	for (inner = frame + 1; inner <= ksled_stack_top(stack); inner++)
+		if (inner - inner->same == frame)
+			return tsc - inner->tsc;
+	return 0;
+}
+
+/*
+ * Add what the open calls of @task have taken so far. Each then counts that as its
+ * children's time, so that its end adds only the rest. A call that can leave unseen
+ * may be over, unless a call inside it is sure not to be.
+ */
+bool ksled_profile_update_open(struct task_struct *task)
+{
+	struct ksled_stack *stack;
+	struct ksled_frame *frame;
+	u64 tsc = rdtsc_ordered();
+	s64 cycles, self, total;
+	u64 open_children = 0;
+	bool sure = false;
+
+	if (stack_is_busy(task))
+		return false;
+	stack = ksled_stack_of(task, false) ? ksled_stack_borrow(task) : NULL;
+	if (!stack)
+		return true;
+
+	for (frame = stack->frames + stack->depth; frame-- > stack->frames;) {
+		sure |= !frame->unseen;
+		if (frame->hidden) {
+			open_children += frame->time.children;
+			continue;
+		}
+		cycles = tsc - frame->tsc;
+		self = cycles - frame->time.children - open_children;
+		total = cycles - frame->time.inner - open_inner(stack, frame, tsc);
+		if (self < 0 || total < 0)
+			break;
+		open_children = cycles;
+		if (!sure)
+			continue;
+		this_cpu_add(frame->sums->self_cycles, self);
+		this_cpu_add(frame->sums->total_cycles, total);
+		frame->time.children += self;
+		frame->time.inner += total;
+	}
+	return true;
 }
 
 /* The clock is read last here, and early at the exit, to keep this code out of the call's time. */
@@ -284,18 +400,10 @@ static __always_inline void begin_call(u32 what, u16 sp, bool shared)
 	if (likely(stack))
 		frame = ksled_stack_push(stack, what & KSLED_MAX_ID, sp,
 					 what & KSLED_WHAT_UNSEEN, shared);
-	if (likely(frame)) {
-		frame->hidden = hidden;
-		frame->same = 0;
-		frame->time = (struct ksled_usage) { };
-		frame->sums = sums;
-		find_recursion(stack, frame);
-		if (unlikely(ksled_nr_counters))
-			ksled_perf_begin(stack);
-		frame->tsc = rdtsc_ordered();
-	} else if (!hidden) {
+	if (likely(frame))
+		frame_begin(stack, frame, sums, hidden, false);
+	else if (!hidden)
 		this_cpu_inc(sums->untracked);
-	}
 	if (likely(stack))
 		ksled_stack_put(stack);
 }

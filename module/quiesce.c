@@ -14,7 +14,6 @@
  * and only until it has run a few more instructions.
  */
 #include <linux/delay.h>
-#include <linux/pid_namespace.h>
 #include <linux/sched/task.h>
 #include <linux/sched/task_stack.h>
 #include <linux/smp.h>
@@ -23,6 +22,7 @@
 #include "kernel.h"
 #include "ksled.h"
 #include "stub.h"
+#include "task.h"
 
 /* How many tasks are waited for at a time. */
 #define MAX_SUSPECTS	16
@@ -118,20 +118,9 @@ static bool suspect_has_left(struct suspect *suspect)
 static struct task_struct *next_runnable(int *next)
 {
 	struct task_struct *task;
-	struct pid *pid;
 
-	do {
-		cond_resched();
-		rcu_read_lock();
-		pid = find_ge_pid(*next, &init_pid_ns);
-		*next = pid ? pid_nr(pid) + 1 : PID_MAX_LIMIT;
-		task = pid_task(pid, PIDTYPE_PID);
-		if (task && task != current && READ_ONCE(task->on_rq))
-			get_task_struct(task);
-		else
-			task = NULL;
-		rcu_read_unlock();
-	} while (pid && !task);
+	while ((task = ksled_task_get_next(next)) && (task == current || !READ_ONCE(task->on_rq)))
+		put_task_struct(task);
 	return task;
 }
 

@@ -12,6 +12,7 @@
 #include "area.h"
 #include "calibrate.h"
 #include "calls.h"
+#include "census.h"
 #include "client.h"
 #include "done.h"
 #include "filter.h"
@@ -32,7 +33,8 @@
 #define KNOWN_FLAGS	(KSLED_RECORD_RETVAL | KSLED_RECORD_ARGS | KSLED_RECORD_IRQS |	\
 			 KSLED_RECORD_OVERWRITE | KSLED_RECORD_PANIC_DUMP |		\
 			 KSLED_RECORD_RDTSC | PROFILE_FLAGS)
-#define PROFILE_FLAGS	(KSLED_RECORD_PROFILE | KSLED_RECORD_FILTER | KSLED_RECORD_NOT_SELF)
+#define PROFILE_FLAGS	(KSLED_RECORD_PROFILE | KSLED_RECORD_FILTER | KSLED_RECORD_NOT_SELF | \
+			 KSLED_RECORD_CENSUS)
 
 #define MIN_RING_BYTES		SZ_64K
 #define MAX_RING_BYTES		SZ_1G
@@ -150,7 +152,7 @@ int ksled_recording_begin(struct ksled_client *client, struct ksled_config *conf
 static void recording_halt(void)
 {
 	ksled_done_enable(false);
-	ksled_profile_enable(false);
+	ksled_profile_set_state(KSLED_PROFILE_STOPPED);
 	ksled_message_enable(false);
 	ksled_rings_stop();
 }
@@ -171,14 +173,17 @@ void ksled_recording_end(void)
 	memset(&recording, 0, sizeof(recording));
 }
 
-void ksled_recording_start(void)
+void ksled_recording_start(struct ksled_client *client)
 {
+	bool with_census = ksled_flags & KSLED_RECORD_CENSUS;
+
 	if (recording.running)
 		return;
+	ksled_census_prepare();
 	ksled_calls_forget_all();
 	ksled_done_enable(true);
 	if (recording.recorder.profiles) {
-		ksled_profile_enable(true);
+		ksled_profile_set_state(with_census ? KSLED_PROFILE_STARTING : KSLED_PROFILE_RUNNING);
 	} else {
 		ksled_snapshots_forget();
 		ksled_rings_start(recording.has_run);
@@ -186,12 +191,33 @@ void ksled_recording_start(void)
 	}
 	recording.running = true;
 	recording.has_run = true;
+	if (!with_census)
+		return;
+
+	ksled_census_mark(KSLED_CENSUS_START);
+	ksled_census_take(client);
+	if (recording.recorder.profiles)
+		ksled_profile_set_state(KSLED_PROFILE_RUNNING);
 }
 
-void ksled_recording_stop(void)
+int ksled_recording_census(struct ksled_client *client)
+{
+	if (!(ksled_flags & KSLED_RECORD_CENSUS))
+		return -EINVAL;
+	if (recording.running)
+		ksled_census_take(client);
+	return 0;
+}
+
+void ksled_recording_stop(struct ksled_client *client)
 {
 	if (!recording.running)
 		return;
+	/* Rings that overwrite nothing have told of every call already. */
+	if (ksled_flags & (KSLED_RECORD_OVERWRITE | KSLED_RECORD_PROFILE))
+		ksled_recording_census(client);
+	else
+		ksled_census_mark(KSLED_CENSUS_END);
 	recording_halt();
 	ksled_quiesce();
 	recording.running = false;

@@ -234,7 +234,7 @@ static u64 claim_fill(const struct claim *claim, struct ksled_ring *ring, u64 ts
 		struct ksled_task task;
 
 		ksled_task_describe(current, &task);
-		ksled_done_note_task();
+		ksled_done_note_task(current);
 		record.what = ksled_what(KSLED_EV_TASK, current->pid);
 		pos = ring_put(ring, pos, &record, &task, sizeof(task));
 	}
@@ -257,7 +257,7 @@ u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size)
 	struct ksled_record record = { .sp = sp, .what = what };
 	bool is_event = KSLED_RECORD_KIND(&record) < KSLED_EV_DATA;
 	bool needs_task = is_event || (KSLED_RECORD_KIND(&record) >= KSLED_EV_TRIGGER &&
-				       KSLED_RECORD_KIND(&record) != KSLED_EV_RELEASE);
+				       KSLED_RECORD_KIND(&record) <= KSLED_EV_DONE);
 	struct claim claim;
 	u64 head, loss, tsc;
 	bool fits;

@@ -8,6 +8,7 @@
  * entry is recorded finds its exit patched, unless it outlasts the unpatching.
  */
 #include "calls.h"
+#include "census.h"
 #include "client.h"
 #include "entry.h"
 #include "profile.h"
@@ -154,6 +155,9 @@ int ksled_select_add(struct ksled_view *view, const struct ksled_choice *choice)
 		if (func->marked)
 			func->owner = view;
 	relabel_named(view, choice, true);
+	/* A load that is being held has made no call yet. */
+	if (!view->client->recorder->hooks && !(view->flags & KSLED_MODULE_WAITING))
+		ksled_census_mark(KSLED_CENSUS_WIDER);
 	return 0;
 }
 

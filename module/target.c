@@ -57,6 +57,19 @@ struct ksled_func *ksled_target_func_at(const struct ksled_target *target, unsig
 		       func_contains);
 }
 
+/* The function that has been entered, and is past its entry, if @addr is being run. */
+struct ksled_func *ksled_target_func_running(const struct ksled_target *target, unsigned long addr)
+{
+	struct ksled_func *func = ksled_target_func_at(target, addr);
+
+	if (func)
+		return addr >= func->entry + MCOUNT_INSN_SIZE ? func : NULL;
+	ksled_for_each_func(func, target)
+		if (addr - func->cold_addr < func->cold_size)
+			return func;
+	return NULL;
+}
+
 /*
  * Spread &ksled_func.wanted from each function to those that it tail-calls or,
  * if @backwards, to those that tail-call it.

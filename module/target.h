@@ -13,7 +13,9 @@
  * struct ksled_func - a function symbol of a target
  * @addr: Where it starts.
  * @entry: Its __fentry__ site or its XRay entry sled, or 0.
+ * @cold_addr: Where its .cold part starts.
  * @size: The size of its symbol.
+ * @cold_size: The size of its .cold part, or 0.
  * @name: Offset in the target's strings.
  * @instructions: As in &struct ksled_function.
  * @flags: KSLED_FUNC_INIT, _LOOP, _XRAY, _ALWAYS and _LOG_ARGS.
@@ -34,7 +36,9 @@
 struct ksled_func {
 	unsigned long addr;
 	unsigned long entry;
+	unsigned long cold_addr;
 	u32 size;
+	u32 cold_size;
 	u32 name;
 	u32 instructions;
 	u16 flags;
@@ -152,6 +156,7 @@ void ksled_target_put(struct ksled_target *target);
 void ksled_target_forget_text(struct ksled_target *target, bool init_only);
 
 struct ksled_func *ksled_target_func_at(const struct ksled_target *target, unsigned long addr);
+struct ksled_func *ksled_target_func_running(const struct ksled_target *target, unsigned long addr);
 int ksled_target_add_string(struct ksled_target *target, const char *string);
 void ksled_target_follow_tails(struct ksled_target *target, bool backwards);
 bool ksled_site_is_unseen(const struct ksled_site *site);

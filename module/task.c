@@ -7,7 +7,7 @@
  * every task has one, even after it has been reaped.
  */
 #include <linux/hash.h>
-#include <linux/pid.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/smp.h>
 
@@ -82,4 +82,21 @@ void ksled_task_renamed(struct task_struct *task)
 		ksled_ring_forget_task();
 	else if (task_is_running(task))
 		smp_call_function_single_async(task_cpu(task), raw_cpu_ptr(&rename_call));
+}
+
+/* The first task whose id is *@nr or more, with a reference; or NULL. Moves *@nr past it. */
+struct task_struct *ksled_task_get_next(int *nr)
+{
+	struct task_struct *task;
+	struct pid *pid;
+
+	do {
+		cond_resched();
+		rcu_read_lock();
+		pid = find_ge_pid(*nr, &init_pid_ns);
+		*nr = pid ? pid_nr(pid) + 1 : PID_MAX_LIMIT;
+		task = get_pid_task(pid, PIDTYPE_PID);
+		rcu_read_unlock();
+	} while (pid && !task);
+	return task;
 }

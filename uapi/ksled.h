@@ -65,6 +65,10 @@
  * @KSLED_EV_DONE: The last TASK is through with the work that it did in the
  *	record's context, so calls that are still open there have ended unseen. @id
  *	is an &enum ksled_done_kind. Work that recorded nothing needs no such record.
+ * @KSLED_EV_OPEN: A census has found a task inside function @id. The payload is a
+ *	&struct ksled_open, and @sp is that of the call. A task's innermost call is first.
+ * @KSLED_EV_CENSUS: @id is an &enum ksled_census_mark. It and OPEN need
+ *	%KSLED_RECORD_CENSUS.
  * @KSLED_EV_RELEASE: %KSLED_IOC_RELEASE found this ring in a gap. The record is
  *	there only to end that.
  *
@@ -89,6 +93,8 @@ enum ksled_kind {
 	KSLED_EV_CUSTOM		= 25,
 	KSLED_EV_TYPED		= 26,
 	KSLED_EV_DONE		= 27,
+	KSLED_EV_OPEN		= 29,
+	KSLED_EV_CENSUS		= 30,
 	KSLED_EV_RELEASE	= 31,
 };
 
@@ -240,6 +246,39 @@ struct ksled_handled {
 	__u64 since_tsc;
 };
 
+enum ksled_open_state {
+	KSLED_OPEN_SLEEPING	= 0,
+	KSLED_OPEN_PREEMPTED	= 1,
+	KSLED_OPEN_RUNNING	= 2,
+};
+
+/**
+ * struct ksled_open - payload of %KSLED_EV_OPEN
+ * @pid: The thread that is in the call.
+ * @cpu: Where it runs, or last ran.
+ * @state: An &enum ksled_open_state.
+ * @task: The rest about it.
+ */
+struct ksled_open {
+	__u32 pid;
+	__u16 cpu;
+	__u16 state;
+	struct ksled_task task;
+};
+
+/**
+ * enum ksled_census_mark - what a %KSLED_EV_CENSUS says
+ * @KSLED_CENSUS_START: Every ring has started.
+ * @KSLED_CENSUS_END: A census is over, or the rings are about to stop. None has yet.
+ * @KSLED_CENSUS_WIDER: Functions or tasks have been added, whose calls so far have
+ *	recorded no entry.
+ */
+enum ksled_census_mark {
+	KSLED_CENSUS_START	= 0,
+	KSLED_CENSUS_END	= 1,
+	KSLED_CENSUS_WIDER	= 2,
+};
+
 /**
  * struct ksled_args - payload of %KSLED_EV_ENTRY
  * @regs: rdi, rsi, rdx, rcx, r8 and r9.
@@ -320,8 +359,9 @@ struct ksled_cursor {
 #define KSLED_RECORD_PANIC_DUMP	(1U << 4)	/* a panic prints the last events */
 #define KSLED_RECORD_FILTER	(1U << 5)	/* only tasks given to ADD_TASK */
 #define KSLED_RECORD_RDTSC	(1U << 6)	/* rdtsc: faster, but not ordered */
-#define KSLED_RECORD_PROFILE	(1U << 7)	/* no rings: sum calls. Goes with FILTER and NOT_SELF. */
+#define KSLED_RECORD_PROFILE	(1U << 7)	/* no rings: sum calls. See uapi.rst for the rest. */
 #define KSLED_RECORD_NOT_SELF	(1U << 8)	/* leave out the calls of this process */
+#define KSLED_RECORD_CENSUS	(1U << 9)	/* START finds the calls that are under way */
 
 #define KSLED_INFO_TSC_UNSTABLE	(1U << 0)	/* the kernel distrusts the TSC */
 
@@ -535,6 +575,9 @@ struct ksled_sled {
  * @counter_self: As @self_cycles, likewise.
  * @histogram: Element i has the calls of 2^i to 2^(i+1) - 1 cycles. The first
  *	also has those of none, and the last all that are longer.
+ * @earlier: Calls that were under way at START, with %KSLED_RECORD_CENSUS. They are
+ *	in no other count. @total_cycles and @self_cycles have their time since then,
+ *	and that of every open call up to the last census.
  */
 struct ksled_profile {
 	__u64 calls;
@@ -549,6 +592,7 @@ struct ksled_profile {
 	__u64 counter_total[KSLED_MAX_COUNTERS];
 	__u64 counter_self[KSLED_MAX_COUNTERS];
 	__u64 histogram[KSLED_PROFILE_BUCKETS];
+	__u64 earlier;
 };
 
 /**
@@ -857,6 +901,7 @@ struct ksled_wait {
 #define KSLED_IOC_ADD_COUNTER	_IOW(KSLED_IOC_TYPE, 0x52, struct ksled_counter)
 #define KSLED_IOC_WAIT		_IOW(KSLED_IOC_TYPE, 0x53, struct ksled_wait)
 #define KSLED_IOC_LEAVE_OUT	_IO(KSLED_IOC_TYPE, 0x54)
+#define KSLED_IOC_CENSUS	_IO(KSLED_IOC_TYPE, 0x55)
 #define KSLED_IOC_CUT		_IOWR(KSLED_IOC_TYPE, 0x56, struct ksled_cut)
 #define KSLED_IOC_RELEASE	_IOW(KSLED_IOC_TYPE, 0x57, struct ksled_release)
 

@@ -169,6 +169,7 @@ int ksled_rules_read(const char *path, int (*add)(void *ctx, const struct ksled_
 #define KSLED_OPT_TASKS		(1U << 5)	/* only chosen tasks are recorded */
 #define KSLED_OPT_RDTSC		(1U << 6)	/* a faster clock that is not ordered */
 #define KSLED_OPT_NOT_SELF	(1U << 8)	/* the recording process's calls are left out */
+#define KSLED_OPT_CENSUS	(1U << 9)	/* calls that began earlier are found */
 
 /**
  * struct ksled_trace_info - how a trace was made
@@ -240,6 +241,8 @@ enum ksled_event_type {
 	KSLED_EVENT_CUSTOM	= 25,
 	KSLED_EVENT_TYPED	= 26,
 	KSLED_EVENT_DONE	= 27,	/* a piece of work is over, and so are its calls */
+	KSLED_EVENT_OPEN	= 29,	/* a census has found the thread in a call */
+	KSLED_EVENT_CENSUS	= 30,	/* marks the start or the end of one */
 	KSLED_EVENT_CULPRIT	= 128,	/* a call that fires a trigger begins */
 	KSLED_EVENT_GAP		= 256,	/* this CPU's records are missing from here */
 	KSLED_EVENT_GAP_END	= 257,	/* to here; a last gap has no end */
@@ -320,7 +323,7 @@ struct ksled_msg {
  * @pid: The current thread, which for SWITCH is the one that leaves; or
  *	%KSLED_PID_UNKNOWN.
  * @thread: That thread. Never NULL if @type is HIDDEN or below, or a message.
- * @func: HIDDEN and below, UNPATCH, TRIGGER, CULPRIT, CUSTOM and TYPED: the
+ * @func: HIDDEN and below, UNPATCH, TRIGGER, CULPRIT, OPEN, CUSTOM and TYPED: the
  *	function. Otherwise NULL.
  * @target: LEAVE: the symbol that it jumps to, or "".
  * @id: The record's id. For SWITCH, the pid that runs next.
@@ -370,6 +373,7 @@ struct ksled_event {
  * @unmatched: Ways out of calls whose entry is not in the trace.
  * @partial: Calls that are %KSLED_CALL_PARTIAL.
  * @messages: Markers, and custom and typed events. Any pass counts them.
+ * @earlier: Calls that are %KSLED_CALL_EARLIER. They are not among @calls or its parts.
  */
 struct ksled_summary {
 	uint64_t first_tsc;
@@ -387,6 +391,7 @@ struct ksled_summary {
 	uint64_t unmatched;
 	uint64_t partial;
 	uint64_t messages;
+	uint64_t earlier;
 };
 
 /* A reader makes one pass over a trace, with all CPUs merged in time order. */
@@ -412,6 +417,9 @@ const struct ksled_summary *ksled_reader_summary(const struct ksled_reader *read
 #define KSLED_CALL_SELF_BOUND	(1U << 7)	/* a child is inferred, so @self is a bound */
 #define KSLED_CALL_TRIGGER	(1U << 8)	/* it fired a trigger, so no gap cuts it */
 #define KSLED_CALL_PARTIAL	(1U << 9)	/* it spans a gap: only its total is exact */
+/* Only with KSLED_PAIR_BOUNDS. The call has the time that is in the trace: a lower bound. */
+#define KSLED_CALL_EARLIER	(1U << 10)	/* it began before @start */
+#define KSLED_CALL_UNFINISHED	(1U << 11)	/* in place of OPEN: it went on after @end */
 /* Set by a callback, to have the call's @unique stay in that of the call around it. */
 #define KSLED_CALL_IGNORED	(1U << 23)
 /* These are free for the callbacks' use. */
@@ -514,6 +522,11 @@ struct ksled_pause {
  * same, and each thread's come in order. It is faster, and suits adding them up.
  */
 #define KSLED_PAIR_UNORDERED	(1U << 0)
+/*
+ * In a trace with KSLED_OPT_CENSUS, give a task's calls that began before the trace,
+ * or are open at its end, the time that is in it. Overwritten rings are read twice.
+ */
+#define KSLED_PAIR_BOUNDS	(1U << 1)
 
 /**
  * struct ksled_pair_ops - callbacks, in time order. Any may be NULL.

@@ -30,6 +30,8 @@ struct ksled_profiler;
  * @counter_self: As @self, likewise.
  * @histogram: Element i has the calls of 2^i to 2^(i+1) - 1 cycles. The first
  *	also has those of none, and the last all that are longer.
+ * @earlier: With %KSLED_OPT_CENSUS: calls that were under way at the start. They are in
+ *	no other count. @total and @self then have the time so far of all that are open.
  */
 struct ksled_sums {
 	const struct ksled_func *func;
@@ -45,6 +47,7 @@ struct ksled_sums {
 	uint64_t counter_total[KSLED_NR_COUNTERS];
 	uint64_t counter_self[KSLED_NR_COUNTERS];
 	uint64_t histogram[KSLED_NR_BUCKETS];
+	uint64_t earlier;
 };
 
 /**
@@ -52,7 +55,7 @@ struct ksled_sums {
  * @size: sizeof() this structure.
  * @filter: Which functions of each attached load to patch. NULL means all.
  *	It must outlive the profiler.
- * @options: KSLED_OPT_TASKS, KSLED_OPT_NOT_SELF, both or neither.
+ * @options: Any of KSLED_OPT_TASKS, KSLED_OPT_NOT_SELF and KSLED_OPT_CENSUS.
  * @reserved: Must be 0.
  */
 struct ksled_profiler_config {

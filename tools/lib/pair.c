@@ -6,70 +6,9 @@
  * Each task has a stack for task context, and one for softirqs, which can be
  * preempted on PREEMPT_RT. Each CPU has one for hardirqs and one for NMIs.
  */
-#include "deferred.h"
+#include "pair.h"
 
-/**
- * struct level - the stack of one kind of interrupt
- * @stack: Its calls.
- * @active: It has an open call or a running handler.
- * @nesting: The number of running handlers.
- * @floor: The height of @stack when the first of them started.
- * @since: When it became active, less the time that @stack had been off the CPU.
- * @last: The same for its latest event.
- */
-struct level {
-	struct stack stack;
-	bool active;
-	u32 nesting;
-	u32 floor;
-	u64 since;
-	u64 last;
-};
-
-enum task_state {
-	TASK_UNKNOWN,
-	TASK_RUNNING,	/* on @cpu, whose @running it is */
-	TASK_PAUSED,	/* it left @cpu */
-};
-
-struct task {
-	struct stack stack;
-	struct level softirq;
-	const struct ksled_thread *thread;
-	enum task_state state;
-	u32 cpu;
-	u32 reason;
-	u64 paused_at;
-	u64 gaps_ended;		/* the pairing's count when it paused */
-	struct task *next;	/* among all tasks */
-	struct task *next_busy;
-	bool busy;
-};
-
-struct cpu {
-	struct task *running;
-	const struct ksled_thread *undisturbed;	/* @running's, if it is in no interrupt */
-	u32 leaving_pid;	/* it can still run traced code after the switch */
-	struct level hardirq;
-	struct level nmi;
-};
-
-/* @busy lists every task that may have an open call, so that a gap need not visit the rest. */
-struct pairing {
-	struct matcher matcher;
-	struct cpu *cpus;
-	struct task *tasks;
-	struct task *busy;
-	u64 gaps_begun;
-	u64 gaps_ended;
-};
-
-static struct task *task_of(const struct ksled_thread *thread)
-{
-	return thread ? to_thread(thread)->task : NULL;
-}
-
-static struct task *task_get(struct pairing *p, const struct ksled_thread *thread)
+struct task *ksled__task_get(struct pairing *p, const struct ksled_thread *thread)
 {
 	struct task *task = task_of(thread);
 
@@ -88,7 +27,7 @@ static struct task *task_get(struct pairing *p, const struct ksled_thread *threa
 	return task;
 }
 
-static void task_set_busy(struct pairing *p, struct task *task)
+void ksled__task_set_busy(struct pairing *p, struct task *task)
 {
 	if (task->busy)
 		return;
@@ -158,6 +97,8 @@ static void task_cut(struct pairing *p, struct task *task, const struct ksled_ev
 {
 	level_drop(p, &task->softirq, event, how);
 	ksled__stack_unwind(&p->matcher, &task->stack, 0, event, how);
+	if (!task->stack.top)
+		task->window = (struct window_of_task){ .since = event->tsc };
 }
 
 static void task_forget_place(struct pairing *p, struct task *task)
@@ -182,8 +123,10 @@ static void task_skewed(struct pairing *p, struct task *task, const struct ksled
 	task_cut(p, task, event, KSLED_CALL_CUT);
 }
 
-static void task_run(struct pairing *p, struct task *task, u32 cpu)
+void ksled__task_run(struct pairing *p, struct task *task, const struct ksled_event *event)
 {
+	u32 cpu = event->cpu;
+
 	if (p->cpus[cpu].running)
 		task_forget_place(p, p->cpus[cpu].running);
 	if (!task)
@@ -197,7 +140,8 @@ static void task_run(struct pairing *p, struct task *task, u32 cpu)
 	task->state = TASK_RUNNING;
 	task->cpu = cpu;
 	p->cpus[cpu].running = task;
-	task_set_busy(p, task);
+	ksled__earlier_meet(p, task, event);
+	ksled__task_set_busy(p, task);
 }
 
 /* The task acts on a CPU where no switch has put it. */
@@ -206,9 +150,9 @@ static void task_appear(struct pairing *p, struct task *task, const struct ksled
 	if (task->state == TASK_PAUSED &&
 	    (task->reason == KSLED_PAUSE_DEAD || p->gaps_begun > task->gaps_ended))
 		task_cut(p, task, event, KSLED_CALL_CUT);
-	else if (task->state != TASK_UNKNOWN)
+	else if (task->state != TASK_UNKNOWN && task->state != TASK_PRESUMED)
 		task_skewed(p, task, event);
-	task_run(p, task, event->cpu);
+	ksled__task_run(p, task, event);
 }
 
 static struct ksled_pause task_pause(const struct task *task)
@@ -255,7 +199,7 @@ static void switch_in(struct pairing *p, struct task *task, const struct ksled_e
 
 	if (task->state == TASK_RUNNING)
 		task_skewed(p, task, event);
-	if (task->state != TASK_PAUSED)
+	if (task->state != TASK_PAUSED && task->state != TASK_PRESUMED)
 		return;
 	if (task->reason == KSLED_PAUSE_DEAD || task_missed_gap(p, task)) {
 		task_cut(p, task, event, KSLED_CALL_CUT);
@@ -279,7 +223,7 @@ static void on_switch(struct pairing *p, const struct ksled_event *event)
 		switch_out(p, prev, event);
 	if (next)
 		switch_in(p, next, event);
-	task_run(p, next, event->cpu);
+	ksled__task_run(p, next, event);
 	p->cpus[event->cpu].leaving_pid = event->pid;
 }
 
@@ -295,7 +239,7 @@ static void on_gap(struct pairing *p, const struct ksled_event *event)
 	p->gaps_begun++;
 	level_drop(p, &cpu->nmi, event, KSLED_CALL_CUT);
 	level_drop(p, &cpu->hardirq, event, KSLED_CALL_CUT);
-	task_run(p, NULL, event->cpu);
+	ksled__task_run(p, NULL, event);
 	cpu->leaving_pid = KSLED_PID_UNKNOWN;
 
 	while ((task = *link)) {
@@ -353,7 +297,7 @@ static void on_handler(struct pairing *p, const struct ksled_event *event)
 /* The task whose stacks take a function event in task or softirq context. */
 static struct task *task_for(struct pairing *p, const struct ksled_event *event)
 {
-	struct task *task = task_get(p, event->thread);
+	struct task *task = ksled__task_get(p, event->thread);
 	struct cpu *cpu = &p->cpus[event->cpu];
 
 	if (!task || task == cpu->running)
@@ -364,7 +308,7 @@ static struct task *task_for(struct pairing *p, const struct ksled_event *event)
 		/* It is on its way out, so its pause has not begun. */
 		task->cpu = event->cpu;
 		task->paused_at = event->tsc;
-		task_set_busy(p, task);
+		ksled__task_set_busy(p, task);
 	} else {
 		task_appear(p, task, event);
 	}
@@ -413,6 +357,7 @@ static void on_done(struct pairing *p, const struct ksled_event *event)
 
 	level = level_of(p, task, event);
 	if (!level) {
+		task->window.returned = true;
 		ksled__stack_unwind(&p->matcher, &task->stack, 0, event,
 				    event->id == KSLED_WORK_OTHER ? KSLED_CALL_CUT : KSLED_CALL_INFERRED);
 	} else if (level->active) {
@@ -440,6 +385,7 @@ static void on_other(struct pairing *p, const struct ksled_event *event)
 		return;
 	case KSLED_EVENT_GAP_END:
 		p->gaps_ended++;
+		p->earlier.whole_since = event->tsc;
 		break;
 	case KSLED_EVENT_SWITCH:
 		on_switch(p, event);
@@ -450,6 +396,12 @@ static void on_other(struct pairing *p, const struct ksled_event *event)
 		break;
 	case KSLED_EVENT_DONE:
 		on_done(p, event);
+		break;
+	case KSLED_EVENT_OPEN:
+		ksled__earlier_on_open(p, event);
+		break;
+	case KSLED_EVENT_CENSUS:
+		ksled__earlier_on_mark(p, event);
 		break;
 	case KSLED_EVENT_UNPATCH:
 		p->matcher.unpatched[to_func(event->func)->index] = event->tsc + 1;
@@ -501,7 +453,8 @@ static bool runs_elsewhere(const struct ksled_thread *thread, u32 cpu)
 
 static bool concerns_other_cpus(const struct ksled_event *event)
 {
-	return event->type == KSLED_EVENT_UNPATCH || runs_elsewhere(event->thread, event->cpu) ||
+	return event->type == KSLED_EVENT_UNPATCH || event->type == KSLED_EVENT_CENSUS ||
+	       runs_elsewhere(event->thread, event->cpu) ||
 	       (event->type == KSLED_EVENT_SWITCH && runs_elsewhere(event->next, event->cpu));
 }
 
@@ -531,28 +484,29 @@ static void on_event_unordered(struct pairing *p, struct ksled_reader *reader,
 		ksled__reader_defer(reader, cpu->undisturbed);
 }
 
-static void end_open_calls(struct pairing *p, u32 nr_cpus)
+static void end_open_calls(struct pairing *p, struct ksled_reader *reader)
 {
 	struct ksled_event end = { .tsc = p->matcher.summary->last_tsc };
 
-	for (u32 cpu = 0; cpu < nr_cpus; cpu++) {
+	for (u32 cpu = 0; cpu < p->nr_cpus; cpu++) {
 		level_drop(p, &p->cpus[cpu].nmi, &end, KSLED_CALL_OPEN);
 		level_drop(p, &p->cpus[cpu].hardirq, &end, KSLED_CALL_OPEN);
 	}
-	for (struct task *task = p->tasks; task; task = task->next)
+	for (struct task *task = p->tasks; task; task = task->next) {
+		if (p->earlier.wanted)
+			ksled__earlier_finish(p, reader, task);
 		task_cut(p, task, &end, KSLED_CALL_OPEN);
+	}
 }
 
-static int run(struct pairing *p, struct ksled_reader *reader)
+int ksled__pairing_run(struct pairing *p, struct ksled_reader *reader)
 {
-	u32 nr_cpus = reader->trace->info.nr_cpus;
 	const struct ksled_event *event;
 	int ret;
 
-	for (u32 cpu = 0; cpu < nr_cpus; cpu++)
-		p->cpus[cpu].leaving_pid = KSLED_PID_UNKNOWN;
-
 	while ((ret = reader_next(reader, &event)) > 0) {
+		if (unlikely(event->tsc >= p->earlier.due))
+			ksled__earlier_begin(p, reader, event);
 		if (reader->defers)
 			on_event_unordered(p, reader, event);
 		else
@@ -562,44 +516,63 @@ static int run(struct pairing *p, struct ksled_reader *reader)
 	}
 	if (ret)
 		return ret;
-	end_open_calls(p, nr_cpus);
+	end_open_calls(p, reader);
 	return p->matcher.ret;
 }
 
-static int pair_all(struct ksled_reader *reader, const struct ksled_pair_ops *ops, void *ctx)
+int ksled__pairing_init(struct pairing *p, struct ksled_reader *reader,
+			const struct ksled_pair_ops *ops, void *ctx)
 {
-	struct pairing p = {
+	*p = (struct pairing) {
 		.matcher = {
 			.ops = ops,
 			.ctx = ctx,
 			.summary = &reader->summary,
 			.unpatched = calloc(reader->trace->nr_funcs + 1, sizeof(u64)),
 		},
-		.cpus = calloc(reader->trace->info.nr_cpus, sizeof(*p.cpus)),
+		.cpus = calloc(reader->nr_streams, sizeof(*p->cpus)),
+		.nr_cpus = reader->nr_streams,
+		.earlier.due = NEVER_DUE,
 	};
-	int ret = p.cpus && p.matcher.unpatched ? run(&p, reader) : fail_nomem();
+	if (!p->cpus || !p->matcher.unpatched)
+		return fail_nomem();
+	for (u32 cpu = 0; cpu < p->nr_cpus; cpu++)
+		p->cpus[cpu].leaving_pid = KSLED_PID_UNKNOWN;
+	return 0;
+}
 
-	while (p.tasks) {
-		struct task *task = p.tasks;
+void ksled__pairing_uninit(struct pairing *p)
+{
+	while (p->tasks) {
+		struct task *task = p->tasks;
 
-		p.tasks = task->next;
+		p->tasks = task->next;
 		to_thread(task->thread)->task = NULL;
 		free(task);
 	}
-	ksled__matcher_uninit(&p.matcher);
-	free(p.cpus);
-	return ret;
+	ksled__matcher_uninit(&p->matcher);
+	free(p->earlier.list);
+	free(p->cpus);
 }
 
 int ksled_reader_pair(struct ksled_reader *reader, const struct ksled_pair_ops *ops, void *ctx)
 {
 	struct ksled_pair_ops known;
-	int err = import_struct(&known, ops);
+	struct pairing p;
+	int ret = import_struct(&known, ops);
 
-	if (err)
-		return err;
-	if (known.flags & ~(u64)KSLED_PAIR_UNORDERED)
+	if (ret)
+		return ret;
+	if (known.flags & ~(u64)(KSLED_PAIR_UNORDERED | KSLED_PAIR_BOUNDS))
 		return fail(EINVAL, "this libksled does not know the pairing flags %#lx", known.flags);
 	reader->defers = known.flags & KSLED_PAIR_UNORDERED && !reader->summary.events;
-	return pair_all(reader, &known, ctx);
+
+	ret = ksled__pairing_init(&p, reader, &known, ctx);
+	p.earlier.wanted = known.flags & KSLED_PAIR_BOUNDS && !reader->summary.events &&
+			   reader->trace->info.options & KSLED_OPT_CENSUS;
+	if (!ret && p.earlier.wanted)
+		ret = ksled__earlier_find(&p, reader->trace);
+	ret = ret ?: ksled__pairing_run(&p, reader);
+	ksled__pairing_uninit(&p);
+	return ret;
 }

@@ -7,6 +7,8 @@
 ASSERT_SAME(KSLED_NR_COUNTERS, KSLED_MAX_COUNTERS);
 ASSERT_SAME(KSLED_NR_BUCKETS, KSLED_PROFILE_BUCKETS);
 
+#define OPTIONS		(KSLED_OPT_TASKS | KSLED_OPT_NOT_SELF | KSLED_OPT_CENSUS)
+
 /* A load that has been patched, and for each of its functions the sums that it adds to, or NULL. */
 struct source {
 	const struct ksled_mod *mod;
@@ -42,9 +44,8 @@ int ksled_profiler_new(struct ksled_device *device, const struct ksled_profiler_
 	err = import_struct(&profiler->config, config);
 	request.flags = KSLED_RECORD_PROFILE | profiler->config.options;
 
-	if (!err && (profiler->config.options & ~(KSLED_OPT_TASKS | KSLED_OPT_NOT_SELF) ||
-		     profiler->config.reserved))
-		err = fail(EINVAL, "a profile takes no option but KSLED_OPT_TASKS and _NOT_SELF");
+	if (!err && (profiler->config.options & ~OPTIONS || profiler->config.reserved))
+		err = fail(EINVAL, "a profile takes no option but KSLED_OPT_TASKS, _NOT_SELF and _CENSUS");
 	err = err ?: ksled__device_configure(device, &request);
 	if (err) {
 		free(profiler);
@@ -175,6 +176,7 @@ int ksled_profiler_stop(struct ksled_profiler *profiler)
 static void sums_add(struct ksled_sums *to, const struct ksled_profile *from)
 {
 	to->calls += from->calls;
+	to->earlier += from->earlier;
 	to->left += from->left;
 	to->inferred += from->inferred;
 	to->inferred_children += from->inferred_children;
@@ -202,7 +204,7 @@ static int read_source(struct ksled_profiler *profiler, const struct source *sou
 	err = ksled__device_table(profiler->session.device, source->mod, KSLED_TABLE_PROFILE, table,
 				  sizeof(*table), count);
 	for (u32 i = 0; !err && i < count; i++) {
-		if (source->sums[i] && table[i].calls)
+		if (source->sums[i] && (table[i].calls || table[i].earlier))
 			sums_add(source->sums[i], &table[i]);
 	}
 	free(table);
@@ -213,6 +215,7 @@ int ksled_profiler_read(struct ksled_profiler *profiler)
 {
 	int err = ksled__session_missed_loads(&profiler->session, &profiler->info.missed_loads);
 
+	err = err ?: ksled__session_census(&profiler->session, profiler->config.options);
 	if (err)
 		return err;
 	for (size_t i = 0; i < profiler->info.functions; i++)

@@ -6,6 +6,8 @@ ASSERT_SAME(KSLED_EVENT_MARK, KSLED_EV_MARK);
 ASSERT_SAME(KSLED_EVENT_CUSTOM, KSLED_EV_CUSTOM);
 ASSERT_SAME(KSLED_EVENT_TYPED, KSLED_EV_TYPED);
 ASSERT_SAME(KSLED_EVENT_DONE, KSLED_EV_DONE);
+ASSERT_SAME(KSLED_EVENT_OPEN, KSLED_EV_OPEN);
+ASSERT_SAME(KSLED_EVENT_CENSUS, KSLED_EV_CENSUS);
 ASSERT_SAME(KSLED_WORK_SYSCALL, KSLED_DONE_SYSCALL);
 ASSERT_SAME(KSLED_WORK_ITEM, KSLED_DONE_WORK);
 ASSERT_SAME(KSLED_WORK_OTHER, KSLED_DONE_USER);
@@ -160,6 +162,26 @@ static int take_done(struct ksled_reader *reader, struct stream *stream)
 	return 1;
 }
 
+/* Its task is the one that a census has found, and need not be on any CPU. */
+static int take_open(struct ksled_reader *reader, struct stream *stream)
+{
+	struct ksled_open open;
+	struct thread *thread;
+	int err;
+
+	if (stream->payload_bytes < sizeof(open))
+		return fail_damaged(&reader->file, "the record of an open call is incomplete");
+	memcpy(&open, stream->values, sizeof(open));
+	err = ksled__thread_update(&reader->threads, open.pid, stream->cpu, &open.task, &thread);
+	reader->summary.threads = reader->threads.count;
+	if (err)
+		return err;
+	reader->event.thread = &thread->pub;
+	reader->event.pid = thread->pub.pid;
+	reader->event.context = KSLED_CTX_TASK;
+	return name_function(reader);
+}
+
 /* These belong to a call, and so to the task of the function events. */
 static int take_firing(struct ksled_reader *reader, struct stream *stream)
 {
@@ -208,6 +230,8 @@ static int take_other(struct ksled_reader *reader, struct stream *stream)
 		return take_task(reader, stream);
 	case KSLED_EV_SWITCH:
 		return take_switch(reader, stream);
+	case KSLED_EV_OPEN:
+		return take_open(reader, stream);
 	case KSLED_EV_DONE:
 		return take_done(reader, stream);
 	case KSLED_EV_TRIGGER:

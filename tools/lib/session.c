@@ -84,6 +84,13 @@ int ksled__session_add_task(struct session *session, pid_t pid, bool children)
 	return 0;
 }
 
+int ksled__session_census(struct session *session, u32 options)
+{
+	if (options & KSLED_OPT_CENSUS && ioctl(session->device->fd, KSLED_IOC_CENSUS, 0))
+		return fail_errno("cannot find the calls that are under way");
+	return 0;
+}
+
 int ksled__session_missed_loads(struct session *session, u64 *count)
 {
 	struct ksled_info info = {};

@@ -52,6 +52,8 @@ enum { POLL_DEVICE, POLL_CALLER, POLL_OWN };
 int ksled__session_poll(struct session *session, struct pollfd *fds, size_t count, int timeout_ms);
 int ksled__session_add_task(struct session *session, pid_t pid, bool children);
 /* Count the awaited loads that could not be attached. */
+/* Have the kernel look at the calls that are under way, if @options ask for that. */
+int ksled__session_census(struct session *session, u32 options);
 int ksled__session_missed_loads(struct session *session, u64 *count);
 
 #endif /* KSLED_LIB_SESSION_H */

@@ -73,12 +73,16 @@ static bool copy_fits(const struct ksled_recording *rec)
 static int cut_init(struct cut *cut, struct ksled_recording *rec, bool running)
 {
 	struct flight *flight = &cut->flight;
+	int err;
 
 	*cut = (struct cut){ .running = running, .copied = running && copy_fits(rec) };
 	if (!(rec->config.options & KSLED_OPT_OVERWRITE))
 		return fail(EINVAL, "only overwriting rings have snapshots");
 	if (!rec->session.device)
 		return fail(EINVAL, "the recording has stopped");
+	err = ksled__session_census(&rec->session, rec->config.options);
+	if (err)
+		return err;
 	flight->options = rec->config.options;
 	flight->windows = calloc(rec->rings.nr_cpus, sizeof(*flight->windows));
 	flight->firings = calloc(KSLED_MAX_FIRINGS, sizeof(*flight->firings));

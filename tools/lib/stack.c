@@ -13,7 +13,8 @@
 /* Twice what fits on a kernel stack. Only a loop of tail calls gets here. */
 #define MAX_HEIGHT	4096
 
-#define ENDINGS		(KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED)
+#define ENDINGS		(KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED | \
+			 KSLED_CALL_UNFINISHED)
 
 /* A Bloom filter: each member sets one bit in each word. */
 struct func_set {
@@ -179,7 +180,7 @@ static void count_ending(struct ksled_summary *summary, u32 how)
 	summary->left += !!(how & KSLED_CALL_LEFT);
 	summary->inferred += !!(how & KSLED_CALL_INFERRED);
 	summary->cut += !!(how & KSLED_CALL_CUT);
-	summary->open += !!(how & KSLED_CALL_OPEN);
+	summary->open += !!(how & (KSLED_CALL_OPEN | KSLED_CALL_UNFINISHED));
 }
 
 /* A call that is known to be open outlives a cut, and so do its callers. */
@@ -209,6 +210,8 @@ static inline u32 jumper_ending(const struct frame *frame, u32 how)
 {
 	if (likely(frame->jumped || !to_func(frame->call.func)->unseen) || how & KSLED_CALL_UNTIMED)
 		return how;
+	if (how & KSLED_CALL_UNFINISHED)
+		return KSLED_CALL_OPEN;
 	return how & KSLED_CALL_LEFT ? KSLED_CALL_CUT : KSLED_CALL_INFERRED;
 }
 
@@ -226,6 +229,9 @@ static __always_inline void end_chain(struct matcher *matcher, struct stack *sta
 		if (unlikely(call->start < matcher->last_unpatched) &&
 		    call->start < matcher->unpatched[to_func(call->func)->index])
 			how = KSLED_CALL_CUT;
+		/* One end would make its time a lower bound, and the other an upper one. */
+		if (unlikely(how & KSLED_CALL_INFERRED) && call->flags & KSLED_CALL_EARLIER)
+			how = KSLED_CALL_CUT;
 
 		call->flags |= how;
 		call->end = event->tsc;
@@ -239,7 +245,7 @@ static __always_inline void end_chain(struct matcher *matcher, struct stack *sta
 		else
 			account_timed(stack, frame);
 		if (likely(!frame->hidden)) {
-			if (unlikely(how & ENDINGS))
+			if (unlikely(how & ENDINGS) && !(call->flags & KSLED_CALL_EARLIER))
 				count_ending(matcher->summary, how);
 			matcher_call(matcher, end, call);
 		}
@@ -350,8 +356,18 @@ static __always_inline void push(struct matcher *matcher, struct stack *stack,
 	if (unlikely(event->nr_values >= KSLED_NR_ARGS))
 		call->args = memcpy(frame->args, event->values, sizeof(frame->args));
 	find_recursion(frame, event->id);
-	matcher->summary->calls++;
+	if (unlikely(flags & KSLED_CALL_EARLIER))
+		matcher->summary->earlier++;
+	else
+		matcher->summary->calls++;
 	matcher_call(matcher, begin, call);
+}
+
+static bool has_free_frame(struct matcher *matcher)
+{
+	if (unlikely(!matcher->free))
+		matcher->ret = matcher->ret ?: add_slab(matcher);
+	return matcher->free;
 }
 
 static __noinline void enter(struct matcher *matcher, struct stack *stack,
@@ -370,12 +386,45 @@ static __noinline void enter(struct matcher *matcher, struct stack *stack,
 			end_below(matcher, stack, event, 0);
 	}
 
-	if (unlikely(!matcher->free)) {
-		matcher->ret = matcher->ret ?: add_slab(matcher);
-		if (!matcher->free)
-			return;
+	if (has_free_frame(matcher))
+		push(matcher, stack, event, flags);
+}
+
+void ksled__stack_begin_earlier(struct matcher *matcher, struct stack *stack,
+				const struct ksled_event *event)
+{
+	const struct frame *top = stack->top;
+
+	if (top && (!(top->call.flags & KSLED_CALL_EARLIER) || top->call.start != event->tsc ||
+		    stack->height >= MAX_HEIGHT))
+		return;
+	if (has_free_frame(matcher))
+		push(matcher, stack, event, KSLED_CALL_EARLIER);
+}
+
+/* A call that can leave unseen may be over, unless a call inside it is sure not to be. */
+void ksled__stack_end_unfinished(struct matcher *matcher, struct stack *stack,
+				 const struct ksled_event *event)
+{
+	bool sure = false;
+
+	/* A clock that has stepped back can leave calls that seem to begin later. */
+	while (stack->top && stack->top->call.start <= event->tsc) {
+		sure |= !to_func(stack->top->call.func)->unseen;
+		ksled__stack_unwind(matcher, stack, stack->height - 1, event,
+				    sure ? KSLED_CALL_UNFINISHED : KSLED_CALL_OPEN);
 	}
-	push(matcher, stack, event, flags);
+}
+
+bool ksled__stack_is_inside(const struct stack *stack, const struct ksled_event *event)
+{
+	const struct frame *bottom = stack->top;
+
+	while (bottom && bottom->up)
+		bottom = bottom->up;
+	/* Frame pointers put a function that has no frame yet where its caller is. */
+	return !bottom || ((s16)(event->sp - bottom->sp) > 0 &&
+			   (bottom != stack->top || bottom->call.func != event->func));
 }
 
 /* Bring the call that @event leaves to the top. Returns false if it is not open. */
@@ -396,6 +445,8 @@ static inline bool find_call(struct matcher *matcher, struct stack *stack,
 
 	end_below(matcher, stack, event, 0);
 	matcher->summary->unmatched++;
+	if (matcher->stray && !stack->top)
+		matcher->stray(matcher, event);
 	return false;
 }
 

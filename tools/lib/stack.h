@@ -28,6 +28,8 @@ struct matcher {
 	struct ksled_summary *summary;
 	u64 *unpatched;		/* by func->index: 1 + the time of its last UNPATCH */
 	u64 last_unpatched;	/* the greatest of those */
+	/* If it is set, it gets each way out whose call is not open, while no other is. */
+	void (*stray)(struct matcher *matcher, const struct ksled_event *event);
 	struct frame *free;
 	struct slab *slabs;
 	size_t nr_frames;
@@ -49,6 +51,14 @@ void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
 /* End all but the lowest @height calls at @event, as INFERRED, CUT or OPEN. */
 void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 height,
 			 const struct ksled_event *event, u32 how);
+/* Begin a call that began before @event, unless one is open whose entry was seen. */
+void ksled__stack_begin_earlier(struct matcher *matcher, struct stack *stack,
+				const struct ksled_event *event);
+/* End all calls at @event, with a time for those that are sure to be open until then. */
+void ksled__stack_end_unfinished(struct matcher *matcher, struct stack *stack,
+				 const struct ksled_event *event);
+/* Whether every open call lies inside the one that @event names. */
+bool ksled__stack_is_inside(const struct stack *stack, const struct ksled_event *event);
 /* The number of calls that began before @tsc. */
 u32 ksled__stack_height_before(const struct stack *stack, u64 tsc);
 /* The innermost call that is not hidden, or NULL. */

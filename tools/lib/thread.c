@@ -45,8 +45,8 @@ static int rehash(struct threads *threads)
 	return 0;
 }
 
-static int add(struct threads *threads, u32 pid, u32 cpu, const struct ksled_task *task,
-	       struct thread **result)
+/* @model has the members that tell a thread from others. */
+static int add(struct threads *threads, const struct thread *model, struct thread **result)
 {
 	struct thread *thread, **slot;
 
@@ -55,19 +55,17 @@ static int add(struct threads *threads, u32 pid, u32 cpu, const struct ksled_tas
 	if ((!threads->slots || 2 * threads->nr_used >= threads->nr_slots) && rehash(threads))
 		return -ENOMEM;
 
-	thread = calloc(1, sizeof(*thread));
+	thread = malloc(sizeof(*thread));
 	if (!thread)
 		return fail_nomem();
-	thread->key = thread_key(pid, cpu);
-	thread->serial = task->serial;
-	/* These are taken once, since a thread loses its local ids when it is reaped. */
-	thread->pub.pid = task->local_pid ?: pid;
-	thread->pub.tgid = task->local_tgid ?: task->tgid;
-	thread->pub.index = threads->count++;
-
-	slot = probe(threads, thread->key);
+	slot = probe(threads, model->key);
 	threads->nr_used += !*slot;
-	thread->earlier = *slot;
+	*thread = (struct thread) {
+		.pub = { threads->count++, model->pub.pid, model->pub.tgid },
+		.key = model->key,
+		.serial = model->serial,
+		.earlier = *slot,
+	};
 	*slot = thread;
 	*result = thread;
 	return 0;
@@ -78,11 +76,11 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(((const struct ksled_name *)a)->comm, ((const struct ksled_name *)b)->comm);
 }
 
-static int set_name(struct threads *threads, struct thread *thread, const struct ksled_task *task)
+/* The thread's comm has been set. */
+static int set_name(struct threads *threads, struct thread *thread)
 {
 	struct ksled_name key = { threads->nr_names, thread->pub.comm }, *name, **found;
 
-	ksled__escape(thread->pub.comm, task->comm, sizeof(task->comm) - 1);
 	found = tfind(&key, &thread->names, compare_names);
 	if (!found) {
 		name = malloc(sizeof(*name) + strlen(key.comm) + 1);
@@ -105,14 +103,36 @@ int ksled__thread_update(struct threads *threads, u32 pid, u32 cpu, const struct
 			 struct thread **result)
 {
 	struct thread *thread = ksled__thread_find(threads, pid, cpu);
-	int err = 0;
 
-	if (!thread || thread->serial != task->serial)
-		err = add(threads, pid, cpu, task, &thread);
+	if (!thread || thread->serial != task->serial) {
+		/* The ids are taken once, since a thread loses its local ones when it is reaped. */
+		struct thread model = {
+			.pub = { .pid = task->local_pid ?: pid, .tgid = task->local_tgid ?: task->tgid },
+			.key = thread_key(pid, cpu),
+			.serial = task->serial,
+		};
+		int err = add(threads, &model, &thread);
+
+		if (err)
+			return err;
+	}
+	*result = thread;
+	ksled__escape(thread->pub.comm, task->comm, sizeof(task->comm) - 1);
+	return set_name(threads, thread);
+}
+
+int ksled__thread_adopt(struct threads *threads, const struct thread *other, struct thread **result)
+{
+	int err;
+
+	*result = threads->slots ? *probe(threads, other->key) : NULL;
+	if (*result && (*result)->serial == other->serial)
+		return 0;
+	err = add(threads, other, result);
 	if (err)
 		return err;
-	*result = thread;
-	return set_name(threads, thread, task);
+	memcpy((*result)->pub.comm, other->pub.comm, sizeof(other->pub.comm));
+	return set_name(threads, *result);
 }
 
 void ksled__threads_uninit(struct threads *threads)

@@ -33,6 +33,8 @@ static inline struct thread *to_thread(const struct ksled_thread *thread)
 struct thread *ksled__thread_find(const struct threads *threads, u32 pid, u32 cpu);
 int ksled__thread_update(struct threads *threads, u32 pid, u32 cpu, const struct ksled_task *task,
 			 struct thread **thread);
+/* The thread that another reader knows as @other, even if this one has not met it yet. */
+int ksled__thread_adopt(struct threads *threads, const struct thread *other, struct thread **thread);
 void ksled__threads_uninit(struct threads *threads);
 
 #endif /* KSLED_LIB_THREAD_H */

@@ -29,6 +29,8 @@ typedef __u64 u64;
 #define noinline			__attribute__((noinline))
 #undef static_assert
 #define static_assert(truth)		_Static_assert(truth, #truth)
+#define unlikely(truth)			__builtin_expect(!!(truth), 0)
+#define test_bit(nr, words)		((words)[(nr) / 64] >> (nr) % 64 & 1)
 #define lockdep_assert_held(...)	do { } while (0)
 
 #define SZ_64K				0x10000UL
@@ -76,6 +78,7 @@ typedef __u64 u64;
 #define in_nmi()			(per_cpu(preempt_count, this_cpu) & 0xf00000)
 #define in_hardirq()			(per_cpu(preempt_count, this_cpu) & 0x0f0000)
 #define in_serving_softirq()		(per_cpu(preempt_count, this_cpu) & 0x000100)
+#define in_task()			(!in_nmi() && !in_hardirq() && !in_serving_softirq())
 
 struct cpumask;
 struct file;

@@ -9,9 +9,12 @@
 #include <asm/prctl.h>
 
 #include "machine.h"
+#include "module/done.h"
+#include "module/filter.h"
 #include "module/hit.h"
 #include "module/ring.h"
 #include "module/shadow.h"
+#include "module/task.h"
 #include "module/wake.h"
 
 /* Set while there is no need to reschedule. */
@@ -20,6 +23,7 @@
 struct ksled_cursor machine_cursors[MACHINE_CPUS] ____cacheline_aligned;
 unsigned long per_cpu_offset[MACHINE_CPUS];
 DEFINE_PER_CPU(u32, preempt_count) = PREEMPT_NEED_RESCHED;
+pid_t ksled_filter_own_tgid = -1;
 __thread int this_cpu;
 __thread struct task_struct *current;
 
@@ -142,6 +146,22 @@ void ksled_wake_drainer(void)
 void ksled_wake_stopped(void)
 {
 	sem_post(&bell);
+}
+
+void ksled_task_describe(struct task_struct *task, struct ksled_task *out)
+{
+	*out = (struct ksled_task){ .tgid = task->tgid, .serial = 1 };
+	memcpy(out->comm, task->comm, sizeof(out->comm));
+}
+
+/* These tasks make no system calls that would end their work, and none is left out. */
+void ksled_done_note_task(const struct task_struct *task)
+{
+}
+
+bool ksled_filter_is_own_thread(struct task_struct *task)
+{
+	return false;
 }
 
 /* Where the recorder goes at the end of a block. The module's has more to decide. */

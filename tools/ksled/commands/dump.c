@@ -48,6 +48,9 @@ static const char *event_name(const struct ksled_event *event)
 		[KSLED_EVENT_IRQ_EXIT] = "irq_exit",
 		[KSLED_EVENT_UNPATCH] = "unpatch",
 		[KSLED_EVENT_TRIGGER] = "trigger",
+		[KSLED_EVENT_DONE] = "done",
+		[KSLED_EVENT_OPEN] = "open",
+		[KSLED_EVENT_CENSUS] = "census",
 		[KSLED_EVENT_CULPRIT] = "culprit",
 		[KSLED_EVENT_GAP] = "gap",
 		[KSLED_EVENT_GAP_END] = "gap_end",
@@ -78,7 +81,7 @@ static bool is_wanted(struct dump *dump, const struct ksled_event *event)
 {
 	if (ksled_is_message(event->type))
 		return true;
-	if (event->func)
+	if (event->func && event->type != KSLED_EVENT_OPEN)
 		return !is_hidden(dump, event);
 	return dump->all || event->type == KSLED_EVENT_GAP;
 }
@@ -86,6 +89,10 @@ static bool is_wanted(struct dump *dump, const struct ksled_event *event)
 static struct label describe(const struct view *view, const struct ksled_event *event)
 {
 	static const char * const reasons[] = { "sleeps", "preempted", "exits" };
+	static const char * const works[] = {
+		[KSLED_WORK_SYSCALL] = "system call", [KSLED_WORK_ITEM] = "work item",
+		[KSLED_WORK_OTHER] = "has been in user space", [KSLED_WORK_IRQ] = "interrupt",
+	};
 	const uint64_t *v = event->values;
 	struct label text;
 
@@ -101,6 +108,8 @@ static struct label describe(const struct view *view, const struct ksled_event *
 		snprintf(text.s, sizeof(text.s), "%s", event->target);
 	else if (event->type == KSLED_EVENT_SWITCH)
 		snprintf(text.s, sizeof(text.s), "%s; next is %u", reasons[event->reason], event->id);
+	else if (event->type == KSLED_EVENT_DONE && event->id && event->id < ARRAY_SIZE(works))
+		snprintf(text.s, sizeof(text.s), "%s", works[event->id]);
 	else if (event->type == KSLED_EVENT_GAP && v[0])
 		snprintf(text.s, sizeof(text.s), "%lu lost", v[0]);
 	else if (event->type == KSLED_EVENT_TRIGGER && event->nr_values > 2 && v[0] <= event->tsc)
@@ -160,7 +169,7 @@ static int run(int argc, char **argv)
 	struct dump dump = {};
 	const struct opt opts[] = {
 		VIEW_OPTIONS(&dump.view),
-		{ 'a', "all", NULL, "also context switches and interrupts", opt_flag, &dump.all },
+		{ 'a', "all", NULL, "also context switches, interrupts and other records", opt_flag, &dump.all },
 		{}
 	};
 

@@ -164,6 +164,10 @@ static void print_facts(const struct view *view)
 		{ "partial", "  partly in a gap", sum->partial, FACT_COUNT },
 		{ "unmatched", "Exits with no entry", sum->unmatched, FACT_COUNT },
 		{ "messages", "Markers, XRay events", sum->messages, FACT_COUNT },
+		{ "earlier", "Calls begun earlier", sum->earlier, FACT_COUNT,
+		  .unknown = !(info->options & KSLED_OPT_CENSUS) },
+		{ "self_left_out", "ksled's calls left out", !!(info->options & KSLED_OPT_NOT_SELF),
+		  FACT_BOOL },
 		{}
 	};
 
@@ -177,7 +181,7 @@ static void print_facts(const struct view *view)
 
 static int run(int argc, char **argv)
 {
-	static const struct ksled_pair_ops count_only;
+	static const struct ksled_pair_ops count_only = { .flags = KSLED_PAIR_BOUNDS };
 	struct view view = {};
 	const struct opt opts[] = { VIEW_OPTIONS(&view), {} };
 

@@ -262,7 +262,8 @@ static void create_recording(struct record *r, const char *command)
 		.path = r->output.path,
 		.command = command,
 		.filter = r->subject.filter,
-		.options = KSLED_OPT_IRQS | (r->retval ? KSLED_OPT_RETVAL : 0) |
+		.options = KSLED_OPT_IRQS | KSLED_OPT_NOT_SELF | KSLED_OPT_CENSUS |
+			   (r->retval ? KSLED_OPT_RETVAL : 0) |
 			   (r->args ? KSLED_OPT_ARGS : 0) | (r->flight ? KSLED_OPT_OVERWRITE : 0) |
 			   (r->panic_dump ? KSLED_OPT_PANIC_DUMP : 0) |
 			   (r->rdtsc ? KSLED_OPT_RDTSC : 0) |

@@ -92,6 +92,7 @@ static void print_rows(const struct report *report)
 		columns_add(&columns, *c);
 	stats_add_columns(&columns, report->sort);
 	columns_add(&columns, (struct column){ "id" });
+	stats_add_last_columns(&columns);
 
 	table = table_new(view->format, columns.list);
 	for (size_t i = 0; i < breakdown->count; i++) {
@@ -106,6 +107,7 @@ static void print_rows(const struct report *report)
 		print_part(report, table, row);
 		stats_print(table, &row->stats, view, func_label(row->func, view->several_modules).s);
 		table_number(table, row->func->id);
+		stats_print_last(table, &row->stats);
 	}
 	table_finish(table);
 }
@@ -162,7 +164,7 @@ static void parse(struct report *report, int argc, char **argv)
 
 static int run(int argc, char **argv)
 {
-	struct report report = { .breakdown.view = &report.view, .sort = METRIC_TOTAL };
+	struct report report = { .breakdown = { &report.view, .clipped = true }, .sort = METRIC_TOTAL };
 
 	parse(&report, argc, argv);
 	view_open(&report.view);
@@ -181,9 +183,10 @@ const struct command cmd_report = {
 	.help = "TOTAL is from entry to return, and counts recursion once. SLEEP, PREEMPT, IRQ\n"
 		"and TRACER are parts of it. SELF is TOTAL less traced callees; --sort self-cpu\n"
 		"also takes sleep, preemption and interrupts out of that.\n"
-		"'>' marks a lower bound: calls left the module by a jump.\n"
-		"'~' marks a bound: exits were inferred. P50, P99 and MAX leave those calls out.\n"
-		"Untimed calls were cut off, or still open when the trace ended.\n\n"
+		"'>' marks a lower bound: calls left the module by a jump, began before the\n"
+		"trace or were open at its end. CALLS has only those that began in it.\n"
+		"'~' marks a bound: exits were inferred. P50, P99 and MAX have only calls\n"
+		"whose two ends were seen. Untimed calls were cut off.\n\n"
 		"Examples:\n"
 		"  ksled report --sort self-cpu --subtract -n 20\n"
 		"  ksled report --under xfs_file_fsync --since 2s --until 3s\n"

@@ -74,10 +74,9 @@ static void rank(struct tree *tree, const struct ksled_call *call, uint64_t seri
 	uint64_t total = view_total(&tree->view, call);
 	size_t at = tree->nr_slow;
 
-	if (call->flags & (KSLED_CALL_UNTIMED | KSLED_CALL_INFERRED)) {
-		tree->nr_inexact++;
+	tree->nr_inexact += !!(call->flags & (KSLED_CALL_UNTIMED | KSLED_CALL_INFERRED | CALL_CLIPPED));
+	if (call->flags & (KSLED_CALL_UNTIMED | KSLED_CALL_INFERRED))
 		return;
-	}
 	/* The array has a spare element, for the one that drops out. */
 	for (; at && tree->slow[at - 1].total < total; at--)
 		tree->slow[at] = tree->slow[at - 1];
@@ -286,7 +285,8 @@ static int add_message(void *ctx, const struct ksled_event *event, struct ksled_
 static void print_pass(struct tree *tree, const struct slow_call *only)
 {
 	static const struct ksled_pair_ops ops = {
-		.begin = begin, .end = end, .switch_in = mark_pause, .message = add_message
+		.begin = begin, .end = end, .switch_in = mark_pause, .message = add_message,
+		.flags = KSLED_PAIR_BOUNDS
 	};
 
 	view_rewind(&tree->view);
@@ -300,7 +300,7 @@ static void print_trees(struct tree *tree)
 {
 	static const struct ksled_pair_ops survey = {
 		.begin = survey_begin, .end = survey_end, .switch_in = survey_pause,
-		.message = survey_message
+		.message = survey_message, .flags = KSLED_PAIR_BOUNDS
 	};
 	struct view *view = &tree->view;
 

@@ -121,7 +121,7 @@ static void put_sample(struct pprof *p, const struct frame *frame)
 		[INFERRED] = frame->inferred,
 		[UNTIMED] = frame->untimed,
 		[PARTIAL] = frame->partial,
-		[CPU] = frame->calls ? frame->self : 0,
+		[CPU] = frame->calls || frame->partial ? frame->self : 0,
 		[WALL] = frame->self,
 	};
 

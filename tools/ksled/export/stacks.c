@@ -109,10 +109,10 @@ static void add_time(struct stacks *stacks, const struct visit *visit, const str
 
 static void count_call(struct frame *frame, const struct ksled_call *call)
 {
-	frame->calls++;
+	frame->calls += !(call->flags & KSLED_CALL_EARLIER);
 	frame->inferred += !!(call->flags & KSLED_CALL_INFERRED);
 	frame->untimed += !!(call->flags & KSLED_CALL_UNTIMED);
-	frame->partial += !!(call->flags & KSLED_CALL_PARTIAL);
+	frame->partial += !!(call->flags & (KSLED_CALL_PARTIAL | CALL_CLIPPED));
 	if (!(call->flags & KSLED_CALL_LEFT))
 		return;
 	if (!frame->left++)
@@ -165,7 +165,7 @@ static void sum_up(struct stacks *stacks)
 
 void stacks_init(struct stacks *stacks, struct view *view)
 {
-	static const struct ksled_pair_ops ops = { .end = end };
+	static const struct ksled_pair_ops ops = { .end = end, .flags = KSLED_PAIR_BOUNDS };
 	size_t nr_keys = SYMBOL_FUNCTION + ksled_trace_nr_groups(view->trace);
 	const struct ksled_summary *sum = view->summary;
 

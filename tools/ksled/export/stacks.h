@@ -38,7 +38,8 @@ struct symbol {
  * @left: Those of them with %KSLED_CALL_LEFT.
  * @inferred: The same for %KSLED_CALL_INFERRED.
  * @untimed: The same for %KSLED_CALL_UNTIMED. Only their timed callees add to @total.
- * @partial: The same for %KSLED_CALL_PARTIAL. What they did in a gap is in @self.
+ * @partial: The same for %KSLED_CALL_PARTIAL, whose work in a gap is in @self, and for
+ *	calls that are clipped. Those that began earlier are not among @calls.
  */
 struct frame {
 	struct path_node node;

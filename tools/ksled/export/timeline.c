@@ -52,6 +52,8 @@ char *slice_name(const struct view *view, const struct slice *slice)
 		return must(strdup(slice->label));
 
 	phrase_add(&name, "", "%s", func_label(slice->func, view->several_modules).s);
+	if (slice->flags & KSLED_CALL_EARLIER)
+		phrase_add(&name, " ", "(begun earlier)");
 	if (slice->target)
 		phrase_add(&name, " ", "(left to %s)", target_name(slice->target));
 	else if (slice->flags & SLICE_NO_RETURN)
@@ -368,11 +370,11 @@ uint64_t timeline_write(struct view *view, const struct outfile *out,
 {
 	static const struct ksled_pair_ops survey = {
 		.begin = survey_begin, .end = survey_end, .gap = survey_gap,
-		.message = survey_message,
+		.message = survey_message, .flags = KSLED_PAIR_BOUNDS,
 	};
 	static const struct ksled_pair_ops write = {
 		.begin = begin, .end = end, .switch_in = switch_in, .gap = write_gap,
-		.message = write_message,
+		.message = write_message, .flags = KSLED_PAIR_BOUNDS,
 	};
 	struct timeline t = { view, out, ops, ctx, endings_new() };
 

@@ -73,12 +73,14 @@ struct timeline_ops {
 uint64_t timeline_write(struct view *view, const struct outfile *out,
 			const struct timeline_ops *ops, void *ctx);
 
-#define SLICE_NO_RETURN	(KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED)
+#define SLICE_NO_RETURN	(KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED | \
+			 KSLED_CALL_UNFINISHED)
 
 /* Whether it is a call that was seen whole, so that its name is its function's alone. */
 static inline bool slice_is_plain(const struct slice *slice)
 {
-	return slice->func && !(slice->flags & (SLICE_NO_RETURN | KSLED_CALL_PARTIAL));
+	return slice->func &&
+	       !(slice->flags & (SLICE_NO_RETURN | KSLED_CALL_PARTIAL | KSLED_CALL_EARLIER));
 }
 
 /* Any other call has marks after its name. Free it. */

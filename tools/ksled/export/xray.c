@@ -102,10 +102,10 @@ static void put_arg(const struct xray *xray, const struct slice *slice)
 	fwrite_unlocked(&arg, sizeof(arg), 1, xray->file);
 }
 
-/* A reader would take any exit for a call's real end, so an untimed call is left out. */
+/* A reader would take any exit for a call's real end, so a call that lacks an end is left out. */
 static bool is_written(const struct slice *slice)
 {
-	return slice->kind != SLICE_PAUSE && !(slice->flags & KSLED_CALL_UNTIMED);
+	return slice->kind != SLICE_PAUSE && !(slice->flags & (KSLED_CALL_UNTIMED | CALL_CLIPPED));
 }
 
 static void put_begin(void *ctx, const struct slice *slice)
@@ -121,7 +121,7 @@ static void put_end(void *ctx, const struct slice *slice)
 {
 	struct xray *xray = ctx;
 
-	xray->untimed += !!(slice->flags & KSLED_CALL_UNTIMED);
+	xray->untimed += !!(slice->flags & (KSLED_CALL_UNTIMED | CALL_CLIPPED));
 	xray->inferred += !!(slice->flags & KSLED_CALL_INFERRED);
 	xray->partial += is_written(slice) && slice->flags & KSLED_CALL_PARTIAL;
 	/* A gap takes no time here, which keeps the whole log in time order. */

@@ -8,7 +8,8 @@
 static void add_columns(struct printer *printer, const struct rows *rows)
 {
 	static const char * const keys[] = {
-		"inferred", "left", "untracked", "uncounted", "open", "id", "inferred_children"
+		"inferred", "left", "untracked", "uncounted", "open", "id", "inferred_children",
+		"earlier"
 	};
 	struct columns *columns = &printer->columns;
 
@@ -66,6 +67,7 @@ static void print_row(const struct printer *printer, const struct rows *rows,
 	table_number(table, row_open(row));
 	table_number(table, row->id);
 	table_number(table, sums->inferred_children);
+	table_number(table, sums->earlier);
 	table_text(table, row->label);
 	table_colour(table, COLOUR_DIM);
 	table_text(table, phrase_text(&note));

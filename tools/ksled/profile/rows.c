@@ -85,6 +85,7 @@ static void row_update(struct profile_row *row, const struct ksled_sums *now)
 		.self = now->self - before->self,
 		.max = now->max > before->max ? now->max : 0,
 		.uncounted = now->uncounted - before->uncounted,
+		.earlier = now->earlier - before->earlier,
 	};
 	for (size_t i = 0; i < KSLED_NR_COUNTERS; i++) {
 		row->last.counter_total[i] = now->counter_total[i] - before->counter_total[i];
@@ -194,13 +195,15 @@ static struct cell bound_cell(const struct rows *rows, const struct profile_row 
 	return (struct cell){ CELL_NS, edge, .mark = "<", .makeshift = percent == 100 };
 }
 
-static struct cell time_cell(const struct rows *rows, const struct ksled_sums *sums, uint64_t cycles,
+static struct cell time_cell(const struct rows *rows, const struct profile_row *row, uint64_t cycles,
 			     bool inferred)
 {
-	if (!sums_timed(sums))
+	const struct ksled_sums *sums = row_sums(rows, row);
+	bool at_least = sums->left || sums->earlier || row_open(row) || !sums_timed(sums);
+
+	if (!sums_timed(sums) && !sums->total)
 		return (struct cell){};
-	return (struct cell){ CELL_NS, to_ns(rows, cycles),
-			      .mark = inferred ? "~" : sums->left ? ">" : "" };
+	return (struct cell){ CELL_NS, to_ns(rows, cycles), .mark = inferred ? "~" : at_least ? ">" : "" };
 }
 
 static struct cell ratio_cell(uint64_t dividend, uint64_t divisor)
@@ -233,9 +236,9 @@ struct cell row_cell(const struct rows *rows, const struct profile_row *row,
 	case QUANTITY_CALLS:
 		return (struct cell){ CELL_COUNT, sums->calls };
 	case QUANTITY_TOTAL:
-		return time_cell(rows, sums, sums->total, sums->inferred);
+		return time_cell(rows, row, sums->total, sums->inferred);
 	case QUANTITY_SELF:
-		return time_cell(rows, sums, sums->self, sums->inferred || sums->inferred_children);
+		return time_cell(rows, row, sums->self, sums->inferred || sums->inferred_children);
 	case QUANTITY_P50:
 		return bound_cell(rows, row, 50);
 	case QUANTITY_P99:
@@ -285,7 +288,8 @@ void rows_arrange(struct rows *rows, const char *glob)
 	for (size_t i = 0; i < rows->nr_all; i++) {
 		const struct ksled_sums *sums = row_sums(rows, rows->all[i]);
 
-		if ((sums->calls || sums->untracked || sums_timed(sums)) &&
+		if ((sums->calls || sums->earlier || sums->total || sums->untracked ||
+		     sums_timed(sums)) &&
 		    !fnmatch(pattern.s, rows->all[i]->label, 0))
 			rows->shown[rows->nr_shown++] = rows->all[i];
 	}
@@ -305,6 +309,8 @@ struct phrase row_note(const struct rows *rows, const struct profile_row *row)
 	const struct ksled_sums *sums = row_sums(rows, row);
 	struct phrase note = {};
 
+	note_count(&note, sums_timed(sums) || sums->calls ? sums->earlier : row->whole.earlier,
+		   "begun earlier");
 	note_count(&note, sums->untracked, "untracked");
 	note_count(&note, sums->uncounted, "uncounted");
 	note_count(&note, sums->inferred, "inferred");

@@ -33,7 +33,8 @@ static void create_profiler(struct session *s)
 	struct ksled_profiler_config config = {
 		.size = sizeof(config),
 		.filter = subject->filter,
-		.options = subject_has_tasks(subject) ? KSLED_OPT_TASKS : 0,
+		.options = KSLED_OPT_NOT_SELF | KSLED_OPT_CENSUS |
+			   (subject_has_tasks(subject) ? KSLED_OPT_TASKS : 0),
 	};
 
 	check(ksled_profiler_new(subject->device, &config, &s->profiler));

@@ -66,8 +66,8 @@ void report_summary(const struct breakdown *breakdown)
 		untimed += stats->untimed;
 		flags |= stats->flags;
 		on_cpu += stats->self_cpu;
-		tracer += cost_in_self(info, stats->calls - stats->untimed, stats->children,
-				       stats->hidden, stats->self_cpu);
+		tracer += cost_in_self(info, stats->timed, stats->children, stats->hidden,
+				       stats->self_cpu);
 	}
 
 	print_remark("%s%s%s call%s in a trace of %s.",
@@ -80,6 +80,8 @@ void report_summary(const struct breakdown *breakdown)
 			     text_count(untimed).s);
 	if (flags & KSLED_CALL_LEFT)
 		print_remark("'>' is a lower bound: calls left the module by a jump.");
+	if (flags & CALL_CLIPPED)
+		print_remark("'>' is a lower bound: calls began before the trace, or were open at its end.");
 	if (flags & KSLED_CALL_INFERRED)
 		print_remark("'~' is a bound: exits were inferred.");
 	if (!info->call_millicycles || !on_cpu)

@@ -3,7 +3,8 @@
 #include "tree.h"
 #include "view/values.h"
 
-#define SHOWN_FLAGS	(KSLED_CALL_TAIL | KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED)
+#define SHOWN_FLAGS	(KSLED_CALL_TAIL | KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED | \
+			 CALL_CLIPPED)
 
 const struct column line_columns[] = {
 	{ "tsc" },
@@ -25,6 +26,7 @@ const struct column line_columns[] = {
 	{ "retval" },
 	{ "trigger" },
 	{ "partial" },
+	{ "earlier" },
 	{ NULL, "FUNCTION" },
 	{}
 };
@@ -147,7 +149,9 @@ static void describe_call(struct phrase *label, const struct line *line, const s
 
 	if (line->calls > 1)
 		phrase_add(&notes, ", ", "%s calls", text_count(line->calls).s);
-	if (call->flags & (KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED))
+	if (call->flags & KSLED_CALL_EARLIER)
+		phrase_add(&notes, ", ", "begun earlier");
+	if (call->flags & (KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED | KSLED_CALL_UNFINISHED))
 		phrase_add(&notes, ", ", "%s", ending_name(call->flags));
 	else if (line->calls > 1)
 		phrase_add(&notes, ", ", "max %s%s", ending_mark(call->flags),
@@ -206,6 +210,7 @@ static void print_line(const struct printer *printer, const struct line *line)
 	table_text(table, retval ? retval_text(call->func, call->retval).s : "");
 	table_number(table, !!(call->flags & KSLED_CALL_TRIGGER));
 	table_number(table, !!(call->flags & KSLED_CALL_PARTIAL));
+	table_number(table, !!(call->flags & KSLED_CALL_EARLIER));
 	table_text(table, phrase_text(&label));
 	free(label.s);
 

@@ -69,6 +69,7 @@ static void print_path(struct merge *merge, const struct path *path, enum ksled_
 	table_text(merge->table, path->func->mod->name);
 	table_text(merge->table, path->func->name);
 	stats_print(merge->table, &path->stats, merge->view, label.s);
+	stats_print_last(merge->table, &path->stats);
 	merge->view->empty = false;
 	free(label.s);
 }
@@ -81,14 +82,16 @@ static void print_context(struct merge *merge, enum ksled_context context)
 		stats_finish(&path->stats, merge->view);
 	paths_sort(&root->node, compare_paths);
 	for_each_path(path, root) {
-		if (path->stats.calls)
+		if (path->stats.calls || path->stats.earlier)
 			print_path(merge, path, context);
 	}
 }
 
 void tree_merge(struct view *view, uint32_t max_depth)
 {
-	static const struct ksled_pair_ops ops = { .begin = begin, .end = end };
+	static const struct ksled_pair_ops ops = {
+		.begin = begin, .end = end, .flags = KSLED_PAIR_BOUNDS
+	};
 	struct merge merge = { .view = view, .max_depth = max_depth };
 	struct columns columns = { { { "context" }, { "depth" }, { "module" }, { "function" } }, 4 };
 
@@ -96,6 +99,7 @@ void tree_merge(struct view *view, uint32_t max_depth)
 	view_pair(view, &ops, &merge);
 
 	stats_add_columns(&columns, METRIC_TOTAL);
+	stats_add_last_columns(&columns);
 	/* Indentation needs the room, and would leave nothing of a name that was cut. */
 	for (struct column *c = columns.list; c < columns.list + columns.count; c++) {
 		if (c->title && !strcmp(c->title, "FUNCTION"))

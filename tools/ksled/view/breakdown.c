@@ -123,7 +123,10 @@ static int add_call(void *ctx, struct ksled_call *call)
 
 void breakdown_read(struct breakdown *breakdown)
 {
-	static const struct ksled_pair_ops ops = { .end = add_call, .flags = KSLED_PAIR_UNORDERED };
+	const struct ksled_pair_ops ops = {
+		.end = add_call,
+		.flags = KSLED_PAIR_UNORDERED | (breakdown->clipped ? KSLED_PAIR_BOUNDS : 0),
+	};
 	struct batch batch = { breakdown };
 	struct view *view = breakdown->view;
 

@@ -34,9 +34,10 @@ struct row {
 	const struct ksled_func *caller;
 };
 
-/* Start with only @view, and perhaps @split and @interval_ns, set. */
+/* Start with only @view, and perhaps @clipped, @split and @interval_ns, set. */
 struct breakdown {
 	struct view *view;
+	bool clipped;		/* calls that are only partly in the trace have a time */
 	enum split split;
 	uint64_t interval_ns;	/* for SPLIT_TIME */
 	struct row **rows;

@@ -3,7 +3,7 @@
 #include "stats.h"
 
 #define ODDITIES	(KSLED_CALL_UNTIMED | KSLED_CALL_INFERRED | KSLED_CALL_PARTIAL | \
-			 KSLED_CALL_SELF_BOUND | KSLED_CALL_LEFT)
+			 KSLED_CALL_SELF_BOUND | KSLED_CALL_LEFT | CALL_CLIPPED)
 
 #define TIME_COLUMN(key, title, flags, spare) { key, title, COLUMN_RIGHT | (flags), 0, spare }
 
@@ -49,6 +49,12 @@ static __attribute__((noinline)) void count_oddities(struct stats *stats,
 						     const struct ksled_call *call)
 {
 	stats->flags |= call->flags;
+	if (call->flags & KSLED_CALL_EARLIER) {
+		stats->calls--;
+		stats->earlier++;
+		return;
+	}
+	stats->unfinished += !!(call->flags & KSLED_CALL_UNFINISHED);
 	stats->untimed += !!(call->flags & KSLED_CALL_UNTIMED);
 	stats->inferred += !!(call->flags & KSLED_CALL_INFERRED);
 	stats->partial += !!(call->flags & KSLED_CALL_PARTIAL);
@@ -71,6 +77,7 @@ void stats_add(struct stats *stats, const struct view *view, const struct ksled_
 	if (call->flags & KSLED_CALL_UNTIMED)
 		return;
 
+	stats->timed++;
 	stats->outermost += !recursive || call->flags & KSLED_CALL_OUTERMOST;
 	stats->time.total += time->total;
 	stats->time.sleep += time->sleep;
@@ -82,7 +89,7 @@ void stats_add(struct stats *stats, const struct view *view, const struct ksled_
 	stats->children += call->children;
 	stats->hidden += call->hidden;
 
-	if (call->flags & KSLED_CALL_INFERRED)
+	if (call->flags & (KSLED_CALL_INFERRED | CALL_CLIPPED))
 		return;
 	duration = view_total(view, call);
 	stats->exact += duration;
@@ -96,8 +103,8 @@ static void finish_sums(struct stats *stats, const struct view *view)
 
 	if (view->subtract) {
 		from_total = tracer;
-		from_self = cost_in_self(view->info, stats->calls - stats->untimed, stats->children,
-					 stats->hidden, stats->self_cpu);
+		from_self = cost_in_self(view->info, stats->timed, stats->children, stats->hidden,
+					 stats->self_cpu);
 	}
 	values[METRIC_TOTAL] = view_ns(view, stats->time.total - from_total);
 	values[METRIC_SELF] = view_ns(view, stats->self - from_self);
@@ -117,7 +124,7 @@ void stats_finish(struct stats *stats, const struct view *view)
 	for (enum metric metric = 0; metric < NR_METRICS; metric++)
 		values[metric] = UNKNOWN;
 	values[METRIC_CALLS] = stats->calls;
-	if (!stats->calls || stats->calls > stats->untimed)
+	if (stats->timed || !(stats->calls + stats->earlier))
 		finish_sums(stats, view);
 	quantiles_finish(durations);
 	if (durations->count) {
@@ -147,7 +154,7 @@ const char *stats_mark(const struct stats *stats, const struct view *view, enum 
 	case METRIC_IRQ:
 		return view->info->options & KSLED_OPT_IRQS ? "" : ">";
 	case METRIC_P50 ... METRIC_MEAN:
-		return ending_mark(stats->flags & KSLED_CALL_LEFT);
+		return stats->left ? ">" : "";
 	default:
 		return "";
 	}
@@ -197,6 +204,10 @@ void stats_print(struct table *table, const struct stats *stats, const struct vi
 
 	for (size_t i = 0; i < ARRAY_SIZE(stats->targets) && stats->targets[i]; i++)
 		phrase_add(&targets, " ", "%s", i < MAX_TARGETS ? stats->targets[i] : "...");
+	if (stats->earlier)
+		phrase_add(&note, ", ", "%s begun earlier", text_count(stats->earlier).s);
+	if (stats->unfinished)
+		phrase_add(&note, ", ", "%s open", text_count(stats->unfinished).s);
 	if (stats->inferred)
 		phrase_add(&note, ", ", "%s inferred", text_count(stats->inferred).s);
 	if (stats->untimed)
@@ -220,4 +231,16 @@ void stats_print(struct table *table, const struct stats *stats, const struct vi
 	table_text(table, phrase_text(&note));
 	free(targets.s);
 	free(note.s);
+}
+
+void stats_add_last_columns(struct columns *columns)
+{
+	columns_add(columns, (struct column){ "earlier" });
+	columns_add(columns, (struct column){ "open" });
+}
+
+void stats_print_last(struct table *table, const struct stats *stats)
+{
+	table_number(table, stats->earlier);
+	table_number(table, stats->unfinished);
 }

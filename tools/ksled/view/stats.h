@@ -34,14 +34,15 @@ void opt_metric(const struct opt *opt, const char *text);	/* enum metric */
 
 /* All zero is no calls. Most members are sums of those of &struct ksled_call. */
 struct stats {
-	uint64_t calls;
+	uint64_t calls;			/* that began in the trace */
+	uint64_t timed;			/* those that have a time, and earlier ones that do */
 	uint64_t outermost;		/* timed calls that are not inside another of the set */
 	struct ksled_span time;
 	uint64_t self, self_cpu, children, hidden;
 	uint64_t exact;			/* the sum of @durations */
-	struct quantiles durations;	/* of calls that are neither untimed nor inferred */
+	struct quantiles durations;	/* of calls that are not untimed, inferred or clipped */
 	uint32_t flags;			/* of the calls that the next line counts */
-	uint64_t inferred, untimed, partial, self_bound, left;
+	uint64_t inferred, untimed, partial, self_bound, left, earlier, unfinished;
 	const char *targets[MAX_TARGETS + 1];	/* the last only says that there are more */
 	uint64_t values[NR_METRICS];	/* from stats_finish(): a count, ns or UNKNOWN */
 };
@@ -64,5 +65,8 @@ void stats_add_columns(struct columns *columns, enum metric chosen);
 /* The metrics, the counts of odd endings, and then @label and a note for people. */
 void stats_print(struct table *table, const struct stats *stats, const struct view *view,
 		 const char *label);
+/* These come last in a row: the counts of clipped calls. */
+void stats_add_last_columns(struct columns *columns);
+void stats_print_last(struct table *table, const struct stats *stats);
 
 #endif /* KSLED_STATS_H */

@@ -107,7 +107,7 @@ static void tell_of_nothing(const struct view *view)
 	const struct ksled_summary *sum = furthest(view);
 	const char *wanted = view->wanted ?: "call";
 
-	if (sum->calls && (scope->narrowed || scope->min))
+	if (sum->calls + sum->earlier && (scope->narrowed || scope->min))
 		warnx("no %s passes the filters; %s has %s call%s in %s", wanted, view->input,
 		      text_count(sum->calls).s, plural(sum->calls),
 		      text_ns(view_time(view, sum->last_tsc)).s);
@@ -153,14 +153,14 @@ const char *ending_name(uint32_t flags)
 		return "inferred";
 	if (flags & KSLED_CALL_CUT)
 		return "cut";
-	return flags & KSLED_CALL_OPEN ? "open" : "return";
+	return flags & (KSLED_CALL_OPEN | KSLED_CALL_UNFINISHED) ? "open" : "return";
 }
 
 const char *ending_mark(uint32_t flags)
 {
 	if (flags & KSLED_CALL_INFERRED)
 		return "~";
-	return flags & KSLED_CALL_LEFT ? ">" : "";
+	return flags & (KSLED_CALL_LEFT | CALL_CLIPPED) ? ">" : "";
 }
 
 const char *self_mark(uint32_t flags)

@@ -87,9 +87,12 @@ static inline uint64_t view_total(const struct view *view, const struct ksled_ca
 	return call->time.total - (view->subtract ? cost_in_total(view->info, 1, &call->time) : 0);
 }
 
+/* Only a part of such a call is in the trace, and its time is that part's. */
+#define CALL_CLIPPED	(KSLED_CALL_EARLIER | KSLED_CALL_UNFINISHED)
+
 /* For a call's flags: "return", "left", "inferred", "cut" or "open". */
 const char *ending_name(uint32_t flags);
-/* What goes before a time that such calls make up: ">" if left, "~" if inferred. */
+/* What goes before a time that such calls make up: ">" if left or clipped, "~" if inferred. */
 const char *ending_mark(uint32_t flags);
 /* The same for their self time. */
 const char *self_mark(uint32_t flags);
