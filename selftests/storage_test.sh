@@ -5,14 +5,16 @@
 
 # shellcheck source=selftests/support/check.sh
 . support/check.sh
+# shellcheck source=selftests/support/fat.sh
+. support/fat.sh
 
-# Make the test's directory a filesystem of its own: on_disk TYPE OPTIONS [DEVICE]
-on_disk()
+# Go to a new tmpfs with these options.
+on_tmpfs()
 {
 	mkdir disk
-	mount -t "$1" -o "$2" "${3:-none}" disk
+	mount -t tmpfs -o "$1" none disk
 	trap 'cd ..; umount disk' EXIT
-	cd disk
+	cd disk || return
 }
 
 # Record 100 calls, and kill the recorder once they are in the file.
@@ -39,11 +41,13 @@ test_sigkill()
 	same "600 65534" "$(stat -c '%a %u' ksled.data)"
 }
 
+# FAT has no O_TMPFILE.
 test_sigkill_on_fat()
 {
-	truncate -s 8M image
-	mkfs.fat image
-	on_disk vfat loop image
+	fat_create
+	trap 'cd /; fat_destroy' EXIT
+	fat_mount
+	cd "$FAT_DIR" || return
 	record_and_kill
 	ksled record -m ksled_fix -- fixcall fix_leaf 0 5
 	same "ksled.data 5 false" "$(ls -A) $(fact calls truncated)"
@@ -61,7 +65,7 @@ test_full_disk()
 {
 	local message
 
-	on_disk tmpfs size=64k
+	on_tmpfs size=64k
 	echo previous >ksled.data
 	if message=$(ksled record -m ksled_fix -- fixcall fix_leaf 0 100000 2>&1); then
 		fail "succeeded"
@@ -73,7 +77,7 @@ test_full_disk()
 
 test_full_disk_in_a_snapshot()
 {
-	on_disk tmpfs size=64k
+	on_tmpfs size=64k
 	if ksled record -m ksled_fix --trigger fix_sleep:1us -- \
 		sh -c 'fixcall fix_leaf 0 50000; fixcall fix_sleep 0'; then
 		fail "succeeded"
@@ -82,12 +86,12 @@ test_full_disk_in_a_snapshot()
 	holds "$(ksled info -i ksled.data.1 --format json | jq .calls) > 1000"
 }
 
-# The filesystem has a root directory and room for one file.
+# The inodes suffice for the root directory and one file.
 test_no_room_to_compress()
 {
 	local message
 
-	on_disk tmpfs nr_inodes=3
+	on_tmpfs nr_inodes=2
 	message=$(ksled record -m ksled_fix -- fixcall fix_leaf 0 1000 2>&1)
 	[[ $message == *"not compressed: No space left"*"1,000 calls"* ]] || fail "$message"
 	same "ksled.data 1000 false" "$(ls -A) $(fact calls truncated)"
@@ -95,8 +99,10 @@ test_no_room_to_compress()
 
 test_failure_to_start_beside_a_busy_module()
 {
-	fixcall fix_leaf 0 1000000000 &
-	trap 'kill $!; wait' EXIT
+	while [[ ! -e stop ]]; do
+		fixcall fix_leaf 0 100000
+	done >/dev/null &
+	trap 'touch stop; wait' EXIT
 	echo previous >ksled.data
 	if ksled record -m ksled_fix --ring-size 64K -- no_such_command; then
 		fail "succeeded"
