@@ -7,6 +7,8 @@
 
 # shellcheck source=selftests/support/check.sh
 . support/check.sh
+# shellcheck source=selftests/support/xfs.sh
+. support/xfs.sh
 
 # Enough calls to wrap the smallest ring of each CPU.
 FLOOD='taskset 1 fixcall fix_leaf 0 3000; taskset 2 fixcall fix_leaf 0 3000'
@@ -120,6 +122,19 @@ test_calls_outlast_rings_that_overflow()
 	same "fix_sleep 0 fix_sleep 1 fix_spin 0" "$(fired | sort | cut -d ' ' -f 1,2 | xargs)"
 	holds "$(fired | sed -n 's/^fix_sleep 1 //p') >= 199"
 	grep 'slowest of 2.* events lost' log
+}
+
+# The first snapshot cannot be written until the rings have wrapped three more times.
+test_calls_are_whole_while_the_disk_is_stalled()
+{
+	xfs_create
+	trap 'cd /; xfs_destroy' EXIT
+	xfs_mount
+	cd $XFS_DIR
+	record "xfs_freeze -f .; for i in 1 2 3 4; do fixcall fix_echo -5; sleep 0.3; $FLOOD; done
+		xfs_freeze -u ." --trigger fix_echo:error --only-command
+	same "4 fix_echo 0" "$(fired | cut -d ' ' -f 1,2 | uniq -c | xargs)"
+	same 0 "$(grep -c 'snapshot.*lost' log)"
 }
 
 test_past_the_bound_the_slowest_is_kept()

@@ -27,12 +27,14 @@ struct request {
 	u64 overrun;		/* slots that are written while it is being copied */
 	struct ksled_firing *firings;
 	size_t nr_firings;
+	struct window *taken;	/* earlier */
 };
 
 struct counts {
 	u64 first, last;	/* the times of those of KIND */
 	u64 records;
 	u64 gaps, lost;
+	u64 gap_start;		/* of the last */
 	struct ring_place end;
 };
 
@@ -80,14 +82,15 @@ static struct ring_place snapshot(struct synth *s, struct request r)
 {
 	struct ksled_stats now = { 0, KSLED_STATS_RUNNING, ring.head, ring.lost };
 	struct rings rings = { ring.slots, NULL, SLOTS, 1 };
-	struct window window;
+	struct window window = r.taken ? *r.taken : (struct window){};
 	struct flight flight = { &window, 1, KSLED_OPT_RETVAL, r.firings, r.nr_firings };
 	u64 bytes;
 
 	now.flags |= ring.gap ? KSLED_STATS_GAP : 0;
 	r.since = r.since ?: NO_TIME;
 	assert_int_equal(ksled__window_take(&window, &rings, &now, r.from, r.since, true), 0);
-	ksled__window_trim(&window, ring.head + r.overrun, r.since, r.until ?: FOR_EVER);
+	ksled__window_keep(&window, ring.head + r.overrun, 0);
+	ksled__window_trim(&window, r.from, r.since, r.until ?: FOR_EVER);
 
 	synth_flush(s);
 	assert_int_equal(ksled__flight_write(&flight, s->writer), 0);
@@ -109,6 +112,8 @@ static struct counts count(struct request request)
 	assert_int_equal(ksled_trace_open(s->path, &trace), 0);
 	assert_int_equal(ksled_reader_new(trace, &reader), 0);
 	while (ksled_reader_next(reader, &event) > 0) {
+		if (event->type == KSLED_EVENT_GAP)
+			counts.gap_start = event->tsc;
 		if (event->type != KIND)
 			continue;
 		counts.first = counts.records++ ? counts.first : event->tsc;
@@ -203,6 +208,38 @@ static void each_snapshot_counts_the_losses_within_it(void **state)
 	assert_records(second, 301, 400, 1);
 	assert_records(COUNT(second.end), 500, 600, 1);
 	assert_int_equal(second.lost + COUNT(second.end).lost, 3);
+}
+
+static void take_early(struct window *w, u64 tsc)
+{
+	struct ksled_stats now = { 0, KSLED_STATS_RUNNING, ring.head, ring.lost };
+	struct rings rings = { ring.slots, NULL, SLOTS, 1 };
+
+	assert_int_equal(ksled__window_take(w, &rings, &now, (struct ring_place){}, NO_TIME, true), 0);
+	ksled__window_keep(w, ring.head, tsc);
+}
+
+static void a_ring_that_is_copied_in_steps_can_wrap(void **state)
+{
+	struct window window = {};
+	struct counts counts;
+
+	for (u64 step = 0; step < 5; step++) {
+		fill(step * 2000 + 1, step * 2000 + 2000);
+		take_early(&window, step * 2000 + 2000);
+	}
+	assert_records(COUNT(.taken = &window), 1, 10000, 0);
+
+	/* If it wraps between two steps, the first is kept, and a gap starts at its time. */
+	empty_ring(state);
+	window = (struct window){};
+	fill(1, 500);
+	take_early(&window, 800);
+	fill(1000, 10000);
+	counts = COUNT(.taken = &window);
+	assert_int_equal(counts.records, 500 + 10001 - time_of_block(ring.head / BLOCK - 3));
+	assert_int_equal(counts.gap_start, 800);
+	assert_int_equal(counts.gaps, 1);
 }
 
 static void *finish_slot(void *slot)
@@ -357,6 +394,7 @@ int main(void)
 		cmocka_unit_test_setup(snapshots_share_out_the_records_exactly, empty_ring),
 		cmocka_unit_test_setup(a_snapshot_reaches_back_to_an_earlier_call, empty_ring),
 		cmocka_unit_test_setup(each_snapshot_counts_the_losses_within_it, empty_ring),
+		cmocka_unit_test_setup(a_ring_that_is_copied_in_steps_can_wrap, empty_ring),
 		cmocka_unit_test_setup(a_slot_that_is_being_written_is_waited_for, empty_ring),
 		cmocka_unit_test_setup(a_wrong_lap_is_a_gap_to_the_end_of_its_block, empty_ring),
 		cmocka_unit_test_setup(calls_that_fire_are_whole_and_marked, empty_ring),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Moving records from the kernel's rings to the writer. */
 #include <emmintrin.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "drain.h"
@@ -45,6 +46,14 @@ void ksled__rings_unmap(struct rings *rings)
 	if (rings->cursors)
 		munmap(rings->cursors, cursors_bytes(rings));
 	*rings = (struct rings){};
+}
+
+int ksled__ring_stats(int fd, u32 cpu, struct ksled_stats *stats)
+{
+	*stats = (struct ksled_stats){ .cpu = cpu };
+	if (ioctl(fd, KSLED_IOC_GET_STATS, stats))
+		return fail_errno("cannot read the state of CPU %u's ring", cpu);
+	return 0;
 }
 
 /*

@@ -14,6 +14,7 @@ struct rings {
 
 int ksled__rings_map(struct rings *rings, int fd, u32 nr_cpus, size_t ring_bytes);
 void ksled__rings_unmap(struct rings *rings);
+int ksled__ring_stats(int fd, u32 cpu, struct ksled_stats *stats);
 
 /* Write out what is valid in a ring, up to one lap. Returns the number of slots. */
 ssize_t ksled__ring_drain(struct rings *rings, u32 cpu, struct writer *writer);

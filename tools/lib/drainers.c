@@ -8,13 +8,13 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "drainers.h"
 #include "numa.h"
+#include "urgent.h"
 
 /* Even a ring that fills slowly is drained this often, so SIGKILL loses no more. */
 #define WAIT_MS		1000
@@ -90,40 +90,17 @@ static void *drainer_run(void *arg)
 	return NULL;
 }
 
-/*
- * On a busy CPU an ordinary task can wait for longer than a ring takes to fill.
- * Where real-time scheduling is refused, any losses are still counted.
- */
-static void make_urgent(pthread_t thread)
-{
-	struct sched_param param = {};
-
-	sched_getparam(0, &param);
-	param.sched_priority = param.sched_priority ?: 1;
-	pthread_setschedparam(thread, SCHED_FIFO, &param);
-}
-
 static int drainer_create(struct drainer *drainer, const int *nodes, struct writer *writer)
 {
 	int err = ksled__writer_share(writer, &drainer->writer);
-	sigset_t blocked, before;
 
+	err = err ?: ksled__urgent_create(&drainer->thread, "ksled-drain", drainer_run, drainer);
 	if (err)
 		return err;
 
-	/* Signals are for the program's own threads. */
-	sigfillset(&blocked);
-	pthread_sigmask(SIG_SETMASK, &blocked, &before);
-	err = pthread_create(&drainer->thread, NULL, drainer_run, drainer);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (err)
-		return fail(err, "cannot start a thread to drain the rings: %s", strerror(err));
-
 	drainer->created = true;
-	pthread_setname_np(drainer->thread, "ksled-drain");
 	ksled__keep_to_node(drainer->thread, nodes, drainer->all->rings->nr_cpus,
 			    nodes[*drainer->cpus]);
-	make_urgent(drainer->thread);
 	return 0;
 }
 

@@ -177,6 +177,7 @@ static void add_block(struct output *out, u64 pos, const struct ksled_record *bl
 static struct file_cpu write_window(struct output *out)
 {
 	const struct window *w = out->window;
+	u64 idle_until = 0;
 
 	out->lost = 0;
 	out->in_gap = false;
@@ -188,7 +189,14 @@ static struct file_cpu write_window(struct output *out)
 			first++;
 		if (first < count)
 			add_block(out, pos, block, first, count);
-		out->in_gap |= count < min_u64(BLOCK, w->end.pos - pos);
+		if (count)
+			idle_until = ksled__window_idle_until(w, pos);
+		if (count == min_u64(BLOCK, w->end.pos - pos))
+			continue;
+		/* A gap starts at the record before it. */
+		if (idle_until && !out->in_gap)
+			add_sync(out, idle_until);
+		out->in_gap = true;
 	}
 	fill_gap(out, UINT64_MAX);
 	flush(out);

@@ -122,6 +122,7 @@ static int search_window(struct search *search, u32 cpu, const struct window *w)
 			if (pos >= w->start.pos && (in_gap || sync.flags & KSLED_SYNC_GAP))
 				err = err ?: add_gap(search, (struct gap){ cpu, last, sync.tsc, pos });
 			last = search_block(search->marks, cpu, pos, block, count);
+			last = max_u64(last, ksled__window_idle_until(w, pos));
 		}
 		in_gap = count < min_u64(BLOCK, w->end.pos - pos);
 	}

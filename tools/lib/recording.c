@@ -160,14 +160,14 @@ int ksled_recording_new(struct ksled_device *device, const struct ksled_recordin
 	err = err ?: rec->config.path ? 0 : fail(EINVAL, "a recording needs a path");
 	if (!err && rec->config.fd > 0 && rec->config.options & KSLED_OPT_OVERWRITE)
 		err = fail(EINVAL, "overwriting rings need a file, not a descriptor");
-	rec->places = calloc(device->info.nr_cpus, sizeof(*rec->places));
-	err = err ?: rec->places ? 0 : fail_nomem();
 	err = err ?: ksled__device_configure(device, &rings);
 	rec->info.tsc_khz = device->info.tsc_khz;
 	rec->info.ring_bytes = rings.ring_bytes;
 	err = err ?: start_file(rec);
 	err = err ?: ksled__rings_map(&rec->rings, device->fd, device->info.nr_cpus,
 				      rings.ring_bytes);
+	if (!err && rec->config.options & KSLED_OPT_OVERWRITE)
+		err = ksled__cutter_new(device->fd, &rec->rings, &rec->cutter);
 	if (err) {
 		ksled_recording_free(rec);
 		return err;
@@ -181,10 +181,10 @@ void ksled_recording_free(struct ksled_recording *rec)
 	if (!rec)
 		return;
 	ksled__drainers_finish(rec->drainers);
+	ksled__cutter_free(rec->cutter);
 	ksled__rings_unmap(&rec->rings);
 	ksled__writer_free(rec->writer);
 	ksled__writer_free(rec->saved);
-	free(rec->places);
 	free(rec->watched);
 	free(rec);
 }
@@ -225,17 +225,13 @@ static int finish_drainers(struct ksled_recording *rec)
 
 int ksled_recording_start(struct ksled_recording *rec)
 {
-	bool drain = !(rec->config.options & KSLED_OPT_OVERWRITE) && !rec->drainers;
+	int err = 0;
 
-	return (drain ? make_drainers(rec) : 0) ?: ksled__session_start(&rec->session);
-}
-
-int ksled__recording_get_stats(struct ksled_recording *rec, u32 cpu, struct ksled_stats *stats)
-{
-	*stats = (struct ksled_stats){ .cpu = cpu };
-	if (ioctl(rec->session.device->fd, KSLED_IOC_GET_STATS, stats))
-		return fail_errno("cannot read the state of CPU %u's ring", cpu);
-	return 0;
+	if (rec->cutter)
+		err = ksled__cutter_start(rec->cutter);
+	else if (!rec->drainers)
+		err = make_drainers(rec);
+	return err ?: ksled__session_start(&rec->session);
 }
 
 /* Until something is traced, an older trace is worth more than this one. */
@@ -244,24 +240,30 @@ static int publish(struct ksled_recording *rec)
 	return rec->info.functions ? ksled__writer_publish(rec->writer) : 0;
 }
 
+/* What the library's own threads have to say. */
+static int own_fd(const struct ksled_recording *rec)
+{
+	if (rec->cutter)
+		return ksled__cutter_fd(rec->cutter);
+	return rec->drainers ? ksled__drainers_fd(rec->drainers) : -1;
+}
+
 int ksled_recording_poll(struct ksled_recording *rec, int fd, int timeout_ms)
 {
 	struct pollfd fds[] = {
 		SESSION_POLLFDS(&rec->session, fd),
-		[POLL_OWN] = { rec->drainers ? ksled__drainers_fd(rec->drainers) : -1, POLLIN },
+		[POLL_OWN] = { own_fd(rec), POLLIN },
 	};
-	struct ksled_stats stats = {};
-	int woke, err;
+	int woke, err, due;
 
 	woke = publish(rec) ?: ksled__session_poll(&rec->session, fds, ARRAY_SIZE(fds), timeout_ms);
 	err = woke < 0 ? woke : publish(rec);
 	if (err)
 		return err;
-	if (fds[POLL_OWN].revents)
-		return finish_drainers(rec);
-	if (fds[POLL_DEVICE].revents)
-		err = ksled__recording_get_stats(rec, 0, &stats);
-	return err ?: woke | (stats.flags & KSLED_STATS_FIRED ? (int)KSLED_WOKE_TRIGGER : 0);
+	if (!rec->cutter)
+		return fds[POLL_OWN].revents ? finish_drainers(rec) : woke;
+	due = ksled__cutter_is_due(rec->cutter);
+	return due < 0 ? due : woke | (due ? (int)KSLED_WOKE_TRIGGER : 0);
 }
 
 int ksled_recording_patch(struct ksled_recording *rec, const struct ksled_func *func)
@@ -293,7 +295,7 @@ static int finish_rings(struct ksled_recording *rec)
 	struct ksled_stats stats;
 
 	for (u32 cpu = 0; !err && cpu < rec->rings.nr_cpus; cpu++) {
-		err = ksled__recording_get_stats(rec, cpu, &stats) ?:
+		err = ksled__ring_stats(rec->session.device->fd, cpu, &stats) ?:
 		      ksled__ring_finish(&rec->rings, &stats, rec->writer, &ends[cpu]);
 		rec->info.lost += stats.lost;
 	}
@@ -305,18 +307,19 @@ static int finish_rings(struct ksled_recording *rec)
 
 int ksled_recording_stop(struct ksled_recording *rec)
 {
-	bool overwrites = rec->config.options & KSLED_OPT_OVERWRITE;
 	int err;
 
 	err = ksled__session_stop(&rec->session);
 	/* The rings are about to go, whether or not they have stopped. */
 	err = finish_drainers(rec) ?: err;
 	err = publish(rec) ?: err;
-	err = err ?: check_whole(rec) ?: (overwrites ? ksled__snapshot_last(rec) : finish_rings(rec));
+	err = err ?: check_whole(rec) ?: (rec->cutter ? ksled__snapshot_last(rec) : finish_rings(rec));
 	rec->broken = rec->broken ?: err;
 	err = err ?: ksled__session_missed_loads(&rec->session, &rec->info.missed_loads);
 
-	/* A mapping would keep the device open. */
+	/* These would keep the device open. */
+	ksled__cutter_free(rec->cutter);
+	rec->cutter = NULL;
 	ksled__rings_unmap(&rec->rings);
 	rec->session.device = NULL;
 	return err;

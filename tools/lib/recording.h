@@ -2,9 +2,9 @@
 #ifndef KSLED_LIB_RECORDING_H
 #define KSLED_LIB_RECORDING_H
 
+#include "cutter.h"
 #include "drainers.h"
 #include "session.h"
-#include "window.h"
 
 struct ksled_recording {
 	struct session session;		/* its device is NULL once stopped */
@@ -13,16 +13,14 @@ struct ksled_recording {
 	struct writer *writer;
 	struct writer *saved;		/* of the last snapshot, until the trace is saved */
 	struct ksled_snapshot snapshot;
-	struct ring_place *places;	/* where each ring's next snapshot starts */
-	struct ksled_release release;	/* what the kernel is told after each cut */
 	u32 *watched;			/* the functions that have triggers */
 	size_t nr_watched;
 	struct rings rings;
 	int broken;			/* the error that left events out of @writer */
 	struct drainers *drainers;	/* while rings that do not overwrite are running */
+	struct cutter *cutter;		/* until rings that do overwrite have stopped */
 };
 
-int ksled__recording_get_stats(struct ksled_recording *rec, u32 cpu, struct ksled_stats *stats);
 /* End the trace with what overwriting rings, now stopped, have gained since the last snapshot. */
 int ksled__snapshot_last(struct ksled_recording *rec);
 

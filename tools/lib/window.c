@@ -18,6 +18,22 @@
 #define WAIT_US		100
 #define MAX_WAITS	10000
 
+/**
+ * struct block - a block that has been taken
+ * @pos: Its position.
+ * @count: Its slots that are whole records.
+ * @idle_until: See ksled__window_idle_until().
+ * @slots: Those: @copy, or the ring's own.
+ * @copy: Empty unless it was asked for.
+ */
+struct block {
+	u64 pos;
+	size_t count;
+	u64 idle_until;
+	const struct ksled_record *slots;
+	struct ksled_record copy[];
+};
+
 void ksled__payload_get(const struct ksled_record *record, void *payload, size_t bytes)
 {
 	const struct ksled_data *data = (const void *)(record + 1);
@@ -45,11 +61,6 @@ static u64 oldest_block(const struct window *w, u64 head)
 	return max_u64(block_of(head + BLOCK - 1), w->nr_slots) - w->nr_slots;
 }
 
-static const struct ksled_record *ring_block(const struct window *w, u64 pos)
-{
-	return w->ring + pos % w->nr_slots;
-}
-
 static u8 slot_lap(const struct ksled_record *slot)
 {
 	/* Pairs with the kernel's store of the lap. */
@@ -61,10 +72,10 @@ static u8 slot_lap(const struct ksled_record *slot)
  * are claimed but not yet written. A writer that was held up for a lap leaves a
  * slot with the wrong one, which may be the payload of the record before.
  */
-static size_t count_valid(const struct window *w, u64 pos, u32 *waits)
+static size_t count_valid(const struct window *w, const struct ksled_record *block, u64 pos,
+			  u32 *waits)
 {
 	size_t limit = min_u64(BLOCK, w->end.pos - pos), count = 0;
-	const struct ksled_record *block = ring_block(w, pos);
 	u8 due = KSLED_LAP(pos, w->nr_slots);
 
 	while (count < limit) {
@@ -87,46 +98,132 @@ static size_t count_valid(const struct window *w, u64 pos, u32 *waits)
 	return count >= SYNC_SLOTS && KSLED_RECORD_KIND(block) == KSLED_EV_SYNC ? count : 0;
 }
 
+static int compare_pos(const void *pos, const void *block)
+{
+	return compare_u64(*(const u64 *)pos, (*(struct block *const *)block)->pos);
+}
+
+static const struct block *find_block(const struct window *w, u64 pos)
+{
+	struct block **found;
+
+	if (!w->nr_kept)
+		return NULL;
+	found = bsearch(&pos, w->blocks, w->nr_kept, sizeof(struct block *), compare_pos);
+	return found ? *found : NULL;
+}
+
+static bool add_block(struct window *w, u64 pos, const struct ksled_record *slots, size_t count,
+		      bool copy)
+{
+	struct block *block = malloc(sizeof(*block) + (copy ? count * sizeof(*slots) : 0));
+
+	if (!block)
+		return false;
+	block->pos = pos;
+	block->count = count;
+	block->idle_until = 0;
+	block->slots = copy ? memcpy(block->copy, slots, count * sizeof(*slots)) : slots;
+	w->blocks[w->nr_blocks++] = block;
+	return true;
+}
+
 int ksled__window_take(struct window *w, const struct rings *rings, const struct ksled_stats *now,
 		       struct ring_place from, u64 since, bool copy)
 {
+	const struct ksled_record *ring = rings->slots + now->cpu * rings->nr_slots;
 	u32 waits = now->flags & KSLED_STATS_RUNNING ? MAX_WAITS : 0;
-	size_t nr_blocks;
-	u64 oldest;
+	struct block **blocks;
+	u64 oldest, pos;
 
-	*w = (struct window) {
-		.start = from,
-		.end = { now->head, now->lost },
-		.ends_in_gap = now->flags & KSLED_STATS_GAP,
-		.ring = rings->slots + now->cpu * rings->nr_slots,
-		.nr_slots = rings->nr_slots,
-	};
+	w->nr_slots = rings->nr_slots;
+	w->end = (struct ring_place){ now->head, now->lost };
+	w->ends_in_gap = now->flags & KSLED_STATS_GAP;
+
 	/* Begin with a block that has a record from before both the place and the time. */
 	oldest = oldest_block(w, now->head);
-	w->base = max_u64(block_of(from.pos - !!from.pos), oldest);
-	while (w->base > oldest && block_sync(ring_block(w, w->base)).tsc >= since)
-		w->base -= BLOCK;
+	pos = max_u64(block_of(from.pos - !!from.pos), oldest);
+	while (pos > oldest && block_sync(ring + pos % w->nr_slots).tsc >= since)
+		pos -= BLOCK;
 
-	nr_blocks = (now->head - w->base) / BLOCK + 1;
-	w->valid = calloc(nr_blocks, sizeof(*w->valid));
-	w->copy = copy ? malloc(nr_blocks * BLOCK * sizeof(*w->copy)) : NULL;
-	if (!w->valid || (copy && !w->copy))
-		return fail(ENOMEM, "no memory for a copy of CPU %u's ring", now->cpu);
+	blocks = reallocarray(w->blocks, w->nr_blocks + (now->head - pos) / BLOCK + 1,
+			      sizeof(struct block *));
+	if (!blocks)
+		return fail_nomem();
+	w->blocks = blocks;
 
-	for (u64 pos = w->base; pos < now->head; pos += BLOCK) {
-		size_t count = count_valid(w, pos, &waits);
+	for (; pos < now->head; pos += BLOCK) {
+		const struct ksled_record *slots = ring + pos % w->nr_slots;
+		const struct block *kept = find_block(w, pos);
 
-		w->valid[(pos - w->base) / BLOCK] = count;
-		if (copy)
-			memcpy(w->copy + (pos - w->base), ring_block(w, pos), count * sizeof(*w->copy));
+		if (kept && kept->count == min_u64(BLOCK, now->head - pos))
+			continue;
+		if (!add_block(w, pos, slots, count_valid(w, slots, pos, &waits), copy))
+			return fail(ENOMEM, "no memory for a copy of CPU %u's ring", now->cpu);
 	}
 	return 0;
 }
 
+/* Of two takes of a block, the fuller comes first. */
+static int compare_blocks(const void *left, const void *right)
+{
+	const struct block *a = *(struct block *const *)left, *b = *(struct block *const *)right;
+
+	return compare_u64(a->pos, b->pos) ?: compare_u64(b->count, a->count);
+}
+
+/* Should what follows @block be overwritten, the gap will have begun no earlier than @tsc. */
+static void note_idle(struct block *block, u64 tsc)
+{
+	size_t i = block->count - 1;
+
+	while (!record_has_time(block->slots + i))
+		i--;
+	if (record_time(block->slots + i, tsc) < tsc)
+		block->idle_until = tsc;
+}
+
+void ksled__window_keep(struct window *w, u64 head, u64 tsc)
+{
+	size_t count = w->nr_kept;
+	struct block *last;
+
+	for (size_t i = w->nr_kept; i < w->nr_blocks; i++) {
+		if (w->blocks[i]->pos >= oldest_block(w, head))
+			w->blocks[count++] = w->blocks[i];
+		else
+			free(w->blocks[i]);
+	}
+	if (count)
+		qsort(w->blocks, count, sizeof(struct block *), compare_blocks);
+
+	w->nr_kept = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (!w->nr_kept || w->blocks[i]->pos != w->blocks[w->nr_kept - 1]->pos)
+			w->blocks[w->nr_kept++] = w->blocks[i];
+		else
+			free(w->blocks[i]);
+	}
+	w->nr_blocks = w->nr_kept;
+
+	last = w->nr_kept ? w->blocks[w->nr_kept - 1] : NULL;
+	if (last && last->count && last->pos + last->count == w->end.pos && !w->ends_in_gap)
+		note_idle(last, tsc);
+}
+
 const struct ksled_record *ksled__window_block(const struct window *w, u64 pos, size_t *count)
 {
-	*count = min_u64(w->valid[(pos - w->base) / BLOCK], w->end.pos - pos);
-	return w->copy ? w->copy + (pos - w->base) : ring_block(w, pos);
+	const struct block *block = find_block(w, pos);
+
+	*count = block ? min_u64(block->count, w->end.pos - pos) : 0;
+	return block ? block->slots : NULL;
+}
+
+u64 ksled__window_idle_until(const struct window *w, u64 pos)
+{
+	const struct block *block = find_block(w, pos);
+
+	return block ? block->idle_until : 0;
 }
 
 /*
@@ -157,12 +254,14 @@ static bool step_back(const struct window *w, struct ring_place *place, u64 limi
 	return false;
 }
 
-void ksled__window_trim(struct window *w, u64 head, u64 since, u64 until)
+void ksled__window_trim(struct window *w, struct ring_place from, u64 since, u64 until)
 {
-	u64 oldest = min_u64(max_u64(oldest_block(w, head), w->base), w->end.pos);
-	struct ring_place from = w->start, end = w->end;
+	u64 oldest = w->nr_kept ? w->blocks[0]->pos : w->end.pos;
+	struct ring_place end = w->end;
 	bool gap = false;
 
+	w->from = from;
+	w->start = from;
 	w->start.pos = max_u64(from.pos, oldest);
 	step_back(w, &end, w->start.pos, until + 1, &w->ends_in_gap);
 	w->end.pos = end.pos;
@@ -180,6 +279,7 @@ void ksled__window_trim(struct window *w, u64 head, u64 since, u64 until)
 
 void ksled__window_uninit(struct window *w)
 {
-	free(w->valid);
-	free(w->copy);
+	for (size_t i = 0; i < w->nr_blocks; i++)
+		free(w->blocks[i]);
+	free(w->blocks);
 }

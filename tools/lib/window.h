@@ -7,6 +7,8 @@
 
 #define BLOCK		KSLED_BLOCK_SLOTS
 
+struct block;
+
 /**
  * struct ring_place - a point in a ring's history
  * @pos: The position of the record after it.
@@ -18,43 +20,46 @@ struct ring_place {
 };
 
 /**
- * struct window - records of one ring
- * @start: Where they start.
+ * struct window - records of one ring. It starts as all zeros.
+ * @from: Where the snapshot before ended.
+ * @start: Where its records start.
  * @end: Where they end, and so where the next snapshot starts.
  * @wrapped: Records before @start belong in it, but have been overwritten.
  * @ends_in_gap: Records after @end belong in it, but were dropped.
- * @base: The position of the first block that was taken.
- * @valid: For each block from there, its slots that are whole records.
- * @copy: The blocks from there, or NULL if they are read from @ring.
- * @ring: The ring's slots.
- * @nr_slots: Their number.
+ * @blocks: The first @nr_kept are in order. Some may be missing between them.
+ * @nr_blocks: Their number.
+ * @nr_kept: Those that are known to have been taken in time.
+ * @nr_slots: The ring's.
  */
 struct window {
-	struct ring_place start, end;
+	struct ring_place from, start, end;
 	bool wrapped;
 	bool ends_in_gap;
-	u64 base;
-	u16 *valid;
-	struct ksled_record *copy;
-	const struct ksled_record *ring;
+	struct block **blocks;
+	size_t nr_blocks;
+	size_t nr_kept;
 	size_t nr_slots;
 };
 
 /*
- * Take whole blocks of the ring of @now, which may be running: from the place
- * @from or the time @since, whichever is earlier, to its head.
+ * Add the blocks that it lacks of the ring of @now, which may be running: from the
+ * place @from or the time @since, whichever is earlier, to its head.
  */
 int ksled__window_take(struct window *w, const struct rings *rings, const struct ksled_stats *now,
 		       struct ring_place from, u64 since, bool copy);
 /*
- * Then narrow that down to the very records, up to the time @until. The ring may
- * have been written as far as @head meanwhile.
+ * After each take, which began after the time @tsc: drop what may have been
+ * overwritten, now that the head is at @head.
  */
-void ksled__window_trim(struct window *w, u64 head, u64 since, u64 until);
+void ksled__window_keep(struct window *w, u64 head, u64 tsc);
+/* After the last: narrow it down to the very records, up to the time @until. */
+void ksled__window_trim(struct window *w, struct ring_place from, u64 since, u64 until);
 void ksled__window_uninit(struct window *w);
 
 /* The block at @pos, and in @count how many of its slots lie before any damage and the end. */
 const struct ksled_record *ksled__window_block(const struct window *w, u64 pos, size_t *count);
+/* If the ring is known to have been idle after that block's records: until when. Else 0. */
+u64 ksled__window_idle_until(const struct window *w, u64 pos);
 
 void ksled__payload_get(const struct ksled_record *record, void *payload, size_t bytes);
 /* Returns the number of slots that the record takes. */
