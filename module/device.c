@@ -9,6 +9,7 @@
 
 #include "census.h"
 #include "client.h"
+#include "clock.h"
 #include "counts.h"
 #include "device.h"
 #include "filter.h"
@@ -47,6 +48,7 @@ union ioctl_arg {
 	struct ksled_wait wait;
 	struct ksled_cut cut;
 	struct ksled_release release;
+	struct ksled_clock_request clock;
 };
 
 static int ioctl_get_info(struct ksled_client *client, union ioctl_arg *arg)
@@ -275,6 +277,12 @@ static int ioctl_release(struct ksled_client *client, union ioctl_arg *arg)
 	return ksled_snapshot_release(&arg->release);
 }
 
+static int ioctl_get_clock(struct ksled_client *client, union ioctl_arg *arg)
+{
+	ksled_clock_get(&arg->clock);
+	return 0;
+}
+
 #define RECORDS		BIT(0)	/* only for the file that holds the recording */
 #define UNLOCKED	BIT(1)	/* needs no lock, or takes it itself to keep user memory outside */
 #define RINGS		BIT(2)	/* and only if that has rings */
@@ -312,6 +320,7 @@ static const struct ioctl {
 	IOCTL(KSLED_IOC_CENSUS,		ioctl_census,		RECORDS),
 	IOCTL(KSLED_IOC_CUT,		ioctl_cut,		RECORDS | RINGS | UNLOCKED),
 	IOCTL(KSLED_IOC_RELEASE,	ioctl_release,		RECORDS | RINGS | UNLOCKED),
+	IOCTL(KSLED_IOC_GET_CLOCK,	ioctl_get_clock,	RECORDS | RINGS | UNLOCKED),
 };
 
 /* Asked at every operation, as a descriptor can be inherited and lockdown raised. */

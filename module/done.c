@@ -12,9 +12,9 @@
  */
 #include <linux/threads.h>
 #include <linux/vmalloc.h>
-#include <asm/tsc.h>
 
 #include "calls.h"
+#include "clock.h"
 #include "done.h"
 #include "filter.h"
 #include "ring.h"
@@ -106,7 +106,7 @@ void ksled_done_irq(enum ksled_kind kind)
 			here->heads[KSLED_LEVEL_SOFTIRQ] = head_now();
 		} else if (!here->nesting++) {
 			here->heads[KSLED_LEVEL_HARDIRQ] = head_now();
-			here->hardirq.since_tsc = rdtsc_ordered();
+			here->hardirq.since_tsc = ksled_clock();
 		}
 	} else if (!in_hardirq()) {
 		write_done(KSLED_LEVEL_SOFTIRQ, KSLED_DONE_IRQ, NULL, 0);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* On a panic, print each CPU's last function events. No lock can be taken. */
 #include <linux/panic_notifier.h>
-#include <asm/tsc.h>
 
 #include "client.h"
+#include "clock.h"
 #include "panic.h"
 #include "ring.h"
 
@@ -87,7 +87,7 @@ static void dump_cpu(int cpu, u64 now)
 
 static int dump_on_panic(struct notifier_block *block, unsigned long action, void *data)
 {
-	u64 now = rdtsc();
+	u64 now = ksled_clock();
 	int cpu;
 
 	pr_emerg("the last events before the panic, oldest first:\n");

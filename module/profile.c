@@ -11,10 +11,10 @@
  */
 #include <linux/hash.h>
 #include <linux/slab.h>
-#include <asm/tsc.h>
 
 #include "census.h"
 #include "client.h"
+#include "clock.h"
 #include "filter.h"
 #include "perf.h"
 #include "profile.h"
@@ -231,7 +231,7 @@ static __always_inline void end_call(struct ksled_stack *stack, struct ksled_fra
 static __always_inline void end_chain(struct ksled_stack *stack, struct ksled_frame *frame,
 				      enum ksled_ending how)
 {
-	u64 tsc = rdtsc_ordered();
+	u64 tsc = ksled_clock();
 
 	if (unlikely(ksled_nr_counters) && how != KSLED_END_CUT)
 		ksled_perf_sample(stack);
@@ -291,7 +291,7 @@ static __always_inline void frame_begin(struct ksled_stack *stack, struct ksled_
 	find_recursion(stack, frame);
 	if (unlikely(ksled_nr_counters))
 		ksled_perf_begin(stack);
-	frame->tsc = rdtsc_ordered();
+	frame->tsc = ksled_clock();
 }
 
 static bool stack_is_busy(const struct task_struct *task)
@@ -349,7 +349,7 @@ bool ksled_profile_update_open(struct task_struct *task)
 {
 	struct ksled_stack *stack;
 	struct ksled_frame *frame;
-	u64 tsc = rdtsc_ordered();
+	u64 tsc = ksled_clock();
 	s64 cycles, self, total;
 	u64 open_children = 0;
 	bool sure = false;

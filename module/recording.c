@@ -14,6 +14,7 @@
 #include "calls.h"
 #include "census.h"
 #include "client.h"
+#include "clock.h"
 #include "done.h"
 #include "filter.h"
 #include "kernel.h"
@@ -67,6 +68,7 @@ static u32 default_ring_bytes(void)
 
 static void recording_free(void)
 {
+	ksled_clock_uninit();
 	ksled_perf_uninit();
 	ksled_profile_uninit();
 	ksled_calls_uninit();
@@ -132,6 +134,8 @@ int ksled_recording_begin(struct ksled_client *client, struct ksled_config *conf
 	ksled_flags = config->flags;
 	ksled_recorder_choose(&recording.recorder, config->flags);
 
+	if (!recording.recorder.profiles)
+		ksled_clock_init();
 	err = ksled_tracepoints_register();
 	if (!err && recording.recorder.profiles)
 		err = ksled_calls_init();

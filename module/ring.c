@@ -24,8 +24,8 @@
  */
 #include <linux/cpu.h>
 #include <linux/smp.h>
-#include <asm/tsc.h>
 
+#include "clock.h"
 #include "done.h"
 #include "filter.h"
 #include "ring.h"
@@ -52,6 +52,9 @@ DEFINE_PER_CPU_ALIGNED(struct ksled_ring, ksled_ring) = { .head = KSLED_HEAD_STO
 u32 ksled_flags __read_mostly;
 
 struct ksled_record *ksled_slots __read_mostly;
+/* These are clock.c's. The recorder reads them together with the one above. */
+u64 ksled_clock_offset __read_mostly;
+u32 ksled_clock_room_mask __read_mostly = KSLED_HEAD_ROOM_MASK;
 #ifdef CONFIG_PREEMPT_RT
 const unsigned long ksled_softirq_byte = offsetof(struct task_struct, softirq_disable_cnt) + 1;
 #endif
@@ -276,7 +279,7 @@ u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size)
 			head = claim.head & ~KSLED_HEAD_ROOM_MASK;
 			loss = (claim.loss | LOSS_GAP) + (is_event ? LOSS_EVENT : 0);
 		}
-		tsc = ksled_flags & KSLED_RECORD_RDTSC ? rdtsc() : rdtsc_ordered();
+		tsc = ksled_flags & KSLED_RECORD_RDTSC ? ksled_clock_unordered() : ksled_clock();
 	} while (!ring_replace(ring, claim.head, claim.loss, head, loss));
 
 	if (fits) {

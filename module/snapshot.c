@@ -13,9 +13,9 @@
 #include <linux/slab.h>
 #include <linux/smp.h>
 #include <linux/vmalloc.h>
-#include <asm/tsc.h>
 
 #include "calls.h"
+#include "clock.h"
 #include "ring.h"
 #include "snapshot.h"
 #include "table.h"
@@ -196,7 +196,7 @@ int ksled_snapshot_cut(struct ksled_cut *cut)
 
 	mutex_lock(&cut_lock);
 	batch = batch_close();
-	cut->tsc = rdtsc_ordered();
+	cut->tsc = ksled_clock();
 	lower_to(&batch->due, cut->flags & KSLED_CUT_FREEZE ? FROZEN : cut->tsc);
 	cut->count = batch_read(batch, firings);
 	cut->begun_tsc = min_t(u64, atomic64_read(&batch->begun), cut->tsc);

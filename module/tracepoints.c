@@ -6,6 +6,7 @@
 #include <asm/syscall.h>
 
 #include "calls.h"
+#include "clock.h"
 #include "done.h"
 #include "filter.h"
 #include "perf.h"
@@ -132,6 +133,11 @@ static void probe_softirq_exit(void *data, unsigned int nr)
 	record_irq(KSLED_EV_IRQ_EXIT, true);
 }
 
+static void probe_suspend(void *data, const char *action, int value, bool start)
+{
+	ksled_clock_suspend_step(action, start);
+}
+
 struct probe {
 	const char *name;
 	void *func;
@@ -145,6 +151,7 @@ static struct probe probes[] = {
 	{ "sched_switch", probe_switch },
 	{ "task_rename", probe_rename },
 	{ "sched_process_fork", probe_fork, KSLED_RECORD_FILTER },
+	{ "suspend_resume", probe_suspend },
 	{ "sys_enter", probe_sys_enter },
 	{ "sys_exit", probe_sys_exit },
 	{ "page_fault_user", probe_user_fault },

@@ -38,7 +38,7 @@ static const struct {
 	{ KSLED_IOC_ADD_COUNTER, true }, { KSLED_IOC_COUNT, false }, { KSLED_IOC_UNCOUNT, false },
 	{ KSLED_IOC_SET_COUNTS, false }, { KSLED_IOC_WAIT, true },
 	{ KSLED_IOC_LEAVE_OUT, true },
-	{ KSLED_IOC_CUT, true }, { KSLED_IOC_RELEASE, true },
+	{ KSLED_IOC_CUT, true }, { KSLED_IOC_RELEASE, true }, { KSLED_IOC_GET_CLOCK, true },
 };
 
 static bool has_flag(const struct rig_module *module, const char *name, __u32 flag)

@@ -134,7 +134,7 @@ test_ctrl_c_ends_only_the_recording_of_a_pipeline()
 
 	set -m
 	mkfifo messages
-	ksled record -m ksled_fix -o - 2>messages | ksled report -i - --format csv >report &
+	ksled record -m ksled_fix -o - 2>messages | ksled report -i - --format csv >rows &
 	exec 3<messages
 	read -r -u 3
 	fixcall fix_leaf 0 5
@@ -144,7 +144,7 @@ test_ctrl_c_ends_only_the_recording_of_a_pipeline()
 	group=$(jobs -p %%)
 	kill -INT -- "-$group"
 	wait $!
-	same "fix_leaf 5" "$(columns function calls <report)"
+	same "fix_leaf 5" "$(columns function calls <rows)"
 }
 
 test_refusals_of_standard_output()

@@ -25,6 +25,9 @@
 
 /*
  * Records
+ *
+ * Their times are those of the TSC. If a suspend resets or halts that, they go on
+ * as if it had counted throughout, until the recording ends.
  */
 
 /**
@@ -878,6 +881,42 @@ struct ksled_wait {
 
 #define KSLED_WAIT_FOREVER	0xffffffffU
 
+#define KSLED_SAMPLE_NOW		(1U << 0)	/* taken for this request, and not kept */
+#define KSLED_SAMPLE_BEFORE_JUMP	(1U << 1)	/* the time is being set, or suspended */
+#define KSLED_SAMPLE_AFTER_JUMP		(1U << 2)	/* the first sample after that */
+#define KSLED_SAMPLE_RESUMED		(1U << 3)	/* and that was a suspend */
+
+/**
+ * struct ksled_clock_sample - what four clocks showed at one moment
+ * @tsc: The clock of the records.
+ * @realtime_ns: CLOCK_REALTIME.
+ * @monotonic_ns: CLOCK_MONOTONIC, in the initial time namespace.
+ * @log_ns: The clock that stamps the kernel's log.
+ * @flags: KSLED_SAMPLE_* bits.
+ * @padding: Zero.
+ */
+struct ksled_clock_sample {
+	__u64 tsc;
+	__u64 realtime_ns;
+	__u64 monotonic_ns;
+	__u64 log_ns;
+	__u32 flags;
+	__u32 padding;
+};
+
+/**
+ * struct ksled_clock_request - read the samples of a recording, one at a time
+ * @after_tsc: The time of the last sample that the caller has, or 0.
+ * @sample: Out: the next one, or if there is none, %KSLED_SAMPLE_NOW.
+ *
+ * There is one for each second since CONFIGURE, and one on each side of a jump.
+ * Up to 1,024 are kept, so the older ones are thinned out.
+ */
+struct ksled_clock_request {
+	__u64 after_tsc;
+	struct ksled_clock_sample sample;
+};
+
 #define KSLED_IOC_TYPE		0xbc
 
 #define KSLED_IOC_GET_INFO	_IOR(KSLED_IOC_TYPE, 0x40, struct ksled_info)
@@ -904,5 +943,6 @@ struct ksled_wait {
 #define KSLED_IOC_CENSUS	_IO(KSLED_IOC_TYPE, 0x55)
 #define KSLED_IOC_CUT		_IOWR(KSLED_IOC_TYPE, 0x56, struct ksled_cut)
 #define KSLED_IOC_RELEASE	_IOW(KSLED_IOC_TYPE, 0x57, struct ksled_release)
+#define KSLED_IOC_GET_CLOCK	_IOWR(KSLED_IOC_TYPE, 0x59, struct ksled_clock_request)
 
 #endif /* _UAPI_KSLED_H */

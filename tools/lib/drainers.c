@@ -22,6 +22,7 @@
 struct drainer {
 	struct drainers *all;
 	struct writer *writer;
+	struct clocks *clocks;	/* if it is the one that stores their samples */
 	pthread_t thread;
 	bool created;
 	int err;
@@ -42,6 +43,13 @@ struct drainers {
 
 static int drain_each(struct drainer *drainer)
 {
+	if (drainer->clocks) {
+		int err = ksled__clocks_store(drainer->clocks, drainer->all->device, false,
+					      drainer->writer);
+
+		if (err)
+			return err;
+	}
 	for (u32 i = 0; i < drainer->nr_cpus; i++) {
 		ssize_t ret = ksled__ring_drain(drainer->all->rings, drainer->cpus[i],
 						drainer->writer);
@@ -143,6 +151,11 @@ int ksled__drainers_new(int device, struct rings *rings, const int *nodes, struc
 		return ksled__drainers_finish(all) ?: err;
 	*result = all;
 	return 0;
+}
+
+void ksled__drainers_store_clocks(struct drainers *all, struct clocks *clocks)
+{
+	all->list[0].clocks = clocks;
 }
 
 void ksled__drainers_start(struct drainers *all)

@@ -2,6 +2,7 @@
 #ifndef KSLED_LIB_DRAINERS_H
 #define KSLED_LIB_DRAINERS_H
 
+#include "clocks.h"
 #include "drain.h"
 
 /* The most rings that one thread drains. */
@@ -15,6 +16,8 @@ struct drainers;
  */
 int ksled__drainers_new(int device, struct rings *rings, const int *nodes, struct writer *writer,
 			struct drainers **drainers);
+/* Before they start: have them add the kernel's samples too. @clocks is theirs until they end. */
+void ksled__drainers_store_clocks(struct drainers *drainers, struct clocks *clocks);
 /* Once the recording runs: let them drain, for as long as it does. */
 void ksled__drainers_start(struct drainers *drainers);
 /* Readable once a thread has failed. */

@@ -27,6 +27,8 @@ enum chunk_type {
 	CHUNK_TYPES	= 4,	/* bytes; the key is a module's id */
 	CHUNK_EVENTS	= 5,	/* struct file_events, then columns; the key is a CPU */
 	CHUNK_END	= 6,	/* a struct file_cpu for each CPU */
+	CHUNK_PATCH	= 7,	/* struct file_patch, any number; the key is a module's id */
+	CHUNK_CLOCKS	= 8,	/* struct ksled_clock_sample, any number; the key is their size */
 };
 
 /* How a payload is stored: as it is, or in one of these ways. */
@@ -75,6 +77,16 @@ struct file_module {
 	u32 function_bytes;
 	u32 sled_bytes;
 	u32 padding;
+};
+
+#define FILE_PATCH_FLAGS	(KSLED_FUNC_SELECTED | KSLED_FUNC_PATCHED | KSLED_FUNC_SHARED | \
+				 KSLED_FUNC_INFERRED)
+
+/* What a function has gained since its module's tables were written. */
+struct file_patch {
+	u32 function;
+	u32 flags;		/* of FILE_PATCH_FLAGS */
+	u32 unseen;		/* 1 + the index of its first unseen way out, or 0 */
 };
 
 /*

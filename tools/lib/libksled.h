@@ -175,7 +175,8 @@ int ksled_rules_read(const char *path, int (*add)(void *ctx, const struct ksled_
  * struct ksled_trace_info - how a trace was made
  * @kernel: The kernel's release.
  * @command: The command line that made it.
- * @start_time: When, in seconds since 1970.
+ * @start_time: The time of its first record, in seconds since 1970. 0 if that is not
+ *	known, as in a flight recording of the first release.
  * @file_bytes: The size of the file.
  * @inside_millicycles: What the recorder adds to a call's own time.
  * @call_millicycles: What it adds as the caller sees it. 0 if not measured.
@@ -185,6 +186,7 @@ int ksled_rules_read(const char *path, int (*add)(void *ctx, const struct ksled_
  * @options: KSLED_OPT_* bits.
  * @tsc_unstable: The kernel distrusted the clock.
  * @truncated: The file was cut short. Each CPU's events end in a gap.
+ * @suspends: How often the machine slept between its first record and its saving.
  */
 struct ksled_trace_info {
 	const char *kernel;
@@ -199,6 +201,7 @@ struct ksled_trace_info {
 	uint32_t options;
 	bool tsc_unstable;
 	bool truncated;
+	uint32_t suspends;
 };
 
 /* -EBADMSG means damage. Damage among the events shows when they are read. */
@@ -211,6 +214,19 @@ const struct ksled_mod *ksled_trace_mod(const struct ksled_trace *trace, size_t 
 const struct ksled_func *ksled_trace_func(const struct ksled_trace *trace, uint32_t id);
 size_t ksled_trace_nr_groups(const struct ksled_trace *trace);
 uint64_t ksled_trace_ns(const struct ksled_trace *trace, uint64_t cycles);
+
+enum ksled_clock {
+	KSLED_CLOCK_REALTIME,	/* the time of day, since 1970 */
+	KSLED_CLOCK_MONOTONIC,
+	KSLED_CLOCK_DMESG,	/* the stamps in the kernel's log */
+};
+
+/*
+ * What @clock showed at the time @tsc, whether it drifted, was set or was suspended.
+ * -ENODATA for a trace of the first release.
+ */
+int ksled_trace_time(const struct ksled_trace *trace, enum ksled_clock clock, uint64_t tsc,
+		     uint64_t *ns);
 
 /*
  * Events
@@ -675,6 +691,8 @@ struct ksled_recording_info {
  * @marked: Those of them that are %KSLED_CALL_TRIGGER in it: the first 4,095, and
  *	the slowest of the rest.
  * @lost: Function events that it lacks because the kernel dropped them.
+ * @realtime_ns: The time of day when the call of @func ended, or else of the snapshot.
+ * @dmesg_ns: The same moment in the kernel's log.
  */
 struct ksled_snapshot {
 	uint64_t calls;
@@ -686,6 +704,8 @@ struct ksled_snapshot {
 	uint64_t fired;
 	uint64_t marked;
 	uint64_t lost;
+	uint64_t realtime_ns;
+	uint64_t dmesg_ns;
 };
 
 #define KSLED_WOKE_FD		(1U << 0)	/* the caller's descriptor is readable */
@@ -704,7 +724,10 @@ int ksled_recording_start(struct ksled_recording *recording);
  * loads. Call it in a loop. Returns KSLED_WOKE_* bits, or the error of a drain.
  */
 int ksled_recording_poll(struct ksled_recording *recording, int fd, int timeout_ms);
-/* Patch or unpatch one more function of the device's, while recording. */
+/*
+ * Patch or unpatch one more function of the device's, while recording. In the trace
+ * a function has the flags that it had at any time.
+ */
 int ksled_recording_patch(struct ksled_recording *recording, const struct ksled_func *func);
 int ksled_recording_unpatch(struct ksled_recording *recording, const struct ksled_func *func);
 /* Once for each load, from @after_patch on. The bytes come back in &ksled_mod.types. */

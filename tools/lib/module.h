@@ -21,6 +21,7 @@ struct func {
 	u32 reason;			/* an enum ksled_reason */
 	u32 unseen;			/* 1 + the index of its first unseen way out, or 0 */
 	u32 index;			/* in a trace: dense, from 0 */
+	u32 stored_flags;		/* in a device: the FILE_PATCH_FLAGS that its trace has */
 };
 
 struct mod {
@@ -31,6 +32,7 @@ struct mod {
 	u32 first_func;
 	u32 nr_sleds;
 	bool xray;			/* some function has XRay's sleds */
+	bool stored;			/* in a device: its trace has its tables */
 	char name[4 * KSLED_MODULE_NAME_LEN + 1];
 	char build_id[2 * BUILD_ID_MAX_BYTES + 1];
 };

@@ -20,7 +20,7 @@ static int start_streams(struct ksled_reader *reader)
 	int err = 0;
 
 	/* Only in these can a CPU's first record come after a reset. Others are searched at one. */
-	if (trace->info.options & (KSLED_OPT_OVERWRITE | KSLED_OPT_TASKS))
+	if (!trace->clocks.count && trace->info.options & (KSLED_OPT_OVERWRITE | KSLED_OPT_TASKS))
 		err = ksled__resets_find(&reader->resets, trace, &reader->file);
 	if (err)
 		return err;

@@ -9,6 +9,7 @@
 
 #include "numa.h"
 #include "recording.h"
+#include "tables.h"
 
 ASSERT_SAME(KSLED_OPT_RETVAL, KSLED_RECORD_RETVAL);
 ASSERT_SAME(KSLED_OPT_ARGS, KSLED_RECORD_ARGS);
@@ -73,26 +74,17 @@ static int patch_selection(struct ksled_recording *rec, const struct ksled_mod *
 {
 	int ret = ksled__device_select_if(rec->session.device, KSLED_IOC_PATCH, mod, is_wanted, rec);
 
+	return ret < 0 ? ret : 0;
+}
+
+static int store_tables(struct ksled_recording *rec, const struct ksled_mod *mod)
+{
+	int ret = ksled__tables_store(rec->session.device, mod, rec->writer);
+
 	if (ret < 0)
 		return ret;
 	rec->info.functions += ret;
 	return 0;
-}
-
-/* Patching changes flags that the pairing needs, so the tables are read again. */
-static int store_tables(struct ksled_recording *rec, const struct ksled_mod *mod)
-{
-	void *tables;
-	size_t bytes;
-	int err;
-
-	err = ksled__device_tables(rec->session.device, mod->id, &tables, &bytes);
-	if (err)
-		return err;
-	bytes = ksled__tables_trim(tables, bytes);
-	err = ksled__writer_add(rec->writer, CHUNK_MODULE, mod->id, tables, bytes);
-	free(tables);
-	return err;
 }
 
 static int patch_load(void *ctx, const struct ksled_mod *mod)
@@ -185,6 +177,7 @@ void ksled_recording_free(struct ksled_recording *rec)
 	ksled__rings_unmap(&rec->rings);
 	ksled__writer_free(rec->writer);
 	ksled__writer_free(rec->saved);
+	free(rec->clocks.samples);
 	free(rec->watched);
 	free(rec);
 }
@@ -194,14 +187,21 @@ const struct ksled_recording_info *ksled_recording_get_info(const struct ksled_r
 	return &rec->info;
 }
 
+static int store_clocks(struct ksled_recording *rec)
+{
+	return ksled__clocks_store(&rec->clocks, rec->session.device->fd, true, rec->writer);
+}
+
 static int make_drainers(struct ksled_recording *rec)
 {
 	int *nodes = ksled__cpu_nodes(rec->rings.nr_cpus), err;
 
 	if (!nodes)
 		return fail_nomem();
-	err = ksled__drainers_new(rec->session.device->fd, &rec->rings, nodes, rec->writer,
-				  &rec->drainers);
+	err = store_clocks(rec) ?: ksled__drainers_new(rec->session.device->fd, &rec->rings, nodes,
+						       rec->writer, &rec->drainers);
+	if (!err)
+		ksled__drainers_store_clocks(rec->drainers, &rec->clocks);
 	free(nodes);
 	return err;
 }
@@ -268,7 +268,10 @@ int ksled_recording_poll(struct ksled_recording *rec, int fd, int timeout_ms)
 
 int ksled_recording_patch(struct ksled_recording *rec, const struct ksled_func *func)
 {
-	return ksled__device_select(rec->session.device, KSLED_IOC_PATCH, func->mod, &func->id, 1);
+	int err = ksled__device_select(rec->session.device, KSLED_IOC_PATCH, func->mod, &func->id, 1);
+
+	/* Tables that are still to be stored will have it. */
+	return err || !to_mod(func->mod)->stored ? err : store_tables(rec, func->mod);
 }
 
 int ksled_recording_unpatch(struct ksled_recording *rec, const struct ksled_func *func)
@@ -313,7 +316,8 @@ int ksled_recording_stop(struct ksled_recording *rec)
 	/* The rings are about to go, whether or not they have stopped. */
 	err = finish_drainers(rec) ?: err;
 	err = publish(rec) ?: err;
-	err = err ?: check_whole(rec) ?: (rec->cutter ? ksled__snapshot_last(rec) : finish_rings(rec));
+	err = err ?: check_whole(rec) ?: store_clocks(rec) ?:
+	      (rec->cutter ? ksled__snapshot_last(rec) : finish_rings(rec));
 	rec->broken = rec->broken ?: err;
 	err = err ?: ksled__session_missed_loads(&rec->session, &rec->info.missed_loads);
 

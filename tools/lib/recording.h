@@ -16,6 +16,7 @@ struct ksled_recording {
 	u32 *watched;			/* the functions that have triggers */
 	size_t nr_watched;
 	struct rings rings;
+	struct clocks clocks;		/* the last that were added to @writer */
 	int broken;			/* the error that left events out of @writer */
 	struct drainers *drainers;	/* while rings that do not overwrite are running */
 	struct cutter *cutter;		/* until rings that do overwrite have stopped */

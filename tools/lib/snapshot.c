@@ -58,14 +58,18 @@ static int get_cut(struct ksled_recording *rec, enum cut_kind kind, struct cut *
 	return 1;
 }
 
-static void describe(struct ksled_recording *rec, const struct cut *cut)
+static void describe(struct ksled_recording *rec, const struct cut *cut, const struct clocks *clocks)
 {
 	const struct ksled_firing *slowest = cut->slowest;
+	u64 tsc = slowest ? slowest->exit_tsc : cut->tsc;
+	u32 khz = rec->info.tsc_khz;
 
 	rec->snapshot = (struct ksled_snapshot) {
 		.fired = cut->fired,
 		.marked = cut->flight.nr_firings,
 		.lost = rec->info.lost,
+		.realtime_ns = ksled__clocks_time(clocks, khz, KSLED_CLOCK_REALTIME, tsc),
+		.dmesg_ns = ksled__clocks_time(clocks, khz, KSLED_CLOCK_DMESG, tsc),
 	};
 	if (!slowest)
 		return;
@@ -73,6 +77,22 @@ static void describe(struct ksled_recording *rec, const struct cut *cut)
 	rec->snapshot.cause = slowest->cause;
 	rec->snapshot.cycles = firing_cycles(slowest);
 	rec->snapshot.retval = slowest->value;
+}
+
+/* Each snapshot gets all the samples of the clocks that the kernel has kept. */
+static int write_cut(struct ksled_recording *rec, const struct cut *cut, const char *path)
+{
+	struct clocks clocks = {};
+	int err;
+
+	ksled__writer_free(rec->saved);
+	rec->saved = NULL;
+	err = ksled__writer_copy(rec->writer, path, &rec->saved) ?:
+	      ksled__clocks_store(&clocks, rec->session.device->fd, true, rec->saved);
+	if (!err)
+		describe(rec, cut, &clocks);
+	free(clocks.samples);
+	return err ?: ksled__flight_write(&cut->flight, rec->saved);
 }
 
 /* Returns 1 if it saved one, else 0. */
@@ -89,11 +109,7 @@ static int save(struct ksled_recording *rec, enum cut_kind kind, const char *pat
 	if (ret <= 0)
 		return ksled__cutter_put(rec->cutter, &cut, false) ?: ret;
 
-	describe(rec, &cut);
-	ksled__writer_free(rec->saved);
-	rec->saved = NULL;
-	err = ksled__writer_copy(rec->writer, path, &rec->saved) ?:
-	      ksled__flight_write(&cut.flight, rec->saved);
+	err = write_cut(rec, &cut, path);
 	return ksled__cutter_put(rec->cutter, &cut, err) ?: err ?:
 	       ksled__writer_pack(rec->saved, &rec->snapshot.calls) ?:
 	       ksled__writer_commit(rec->saved, &rec->snapshot.file_bytes) ?: 1;

@@ -125,6 +125,39 @@ static int load_types(struct loader *loader)
 	return 0;
 }
 
+static int load_patch(struct loader *loader)
+{
+	struct mod *mod = find_mod(loader->trace, loader->chunk.key);
+	const struct file_patch *patch = loader->raw.data;
+
+	for (size_t left = loader->chunk.raw_bytes / sizeof(*patch); left--; patch++) {
+		struct func *func;
+
+		if (!mod || patch->function - mod->first_func >= mod->pub.nr_funcs ||
+		    patch->unseen > mod->nr_sleds)
+			return fail_damaged(&loader->file, "it tells of the patching of no function");
+		func = &mod->funcs[patch->function - mod->first_func];
+		func->pub.flags |= patch->flags & FILE_PATCH_FLAGS;
+		func->unseen = func->unseen ?: patch->unseen;
+	}
+	return 0;
+}
+
+static int load_clocks(struct loader *loader)
+{
+	size_t size = loader->chunk.key, bytes = loader->chunk.raw_bytes;
+	struct ksled_clock_sample sample;
+	int err = 0;
+
+	if (size < sizeof(sample) || bytes % size)
+		return fail_damaged(&loader->file, "its samples of the clocks make no sense");
+	for (size_t at = 0; !err && at < bytes; at += size) {
+		memcpy(&sample, loader->raw.data + at, sizeof(sample));
+		err = ksled__clocks_add(&loader->trace->clocks, &sample);
+	}
+	return err;
+}
+
 static int load_end(struct loader *loader)
 {
 	struct ksled_trace *trace = loader->trace;
@@ -163,6 +196,8 @@ static int load_chunk(struct loader *loader)
 		[CHUNK_BUILD_ID] = load_build_id,
 		[CHUNK_TYPES] = load_types,
 		[CHUNK_END] = load_end,
+		[CHUNK_PATCH] = load_patch,
+		[CHUNK_CLOCKS] = load_clocks,
 	};
 	u32 type = loader->chunk.type;
 	int err;
@@ -297,6 +332,35 @@ static int group_reloads(struct ksled_trace *trace)
 	return 0;
 }
 
+/* The file has the recording's start. That can be days before a snapshot's first record. */
+static int find_start(struct ksled_trace *trace)
+{
+	const struct clocks *clocks = &trace->clocks;
+	struct ksled_trace_info *info = &trace->info;
+	struct ksled_reader *reader;
+	u64 first;
+	int err;
+
+	if (info->options & KSLED_OPT_OVERWRITE)
+		info->start_time = 0;
+	if (!clocks->count)
+		return 0;
+
+	/* Damage among the events shows when they are read. */
+	err = ksled_reader_new(trace, &reader);
+	if (err)
+		return err == -ENOMEM ? err : 0;
+	first = ksled_reader_summary(reader)->first_tsc ?: clocks->last_tsc;
+	ksled_reader_free(reader);
+
+	info->start_time = ksled__clocks_time(clocks, info->tsc_khz, KSLED_CLOCK_REALTIME, first) /
+			   1000000000;
+	for (size_t i = 0; i < clocks->count; i++)
+		info->suspends += clocks->samples[i].flags & KSLED_SAMPLE_RESUMED &&
+				  clocks->samples[i].tsc > first;
+	return 0;
+}
+
 static int load(struct ksled_trace *trace)
 {
 	struct loader loader = { .trace = trace, .file = { trace->fd, trace->path } };
@@ -307,7 +371,7 @@ static int load(struct ksled_trace *trace)
 	err = err ?: index_ids(&loader);
 	ksled__file_release(&loader.file);
 	free(loader.raw.data);
-	return err ?: group_reloads(trace);
+	return err ?: group_reloads(trace) ?: find_start(trace);
 }
 
 int ksled_trace_open(const char *path, struct ksled_trace **result)
@@ -345,6 +409,7 @@ void ksled_trace_close(struct ksled_trace *trace)
 		close(trace->fd);
 	free((void *)trace->info.command);
 	free((void *)trace->info.kernel);
+	free(trace->clocks.samples);
 	free(trace->sleds);
 	free(trace->funcs);
 	free(trace->mods);

@@ -2,6 +2,7 @@
 #ifndef KSLED_LIB_TRACE_H
 #define KSLED_LIB_TRACE_H
 
+#include "clocks.h"
 #include "module.h"
 
 struct trace_cpu {
@@ -24,6 +25,7 @@ struct ksled_trace {
 	u32 sled_limit;
 	size_t nr_funcs;
 	size_t nr_groups;
+	struct clocks clocks;
 };
 
 #endif /* KSLED_LIB_TRACE_H */

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled dump: a trace's events, one on each line. */
 #include "view/values.h"
-#include "view/view.h"
+#include "view/when.h"
 
-static const struct column columns[] = {
+#define TIME_COLUMN	1
+
+static struct column columns[] = {
 	{ "tsc" },
-	{ NULL, "SECONDS", COLUMN_RIGHT, 13 },
+	[TIME_COLUMN] = { NULL, "SECONDS", COLUMN_RIGHT, 13 },
 	{ "cpu", "CPU", COLUMN_RIGHT, 3 },
 	{ "pid", "PID", COLUMN_RIGHT, 7 },
 	{ NULL, "TASK", 0, 15 },
@@ -20,6 +22,9 @@ static const struct column columns[] = {
 	{ "value" },
 	{ "size_bytes" },
 	{ "data" },
+	{ "realtime_ns" },
+	{ "dmesg_ns" },
+	{ "monotonic_ns" },
 	{}
 };
 
@@ -33,6 +38,8 @@ struct dump {
 	struct view view;
 	struct table *table;
 	uint8_t *last_entry;	/* by group */
+	struct when when;
+	bool clocks_wanted;	/* the trace has the last three columns, and they are shown */
 	bool all;
 };
 
@@ -133,6 +140,16 @@ static void print_message(struct table *table, const struct ksled_event *event)
 	}
 }
 
+static void print_time(struct dump *dump, enum ksled_clock clock, uint64_t tsc)
+{
+	uint64_t ns;
+
+	if (dump->clocks_wanted && !ksled_trace_time(dump->view.trace, clock, tsc, &ns))
+		table_number(dump->table, ns);
+	else
+		table_none(dump->table);
+}
+
 static void print_event(struct dump *dump, const struct ksled_event *event)
 {
 	const char *comm = event->thread ? event->thread->comm : "";
@@ -142,7 +159,7 @@ static void print_event(struct dump *dump, const struct ksled_event *event)
 	struct table *table = dump->table;
 
 	table_number(table, event->tsc);
-	table_text(table, human ? text_seconds(view_time(view, event->tsc), 9).s : "");
+	table_text(table, human ? when_text(&dump->when, view, event->tsc, 9).s : "");
 	table_number(table, event->cpu);
 	if (event->pid == KSLED_PID_UNKNOWN)
 		table_none(table);
@@ -161,20 +178,32 @@ static void print_event(struct dump *dump, const struct ksled_event *event)
 	table_text(table, comm);
 	table_text(table, describe(view, event).s);
 	print_message(table, event);
+	print_time(dump, KSLED_CLOCK_REALTIME, event->tsc);
+	print_time(dump, KSLED_CLOCK_DMESG, event->tsc);
+	print_time(dump, KSLED_CLOCK_MONOTONIC, event->tsc);
 }
 
 static int run(int argc, char **argv)
 {
 	const struct ksled_event *event;
 	struct dump dump = {};
+	uint64_t ns;
 	const struct opt opts[] = {
 		VIEW_OPTIONS(&dump.view),
 		{ 'a', "all", NULL, "also context switches, interrupts and other records", opt_flag, &dump.all },
+		WHEN_OPTION(&dump.when),
 		{}
 	};
 
 	parse_options(&cmd_dump, argc, argv, opts);
 	view_open(&dump.view);
+	when_check(&dump.when, &dump.view);
+	if (when_is_date(&dump.when))
+		columns[TIME_COLUMN] = (struct column){ NULL, "TIME", 0, 30 };
+	else if (dump.when.other)
+		columns[TIME_COLUMN].width = 17;
+	dump.clocks_wanted = dump.view.format != FORMAT_TABLE &&
+			     !ksled_trace_time(dump.view.trace, KSLED_CLOCK_REALTIME, 0, &ns);
 	dump.last_entry = zalloc(ksled_trace_nr_groups(dump.view.trace), 1);
 	dump.table = view_table(&dump.view, columns);
 
@@ -198,6 +227,7 @@ const struct command cmd_dump = {
 		"'mark' is a module's ksled_mark(); 'custom' and 'typed' are XRay's events.\n\n"
 		"Examples:\n"
 		"  ksled dump | less\n"
+		"  ksled dump --time dmesg\n"
 		"  ksled dump --all --format csv >events.csv\n",
 	.run = run,
 };

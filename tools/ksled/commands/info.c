@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled info: how a trace was made, and how complete it is. */
-#include <time.h>
-
 #include "print/json.h"
 #include "view/values.h"
 #include "view/view.h"
@@ -12,6 +10,8 @@ enum fact_type {
 	FACT_NS,
 	FACT_BYTES,
 	FACT_BOOL,
+	FACT_DATE,
+	FACT_SECONDS,
 };
 
 struct fact {
@@ -38,6 +38,10 @@ static struct text fact_text(const struct fact *fact)
 		return (struct text){ "not measured" };
 	if (fact->type == FACT_NS)
 		return text_ns(fact->number);
+	if (fact->type == FACT_DATE)
+		return text_date(fact->number, 9);
+	if (fact->type == FACT_SECONDS)
+		return text_seconds(fact->number, 9);
 	if (fact->type == FACT_BYTES)
 		return text_bytes(fact->number);
 	if (fact->type == FACT_BOOL)
@@ -115,24 +119,25 @@ static void print_json(const struct view *view, const struct fact *fact)
 	yajl_gen_free(json);
 }
 
-static struct text date_text(time_t seconds)
+static struct fact time_zero(const struct view *view, const char *key, const char *title,
+			     enum ksled_clock clock)
 {
-	struct text text = {};
-	struct tm tm;
+	struct fact fact = { key, title, 0, clock == KSLED_CLOCK_REALTIME ? FACT_DATE : FACT_SECONDS };
 
-	if (gmtime_r(&seconds, &tm))
-		strftime(text.s, sizeof(text.s), "%FT%TZ", &tm);
-	return text;
+	fact.unknown = !view->summary->first_tsc ||
+		       ksled_trace_time(view->trace, clock, view->summary->first_tsc, &fact.number);
+	return fact;
 }
 
 static void print_facts(const struct view *view)
 {
 	const struct ksled_trace_info *info = view->info;
 	const struct ksled_summary *sum = view->summary;
-	const struct text date = date_text((time_t)info->start_time);
+	const struct text date = text_date(info->start_time * 1000000000, 0);
 	const struct fact facts[] = {
 		{ "command", "Command", .text = info->command },
-		{ "started", "Started", .text = date.s },
+		{ "started", "Started", .text = info->start_time ? date.s : NULL,
+		  .unknown = !info->start_time },
 		{ "kernel", "Kernel", .text = info->kernel },
 		{ "cpus", "CPUs", info->nr_cpus, FACT_COUNT },
 		{ "clock", "Clock", .text = info->options & KSLED_OPT_RDTSC ? "rdtsc" : "rdtscp" },
@@ -168,6 +173,10 @@ static void print_facts(const struct view *view)
 		  .unknown = !(info->options & KSLED_OPT_CENSUS) },
 		{ "self_left_out", "ksled's calls left out", !!(info->options & KSLED_OPT_NOT_SELF),
 		  FACT_BOOL },
+		time_zero(view, "realtime_ns", "Time 0", KSLED_CLOCK_REALTIME),
+		time_zero(view, "dmesg_ns", "  in dmesg", KSLED_CLOCK_DMESG),
+		time_zero(view, "monotonic_ns", "  on CLOCK_MONOTONIC", KSLED_CLOCK_MONOTONIC),
+		{ "suspends", "Suspends", info->suspends, FACT_COUNT },
 		{}
 	};
 

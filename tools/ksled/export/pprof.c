@@ -50,11 +50,14 @@ static int64_t put_string(struct pprof *p, const char *text)
 static void set_times(Pprof__Profile *head, const struct view *view)
 {
 	const struct scope *scope = &view->scope;
-	uint64_t end = view->summary->last_tsc;
+	uint64_t end = view->summary->last_tsc, start;
 
 	if (end > scope->until)
 		end = scope->until;
-	head->time_nanos = view->info->start_time * 1000000000 + scope->since_ns;
+	if (!ksled_trace_time(view->trace, KSLED_CLOCK_REALTIME, scope->since, &start))
+		head->time_nanos = (int64_t)start;
+	else if (view->info->start_time)
+		head->time_nanos = view->info->start_time * 1000000000 + scope->since_ns;
 	head->duration_nanos = end > scope->since ? view_ns(view, end - scope->since) : 0;
 }
 

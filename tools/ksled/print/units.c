@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Quantities and names, as people read them. */
 #include <stdarg.h>
+#include <time.h>
 
 #include "units.h"
 
@@ -29,6 +30,18 @@ struct text text_seconds(uint64_t ns, int decimals)
 			   ns % 1000000000);
 
 	text.s[len - 9 + decimals] = '\0';
+	return text;
+}
+
+struct text text_date(uint64_t ns, int decimals)
+{
+	time_t seconds = (time_t)(ns / 1000000000);
+	struct text text;
+	struct tm tm;
+	size_t len = strftime(text.s, sizeof(text.s), "%FT%T", gmtime_r(&seconds, &tm));
+
+	snprintf(text.s + len, sizeof(text.s) - len, "%.10sZ",
+		 decimals ? strchr(text_seconds(ns, decimals).s, '.') : "");
 	return text;
 }
 

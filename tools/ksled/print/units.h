@@ -31,6 +31,8 @@ static inline const char *phrase_text(const struct phrase *phrase)
 
 /* As a number of seconds, cut after 1 to 9 @decimals. */
 struct text text_seconds(uint64_t ns, int decimals);
+/* A time of day in UTC, as ISO 8601 has it, with 0 to 9 @decimals. */
+struct text text_date(uint64_t ns, int decimals);
 struct text text_percent(uint64_t part, uint64_t whole);
 struct text text_ns(uint64_t ns);
 struct text text_bytes(uint64_t bytes);

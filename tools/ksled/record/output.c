@@ -75,10 +75,11 @@ static void announce(const struct ksled_snapshot *snapshot, const char *path, ui
 	if (snapshot->lost)
 		snprintf(lost, sizeof(lost), "%.30s event%s lost, ", text_count(snapshot->lost).s,
 			 plural(snapshot->lost));
-	warnx("snapshot%s%s%s: %s call%s, %s%s in %s", snapshot->func ? " after " : "",
+	warnx("snapshot%s%s%s: %s call%s, %s%s in %s, at %s [%s]", snapshot->func ? " after " : "",
 	      snapshot->func ? culprit_text(snapshot, tsc_khz).s : "", others,
 	      text_count(snapshot->calls).s, plural(snapshot->calls), lost,
-	      text_bytes(snapshot->file_bytes).s, path);
+	      text_bytes(snapshot->file_bytes).s, path, text_date(snapshot->realtime_ns, 6).s,
+	      text_seconds(snapshot->dmesg_ns, 6).s);
 	if (snapshot->marked < snapshot->fired)
 		warnx("only %s of the calls that fired are marked in it, the slowest among them",
 		      text_count(snapshot->marked).s);
