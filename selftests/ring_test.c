@@ -270,6 +270,33 @@ TEST_F_TIMEOUT(ring, tasks_and_switches, SLOW_TEST_SECONDS)
 	EXPECT_STREQ("fix_migrate@0 fix_migrate@1 fix_sleep@1 asleep fix_sleep@1 ", story);
 }
 
+/* The task that is leaving names itself in the ring, and the next must not go by that name. */
+TEST_F_TIMEOUT(ring, a_call_in_the_middle_of_a_switch, SLOW_TEST_SECONDS)
+{
+	const struct rig_event *event;
+	struct rig_module *switcher;
+	__u32 leave, leaves = 0, exits = 0;
+
+	module_need("ksled_switcher");
+	self->fix = rig_record(&self->rig, "ksled_fix", 0, 0);
+	switcher = rig_attach(&self->rig, "ksled_switcher", 0);
+	leave = rig_function(switcher, "switcher_leave")->id;
+	ASSERT_EQ(0, rig_patch(&self->rig, self->fix, "fix_sleep"));
+	ASSERT_EQ(0, rig_patch(&self->rig, switcher, "switcher_leave"));
+	fixture_run("fix_sleep", 2, 5);
+	rig_stop(&self->rig);
+	EXPECT_EQ(0, module_unload("ksled_switcher"));
+
+	for_each_event(event) {
+		if (event->kind != KSLED_EV_EXIT || event->pid != (__u32)gettid())
+			continue;
+		leaves += event->id == leave;
+		exits += event->id == ID("fix_sleep");
+	}
+	EXPECT_LE(5, leaves);
+	EXPECT_EQ(5, exits);
+}
+
 TEST_F_TIMEOUT(ring, stop_and_start_leave_a_gap, SLOW_TEST_SECONDS)
 {
 	self->fix = rig_record(&self->rig, "ksled_fix", 0, 0);

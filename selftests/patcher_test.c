@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The bytes that the patcher writes, and those that it must leave alone. This runs
+ * on a CPU that needs a return thunk, where a return site is not a plain return.
+ */
+#include "kselftest_harness.h"
+
+#include "support/child.h"
+#include "support/fixture.h"
+#include "support/machine.h"
+#include "support/rig.h"
+
+#define JMP32	0xe9
+
+FIXTURE(patcher) {
+	struct rig rig;
+	struct text text;
+};
+
+FIXTURE_SETUP(patcher)
+{
+}
+
+FIXTURE_TEARDOWN(patcher)
+{
+	rig_close(&self->rig);
+	text_free(&self->text);
+}
+
+TEST_F_TIMEOUT(patcher, a_return_gets_its_thunk_back, SLOW_TEST_SECONDS)
+{
+	struct rig_module *fix = rig_record(&self->rig, "ksled_fix", 0, 0);
+	unsigned long site;
+
+	text_read(&self->text, "ksled_fix");
+	site = text_symbol(&self->text, "fix_leaf") + rig_sled(fix, "fix_leaf", 0)->offset_bytes;
+	ASSERT_EQ(JMP32, self->text.bytes[site - self->text.start]);
+
+	ASSERT_EQ(0, rig_patch(&self->rig, fix, NULL));
+	EXPECT_EQ(1, fixture_call("fix_leaf", 0));
+	EXPECT_STREQ("+fix_leaf -fix_leaf", rig_sequence(&self->rig, gettid()));
+	rig_close(&self->rig);
+	EXPECT_TRUE(text_is_unchanged(&self->text));
+}
+
+/* The lowest free stubs are taken, so other jumps would mean that the pool is draining. */
+TEST_F_TIMEOUT(patcher, stubs_are_used_again, SLOW_TEST_SECONDS)
+{
+	ASSERT_EQ(0, rig_patch(&self->rig, rig_record(&self->rig, "ksled_fix", 0, 0), NULL));
+	text_read(&self->text, "ksled_fix");
+	rig_close(&self->rig);
+	ASSERT_FALSE(text_is_unchanged(&self->text));
+
+	ASSERT_EQ(0, rig_patch(&self->rig, rig_record(&self->rig, "ksled_fix", 0, 0), NULL));
+	EXPECT_TRUE(text_is_unchanged(&self->text));
+}
+
+static void swap_return(const struct rig_module *foreign)
+{
+	char offset[16];
+
+	snprintf(offset, sizeof(offset), "%d", rig_sled(foreign, "foreign_leaf", 0)->offset_bytes);
+	knob_set(offset, "/sys/module/ksled_foreign/parameters/swap");
+}
+
+TEST_F_TIMEOUT(patcher, unexpected_bytes_are_left_alone, SLOW_TEST_SECONDS)
+{
+	struct rig *rig = &self->rig;
+	struct rig_module *foreign;
+
+	module_need("ksled_foreign");
+	foreign = rig_record(rig, "ksled_foreign", 0, 0);
+
+	/* Changed after ksled has read the text, and before it patches. */
+	swap_return(foreign);
+	text_read(&self->text, "ksled_foreign");
+	ASSERT_EQ(0, rig_patch(rig, foreign, "foreign_leaf"));
+	EXPECT_EQ(KSLED_SLED_HELD, rig_sled(foreign, "foreign_leaf", 0)->flags);
+	ASSERT_EQ(0, rig_unpatch(rig, foreign, "foreign_leaf"));
+	EXPECT_TRUE(text_is_unchanged(&self->text));
+	swap_return(foreign);
+
+	/* Changed while it is patched. */
+	ASSERT_EQ(0, rig_patch(rig, foreign, "foreign_leaf"));
+	EXPECT_EQ(KSLED_SLED_PATCHED, rig_sled(foreign, "foreign_leaf", 0)->flags);
+	swap_return(foreign);
+	ASSERT_EQ(0, rig_unpatch(rig, foreign, "foreign_leaf"));
+	EXPECT_TRUE(text_is_unchanged(&self->text));
+	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_GET_INFO, &rig->info));
+	EXPECT_EQ(1, rig->info.nr_stranded);
+	EXPECT_EQ(0, module_unload("ksled_foreign"));
+}
+
+TEST_HARNESS_MAIN
