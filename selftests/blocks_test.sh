@@ -138,7 +138,8 @@ test_no_debug_information()
 	has '^ksled_blk_raw,fix_irq,[0-9]+,0,0,0,,$' out.csv
 	same previous "$(<out.info)"
 
-	ksled blocks -m ksled_blk_raw -f fix_irq --lcov - -d 1ms --debuginfo "$file" >out.info
+	ksled blocks -m ksled_blk_raw -f fix_irq --lcov - --debuginfo "$file" -- echo noise >out.info
+	same 0 "$(grep -c noise out.info)"
 	same 0 "$(steps out.info irq)"
 }
 

@@ -311,6 +311,7 @@ static void print_trees(struct tree *tree)
 	}
 	view_pair(view, &survey, tree);
 
+	when_check(&tree->printer.when, view);
 	tree->printer.view = view;
 	tree->printer.fold = view->format == FORMAT_TABLE && !tree->no_fold;
 	tree->printer.table = view_table(view, line_columns);
@@ -337,6 +338,7 @@ static int run(int argc, char **argv)
 		{ 0, "no-fold", NULL, "give each repeat its own line", opt_flag, &tree.no_fold },
 		{ 0, "merge", NULL, "add up all calls that have the same path", opt_flag,
 		  &tree.merge },
+		WHEN_OPTION(&tree.printer.when),
 		SUBTRACT_OPTION(&tree.view),
 		FILTER_OPTIONS(&tree.view),
 		{}

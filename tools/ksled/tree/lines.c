@@ -107,8 +107,9 @@ static void print_heading(struct printer *printer, const struct line *line)
 	printf("\n%s", colour(COLOUR_BOLD));
 	if (call->context != KSLED_CTX_TASK)
 		printf("%s on ", ksled_context_name(call->context));
-	printf("%s (%u) at %s s%s%s\n", call->name->comm, call->thread->pid,
-	       text_seconds(view_time(printer->view, call->start), 6).s,
+	printf("%s (%u) at %s%s%s%s\n", call->name->comm, call->thread->pid,
+	       when_text(&printer->when, printer->view, call->start, 6).s,
+	       when_is_date(&printer->when) ? "" : " s",
 	       line->depth ? ", continued" : "", colour(COLOUR_OFF));
 	if (line->callers)
 		print_remark("in %s", line->callers);

@@ -37,6 +37,7 @@ struct line {
 struct printer {
 	const struct view *view;
 	struct table *table;
+	struct when when;
 	bool fold;
 	struct line *held;			/* the next may fold into it */
 	const struct ksled_name *name;	/* of the last heading */
