@@ -46,7 +46,7 @@ static void unknown_members_must_be_zero(void **state)
 	struct newer_ops ops = { { sizeof(ops), count, count } };
 
 	assert_int_equal(callbacks(&ops.known), 2);
-	ops.known.flags = KSLED_PAIR_UNORDERED << 1;
+	ops.known.flags = 1ULL << 63;
 	assert_int_equal(callbacks(&ops.known), -EINVAL);
 	ops.unknown = &ops;
 	assert_int_equal(callbacks(&ops.known), -E2BIG);
