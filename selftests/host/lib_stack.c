@@ -245,6 +245,87 @@ static void endless_tail_loop_is_cut(void **state)
 	calls_free(c);
 }
 
+/* Only the low 16 bits are recorded, and they wrap between depths 2 and 3. */
+static void unseen_exit_across_a_wrap_of_the_stack_pointer(void **state)
+{
+	struct synth *s = start();
+	struct calls *c;
+
+	assert_true(synth_sp(3) > synth_sp(2));
+	synth_entry(s, 10, F, 2);
+	synth_entry(s, 20, G, 3);
+	synth_exit(s, 50, F, 2);
+
+	c = calls_pair(s);
+	assert_int_equal(ENDING(call_at(c, 20)), KSLED_CALL_INFERRED);
+	assert_int_equal(ENDING(call_at(c, 10)), 0);
+	assert_int_equal(call_at(c, 10)->time.total, 40);
+	calls_free(c);
+}
+
+/* f may have left by its indirect jump, and its caller have called g next. */
+static void short_tail_beside_an_unseen_exit_is_a_bound(void **state)
+{
+	struct synth *s = start();
+	struct calls *c;
+
+	synth_sled(s, F, KSLED_SLED_SHORT_TAIL, G, "g");
+	synth_sled(s, F, KSLED_SLED_INDIRECT, 0, "");
+	synth_entry(s, 10, F, 0);
+	synth_entry(s, 20, G, 0);
+	synth_return(s, 50, G, 0, 7);
+
+	c = calls_pair(s);
+	assert_true(call_at(c, 20)->flags & KSLED_CALL_RETVAL);
+	assert_int_equal(ENDING(call_at(c, 10)), KSLED_CALL_INFERRED);
+	assert_false(call_at(c, 10)->flags & KSLED_CALL_RETVAL);
+	calls_free(c);
+}
+
+/* The g in the middle is never shown, so the innermost comes out of the outermost's time. */
+static void recursion_counts_once_through_a_hidden_call(void **state)
+{
+	struct synth *s = start();
+	struct calls *c;
+
+	synth_entry(s, 10, G, 0);
+	synth_entry(s, 20, F, 1);
+	synth_event(s, 25, KSLED_EV_TAIL, F, 1);
+	synth_event(s, 30, KSLED_EV_HIDDEN, G, 1);
+	synth_call(s, 40, 60, G, 2);
+	synth_exit(s, 80, G, 1);
+	synth_exit(s, 110, G, 0);
+
+	c = calls_pair(s);
+	assert_int_equal(call_at(c, 40)->unique.total, 20);
+	assert_int_equal(call_at(c, 10)->unique.total, 80);
+	calls_free(c);
+}
+
+/* The end of a page fault is noticed only later, so it gives no time. */
+static void a_call_ends_with_its_piece_of_work(void **state)
+{
+	static const u32 kinds[] = { KSLED_DONE_SYSCALL, KSLED_DONE_WORK, KSLED_DONE_USER };
+	struct synth *s = start();
+	struct calls *c;
+
+	for (u32 i = 0; i < ARRAY_SIZE(kinds); i++) {
+		synth_entry(s, 100 * i + 10, F, i);
+		synth_event(s, 100 * i + 30, KSLED_EV_DONE, kinds[i], 0);
+	}
+
+	c = calls_pair(s);
+	for (u32 i = 0; i < ARRAY_SIZE(kinds); i++) {
+		const struct ksled_call *call = call_at(c, 100 * i + 10);
+		bool timed = kinds[i] != KSLED_DONE_USER;
+
+		assert_int_equal(call->depth, 0);
+		assert_int_equal(ENDING(call), timed ? KSLED_CALL_INFERRED : KSLED_CALL_CUT);
+		assert_int_equal(call->time.total, timed ? 20 : 0);
+	}
+	calls_free(c);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -260,6 +341,10 @@ int main(void)
 		cmocka_unit_test(unpatching_cuts_only_that_function),
 		cmocka_unit_test(arguments_last_until_the_end),
 		cmocka_unit_test(endless_tail_loop_is_cut),
+		cmocka_unit_test(unseen_exit_across_a_wrap_of_the_stack_pointer),
+		cmocka_unit_test(short_tail_beside_an_unseen_exit_is_a_bound),
+		cmocka_unit_test(recursion_counts_once_through_a_hidden_call),
+		cmocka_unit_test(a_call_ends_with_its_piece_of_work),
 	};
 
 	return cmocka_run_group_tests_name("stack", tests, NULL, NULL);

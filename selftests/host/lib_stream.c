@@ -152,6 +152,33 @@ static void a_ring_that_starts_after_a_reset_is_in_step_too(void **state)
 	assert_took(&calls, 3, 900);
 }
 
+/* Its records carry times of their own, which must move with the clock. */
+static void a_trigger_after_a_reset_keeps_its_time(void **state)
+{
+	u64 fires_at = SECOND + 500, firing[] = { SECOND + 100, 0, KSLED_CAUSE_SLOW }, took = 0;
+	struct synth *s = synth_new(1);
+	u32 f = synth_func(s, "f");
+	const struct ksled_event *event;
+	struct ksled_reader *reader;
+	struct ksled_trace *trace;
+
+	synth_on(s, 0, 7);
+	synth_call(s, UPTIME, UPTIME + 100, f, 0);
+	synth_call(s, firing[0], fires_at, f, 0);
+	synth_record(s, fires_at, KSLED_EV_TRIGGER, f, synth_sp(0), firing, sizeof(firing));
+	assert_int_equal(ksled_trace_open(synth_save(s), &trace), 0);
+	assert_int_equal(ksled_reader_new(trace, &reader), 0);
+
+	while (ksled_reader_next(reader, &event) > 0) {
+		if (event->type == KSLED_EVENT_TRIGGER)
+			took = event->tsc - event->values[0];
+	}
+	assert_int_equal(took, 400);
+	ksled_reader_free(reader);
+	ksled_trace_close(trace);
+	synth_free(s);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -159,6 +186,7 @@ int main(void)
 		cmocka_unit_test(calls_on_both_sides_of_resets_are_timed),
 		cmocka_unit_test(the_cpus_stay_in_step_after_a_reset),
 		cmocka_unit_test(a_ring_that_starts_after_a_reset_is_in_step_too),
+		cmocka_unit_test(a_trigger_after_a_reset_keeps_its_time),
 	};
 
 	return cmocka_run_group_tests_name("stream", tests, NULL, NULL);
