@@ -4,6 +4,7 @@
 #define KSLED_TREE_H
 
 #include "view/stats.h"
+#include "view/when.h"
 
 /**
  * struct line - a call, a message, a run of either that look alike, or a pause
