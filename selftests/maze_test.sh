@@ -78,10 +78,10 @@ test_a_call_ends_with_its_interrupt()
 	escapes "echo hardirq >$MAZE/later" "1 0"
 }
 
-# dup2() leaves the file's release to the way back to user space, which no tracepoint ends.
+# No tracepoint ends the way back to user space.
 test_a_call_after_its_system_call_has_no_time()
 {
-	escapes "exec 3</proc/ksled_maze; exec 3</dev/null" "0 1"
+	escapes "echo fput >$MAZE/later" "0 1"
 }
 
 modprobe ksled_maze

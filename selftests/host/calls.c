@@ -40,7 +40,7 @@ static int add_hash(void *sum, struct ksled_call *call)
 static void check_unordered(const struct calls *calls)
 {
 	static const struct ksled_pair_ops ops = {
-		sizeof(ops), .end = add_hash, .flags = KSLED_PAIR_UNORDERED,
+		sizeof(ops), .end = add_hash, .flags = KSLED_PAIR_UNORDERED | KSLED_PAIR_BOUNDS,
 	};
 	struct ksled_reader *reader;
 	u64 sum = 0;
@@ -94,7 +94,9 @@ static int compare_starts(const void *a, const void *b)
 
 struct calls *calls_pair_saved(struct synth *s)
 {
-	static const struct ksled_pair_ops ops = { sizeof(ops), begin, end, .switch_in = switch_in };
+	static const struct ksled_pair_ops ops = {
+		sizeof(ops), begin, end, .switch_in = switch_in, .flags = KSLED_PAIR_BOUNDS,
+	};
 	struct calls *calls = calloc(1, sizeof(*calls));
 
 	assert_int_equal(ksled_trace_open(s->path, &calls->trace), 0);
@@ -104,7 +106,7 @@ struct calls *calls_pair_saved(struct synth *s)
 
 	calls->sum = ksled_reader_summary(calls->reader);
 	assert_int_equal(calls->nr_open, 0);
-	assert_int_equal(calls->sum->calls, calls->count);
+	assert_int_equal(calls->sum->calls + calls->sum->earlier, calls->count);
 	assert_non_null(calls->list);
 	check_unordered(calls);
 	qsort(calls->list, calls->count, sizeof(*calls->list), compare_starts);

@@ -128,6 +128,48 @@ static void unseen_exit_ends_with_its_handler(void **state)
 	calls_free(c);
 }
 
+/* The kernel notes no start of a softirq on a task that has recorded nothing yet. */
+static void unseen_exit_ends_with_a_softirq_whose_start_is_missing(void **state)
+{
+	struct synth *s = start(1);
+	struct calls *c;
+
+	synth_on(s, 0, 1);
+	s->context = CONTEXT_SOFTIRQ;
+	synth_entry(s, 100, F, 0);
+	synth_event(s, 130, KSLED_EV_IRQ_EXIT, 0, 0);
+	synth_event(s, 900, KSLED_EV_IRQ_ENTER, 0, 0);
+	synth_call(s, 910, 920, G, 1);
+	synth_event(s, 930, KSLED_EV_IRQ_EXIT, 0, 0);
+
+	c = calls_pair(s);
+	assert_int_equal(ENDING(call_at(c, 100)), KSLED_CALL_INFERRED);
+	assert_int_equal(call_at(c, 100)->time.total, 30);
+	assert_int_equal(call_at(c, 910)->depth, 0);
+	calls_free(c);
+}
+
+/* F is a chained handler, which runs the handler that calls G. */
+static void a_handler_ends_only_the_calls_that_it_made(void **state)
+{
+	struct ksled_handled handled = { .since_tsc = 110 };
+	struct synth *s = start(1);
+	struct calls *c;
+
+	s->context = CONTEXT_HARDIRQ;
+	synth_entry(s, 100, F, 0);
+	synth_entry(s, 120, G, 1);
+	synth_record(s, 150, KSLED_EV_DONE, KSLED_DONE_IRQ, 0, &handled, sizeof(handled));
+	synth_exit(s, 200, F, 0);
+
+	c = calls_pair(s);
+	assert_int_equal(ENDING(call_at(c, 120)), KSLED_CALL_INFERRED);
+	assert_int_equal(call_at(c, 120)->time.total, 30);
+	assert_int_equal(ENDING(call_at(c, 100)), 0);
+	assert_int_equal(call_at(c, 100)->time.total, 100);
+	calls_free(c);
+}
+
 static void idle_tasks_are_not_merged(void **state)
 {
 	struct synth *s = start(2);
@@ -314,6 +356,8 @@ int main(void)
 		cmocka_unit_test(calls_after_the_switch_are_the_old_tasks),
 		cmocka_unit_test(interrupts_have_their_own_trees),
 		cmocka_unit_test(unseen_exit_ends_with_its_handler),
+		cmocka_unit_test(unseen_exit_ends_with_a_softirq_whose_start_is_missing),
+		cmocka_unit_test(a_handler_ends_only_the_calls_that_it_made),
 		cmocka_unit_test(idle_tasks_are_not_merged),
 		cmocka_unit_test(a_pid_can_be_used_again),
 		cmocka_unit_test(a_gap_spares_only_tasks_running_elsewhere),

@@ -8,10 +8,12 @@
  *
  *	escape		writing to this parameter calls it, as the setter
  *	later		this one has it called from a "work" item, a "kwork" item, a
- *			"softirq" or a "hardirq", and waits for that
- *	/proc/ksled_maze  closing the file calls it
+ *			"softirq" or a "hardirq", and waits for that; or from an "fput",
+ *			which the kernel leaves until the system call is over
  */
 #include <linux/delay.h>
+#include <linux/file.h>
+#include <linux/fs.h>
 #include <linux/irq_work.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
@@ -116,6 +118,12 @@ static int later_set(const char *text, const struct kernel_param *param)
 	} else if (sysfs_streq(text, "hardirq")) {
 		irq_work_queue(&hardirq);
 		irq_work_sync(&hardirq);
+	} else if (sysfs_streq(text, "fput")) {
+		struct file *file = filp_open("/proc/" KBUILD_MODNAME, O_RDONLY, 0);
+
+		if (IS_ERR(file))
+			return PTR_ERR(file);
+		fput(file);
 	} else {
 		return -EINVAL;
 	}

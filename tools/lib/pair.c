@@ -279,6 +279,12 @@ static void on_handler(struct pairing *p, const struct ksled_event *event)
 		return;
 	end_levels_above(p, task, event->context, event);
 
+	/* A softirq's start is missed on a task that is not known yet. They never nest. */
+	if (event->type == KSLED_EV_IRQ_EXIT && event->context == KSLED_CTX_SOFTIRQ &&
+	    level->active && !level->nesting) {
+		level->nesting = 1;
+		level->floor = 0;
+	}
 	if (event->type == KSLED_EV_IRQ_ENTER) {
 		level_touch(level, event->tsc);
 		if (!level->nesting++)
