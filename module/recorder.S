@@ -79,9 +79,9 @@ RECORDER_START(\name)
 	shlq	$32, %rdx
 	orq	%rax, %rdx
 	popq	%rax
-	testl	$KSLED_HEAD_ROOM_MASK, %eax
+	testl	%eax, ksled_clock_room_mask(%rip)
 	jz	3f
-	leaq	KSLED_HEAD_STEP(%rax), %rcx
+2:	leaq	KSLED_HEAD_STEP(%rax), %rcx
 	cmpxchgq %rcx, PER_CPU_VAR(ksled_ring)	/* claim */
 	jne	1b
 
@@ -102,7 +102,11 @@ RECORDER_START(\name)
 .endif
 	RET
 
-3:	POP_FAST
+	/* After a suspend the mask is 0, so that every event comes here for the clock's offset. */
+3:	addq	ksled_clock_offset(%rip), %rdx
+	testl	$KSLED_HEAD_ROOM_MASK, %eax
+	jnz	2b
+	POP_FAST
 .if \pinned
 	/* The C code has a preemption point of its own. */
 	KSLED_PREEMPT_DEC PER_CPU_VAR(KSLED_PREEMPT_COUNT)
