@@ -123,6 +123,14 @@ static noinline void trigger_fire(const struct ksled_frame *frame, u32 what, u64
 	ksled_snapshot_request(&firing);
 }
 
+/* A result can be a kernel address, so unless the user asked for results only an errno is kept. */
+static u64 value_to_keep(u64 rax, u32 causes)
+{
+	if (ksled_flags & KSLED_RECORD_RETVAL)
+		return rax;
+	return causes & (KSLED_TRIGGER_ERROR32 | KSLED_TRIGGER_ERROR64) ? (s32)rax : 0;
+}
+
 /* The call of @frame has ended at @tsc, with the record @what. Only an EXIT has a result in @rax. */
 void ksled_trigger_check(const struct ksled_frame *frame, u32 what, u64 tsc, u64 rax)
 {
@@ -134,5 +142,6 @@ void ksled_trigger_check(const struct ksled_frame *frame, u32 what, u64 tsc, u64
 		if (READ_ONCE(trigger->function) == frame->id)
 			causes |= trigger_causes(trigger, tsc - frame->tsc, returned, rax);
 	if (causes)
-		trigger_fire(frame, what, tsc, returned ? rax : 0, BIT(__ffs(causes)));
+		trigger_fire(frame, what, tsc, returned ? value_to_keep(rax, causes) : 0,
+			     BIT(__ffs(causes)));
 }

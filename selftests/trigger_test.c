@@ -215,4 +215,34 @@ TEST(a_reader_can_stop_the_rings_instead)
 	rig_close(&rig);
 }
 
+/* A result can be a kernel address, and nobody has asked for results. */
+TEST(a_slow_call_keeps_its_result_to_itself)
+{
+	static struct ksled_firing firings[KSLED_MAX_FIRINGS];
+	struct ksled_trigger trigger = {
+		.flags = KSLED_TRIGGER_SLOW | KSLED_TRIGGER_ERROR32,
+		.min_cycles = 1,
+	};
+	struct ksled_cut cut = {
+		.element_bytes = sizeof(*firings),
+		.count = KSLED_MAX_FIRINGS,
+		.firings = (unsigned long)firings,
+	};
+	struct rig_module *fix;
+	struct rig rig;
+
+	fix = rig_record(&rig, "ksled_fix", KSLED_RECORD_OVERWRITE, 1 << 16);
+	trigger.function = rig_function(fix, "fix_echo")->id;
+	ASSERT_EQ(0, rig_ioctl(&rig, KSLED_IOC_ADD_TRIGGER, &trigger));
+	ASSERT_EQ(0, rig_patch(&rig, fix, "fix_echo"));
+	fixture_call("fix_echo", 0xffff888012345678);
+	fixture_call("fix_echo", 0xffff888000000000 | (__u32)-EIO);
+
+	ASSERT_EQ(0, rig_ioctl(&rig, KSLED_IOC_CUT, &cut));
+	ASSERT_EQ(2, cut.count);
+	EXPECT_EQ(0, firings[0].value);
+	EXPECT_EQ((__u64)-EIO, firings[1].value);
+	rig_close(&rig);
+}
+
 TEST_HARNESS_MAIN

@@ -301,7 +301,7 @@ struct ksled_retval {
 /**
  * struct ksled_fired - payload of %KSLED_EV_TRIGGER
  * @entry_tsc: When the call began. Its entry may have been overwritten.
- * @value: rax at its return.
+ * @value: rax at its return, with %KSLED_RECORD_RETVAL. Otherwise the error that fired, or 0.
  * @cause: The KSLED_TRIGGER_* bit that fired.
  * @padding: Zero.
  */

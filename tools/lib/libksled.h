@@ -346,7 +346,7 @@ struct ksled_msg {
  * @sp: The low bits of the stack pointer.
  * @nr_values: The length of @values.
  * @values: The record's payload. ENTRY: the arguments. EXIT: rax. TRIGGER: when
- *	the call began, rax and the cause. GAP: the function events lost, and the
+ *	the call began, its result and the cause. GAP: the function events lost, and the
  *	time of the GAP_END, or UINT64_MAX. CULPRIT: the time of its TRIGGER.
  *	DONE of a system call, with %KSLED_OPT_RETVAL: its result and its number.
  * @next: SWITCH: the thread that runs next, or NULL if it has run no traced code.
