@@ -361,7 +361,8 @@ bool ksled_profile_update_open(struct task_struct *task)
 		return true;
 
 	for (frame = stack->frames + stack->depth; frame-- > stack->frames;) {
-		sure |= !frame->unseen;
+		/* A call that has jumped on is open only as long as its target is. */
+		sure |= !frame->unseen && (frame == ksled_stack_top(stack) || !frame[1].chained);
 		if (frame->hidden) {
 			open_children += frame->time.children;
 			continue;

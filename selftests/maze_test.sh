@@ -84,5 +84,16 @@ test_a_call_after_its_system_call_has_no_time()
 	escapes "echo fput >$MAZE/later" "0 1"
 }
 
+test_a_thread_that_sleeps_after_a_call_is_not_in_it()
+{
+	local file
+
+	both "echo thread >$MAZE/later; sleep 0.5" -f maze_relay -f maze_escape
+	for file in report.csv stat.csv; do
+		same "maze_escape 1 0 maze_relay 1 0" \
+		     "$(columns function calls total_ns <$file | awk '{ print $1, $2, $3 + 0 }' | sort | xargs)"
+	done
+}
+
 modprobe ksled_maze
 run_tests

@@ -28,6 +28,8 @@ int maze_outside(void);
 
 /* It returns 0 by way of an indirect jump, and so can stand for any callback. */
 int maze_escape(void);
+/* It jumps to that. */
+int maze_relay(void);
 
 #endif /* __ASSEMBLY__ */
 #endif /* _MAZE_H */

@@ -8,8 +8,8 @@
  *
  *	escape		writing to this parameter calls it, as the setter
  *	later		this one has it called from a "work" item, a "kwork" item, a
- *			"softirq" or a "hardirq", and waits for that; or from an "fput",
- *			which the kernel leaves until the system call is over
+ *			"softirq", a "hardirq" or a "thread", and waits for that; or from
+ *			an "fput", which the kernel leaves until the system call is over
  */
 #include <linux/delay.h>
 #include <linux/file.h>
@@ -100,6 +100,29 @@ static DEFINE_TIMER(timer, (void *)maze_escape);
 static struct irq_work hardirq = IRQ_WORK_INIT_HARD((void *)maze_escape);
 static struct kthread_worker *worker;
 
+static struct task_struct *thread;
+static DECLARE_COMPLETION(thread_called);
+
+/* As the thread of an interrupt does, it calls a handler and sleeps, with nothing in between. */
+static int thread_main(void *unused)
+{
+	maze_relay();
+	complete(&thread_called);
+	while (!kthread_should_stop())
+		msleep(100);
+	return 0;
+}
+
+static int thread_call(void)
+{
+	if (!IS_ERR_OR_NULL(thread))
+		kthread_stop(thread);
+	thread = kthread_run(thread_main, NULL, KBUILD_MODNAME);
+	if (!IS_ERR(thread))
+		wait_for_completion(&thread_called);
+	return PTR_ERR_OR_ZERO(thread);
+}
+
 static int later_set(const char *text, const struct kernel_param *param)
 {
 	if (THIS_MODULE->state != MODULE_STATE_LIVE)
@@ -118,6 +141,8 @@ static int later_set(const char *text, const struct kernel_param *param)
 	} else if (sysfs_streq(text, "hardirq")) {
 		irq_work_queue(&hardirq);
 		irq_work_sync(&hardirq);
+	} else if (sysfs_streq(text, "thread")) {
+		return thread_call();
 	} else if (sysfs_streq(text, "fput")) {
 		struct file *file = filp_open("/proc/" KBUILD_MODNAME, O_RDONLY, 0);
 
@@ -150,6 +175,8 @@ static int __init maze_init(void)
 
 static void __exit maze_exit(void)
 {
+	if (!IS_ERR_OR_NULL(thread))
+		kthread_stop(thread);
 	remove_proc_entry(KBUILD_MODNAME, NULL);
 	kthread_destroy_worker(worker);
 	/* The timer's function may still be running. */

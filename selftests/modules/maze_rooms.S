@@ -57,6 +57,10 @@ SYM_FUNC_END(\name\()_cellar)
 	ROOM	maze_room6, maze_room7, (HAS(INDIRECT)|HAS(STATIC)|HAS(TAIL))
 	ROOM	maze_room7, maze_room7, 0
 
+TRACED(maze_relay)
+	{disp32} jmp maze_escape
+END(maze_relay)
+
 TRACED(maze_escape)
 	movq	$maze_zero, %rax
 	jmp	__x86_indirect_thunk_rax
