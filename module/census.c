@@ -33,7 +33,8 @@
  * struct census - the one that is being taken
  * @client: Holds the recording.
  * @task: The one that is being looked at.
- * @done: It has been.
+ * @looks: How often that has been tried.
+ * @done: It has succeeded.
  * @first: This is the first census since the start.
  * @began_ns: When the first began. A younger task is in no call from before.
  * @next_pid: The tasks from this one up have not been looked at yet.
@@ -45,6 +46,7 @@
 static struct census {
 	struct ksled_client *client;
 	struct task_struct *task;
+	int looks;
 	bool done;
 	bool first;
 	u64 began_ns;
@@ -109,19 +111,42 @@ static const unsigned long *return_slot(struct unwind_state *state)
 #endif
 }
 
-static void find_calls(struct task_struct *task)
+/*
+ * Frame pointers take code that is interrupted while it has no frame for its caller.
+ * Then a return address is at the top of the stack, or next to a %rbp just pushed.
+ */
+static bool may_lack_frame(const struct pt_regs *regs)
+{
+	const unsigned long *top = (unsigned long *)regs->sp;
+
+	if (!IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER) || user_mode(regs))
+		return false;
+	return within_module(regs->ip, THIS_MODULE) || ksled_is_ftrace_caller(regs->ip) ||
+	       READ_ONCE_NOCHECK(top[0]) >= __START_KERNEL_map ||
+	       READ_ONCE_NOCHECK(top[0]) == regs->bp;
+}
+
+/* Returns false if a call may be missing, which another look could find. */
+static bool find_calls(struct task_struct *task)
 {
 	struct unwind_state state;
+	struct pt_regs *regs;
+	bool whole = true;
 	unsigned long addr;
 
 	census.count = 0;
 	for (unwind_start(&state, task, NULL, NULL); !unwind_done(&state);) {
+		regs = unwind_get_entry_regs(&state, NULL);
 		/* A function can end in a call, so that its return address is past its end. */
-		addr = unwind_get_return_address(&state) - !unwind_get_entry_regs(&state, NULL);
+		addr = unwind_get_return_address(&state) - !regs;
 		if (!unwind_next_frame(&state) || unwind_error(&state) || !return_slot(&state))
 			break;
-		note_call(addr, return_slot(&state));
+		if (regs && may_lack_frame(regs))
+			whole = false;
+		else
+			note_call(addr, return_slot(&state));
 	}
+	return whole;
 }
 
 static void record_calls(struct task_struct *task)
@@ -157,7 +182,8 @@ static bool look_at(struct task_struct *task)
 	if (ksled_task_serves_softirq(task))
 		return false;
 
-	find_calls(task);
+	if (!find_calls(task) && task == current && census.looks < MAX_LOOKS / 2)
+		return false;
 	if (!profiles)
 		record_calls(task);
 	else if (!ksled_profile_add_open(task, census.found, census.count))
@@ -182,12 +208,10 @@ static void look_at_interrupted(void *unused)
 
 static void visit(struct task_struct *task)
 {
-	int looks;
-
 	census.task = task;
 	census.done = false;
-	for (looks = 0; !census.done && looks < MAX_LOOKS; looks++) {
-		if (looks > 2)
+	for (census.looks = 0; !census.done && census.looks < MAX_LOOKS; census.looks++) {
+		if (census.looks > 2)
 			usleep_range(20, 100);
 		if (ksled_task_call(task, look_at_pinned, NULL))
 			smp_call_function_single(task_cpu(task), look_at_interrupted, NULL, true);

@@ -9,9 +9,9 @@
  *
  * So the stack of each runnable task is looked at instead, as livepatch does. A
  * task has left once it is seen without a frame in that code, or has slept, as
- * nothing there sleeps. One that is seen inside, or whose stack cannot be
- * unwound, is looked at again. Only a task that really is inside is waited for,
- * and only until it has run a few more instructions.
+ * nothing there sleeps. One that is seen inside is looked at again. Only a task
+ * that really is inside is waited for, and only until it has run a few more
+ * instructions.
  */
 #include <linux/delay.h>
 #include <linux/sched/task.h>
@@ -44,36 +44,60 @@ static bool is_tracer_text(unsigned long addr)
 	       ksled_is_ftrace_caller(addr);
 }
 
+/* Without unwinding. A stale word only costs another look. */
+static bool words_point_to_tracer(unsigned long from, unsigned long end)
+{
+	const unsigned long *word;
+
+	for (word = (unsigned long *)from; word + 1 <= (unsigned long *)end; word++)
+		if (is_tracer_text(READ_ONCE_NOCHECK(*word)))
+			return true;
+	return false;
+}
+
 /*
  * Frame pointers miss the caller of code that is interrupted while it has no
  * frame, such as a return thunk. That return address lies below the next frame.
- * A stale word there only costs another look. The recorder calls no other module
- * with preemption on, and an interrupt's own stack is covered by RCU.
+ * The recorder calls no other module with preemption on, and an interrupt's own
+ * stack is covered by RCU.
  */
 static bool frameless_caller_is_tracer(struct task_struct *task, const struct pt_regs *regs)
 {
 	unsigned long stack = (unsigned long)task_stack_page(task), end = stack + THREAD_SIZE;
-	const unsigned long *word;
 
 	if (regs->sp - stack >= THREAD_SIZE ||
 	    (regs->ip >= MODULES_VADDR && !within_module(regs->ip, THIS_MODULE)))
 		return false;
 	if (regs->bp >= regs->sp && regs->bp < end)
 		end = regs->bp;
-	for (word = (unsigned long *)regs->sp; word + 1 <= (unsigned long *)end; word++)
-		if (is_tracer_text(READ_ONCE_NOCHECK(*word)))
-			return true;
-	return false;
+	return words_point_to_tracer(regs->sp, end);
+}
+
+/*
+ * The unwinder has given up just past the step @last, as at BPF's trampolines, which
+ * have no ORC data. A thread can stay beneath one for ever, so search the rest by hand.
+ */
+static bool rest_is_clear(struct task_struct *task, const struct unwind_state *last)
+{
+	unsigned long stack = (unsigned long)task_stack_page(task);
+#ifdef CONFIG_UNWINDER_FRAME_POINTER
+	unsigned long from = (unsigned long)last->bp;
+#else
+	unsigned long from = (unsigned long)last->sp;
+#endif
+
+	return from - stack < THREAD_SIZE && !words_point_to_tracer(from, stack + THREAD_SIZE);
 }
 
 /* @task is current, or cannot run meanwhile. */
 static bool stack_is_clear(struct task_struct *task)
 {
-	struct unwind_state state;
+	struct unwind_state state, last = { };
 	struct pt_regs *regs;
 
-	for (unwind_start(&state, task, NULL, NULL); !unwind_done(&state);
+	for (unwind_start(&state, task, NULL, NULL); !unwind_done(&state) && !unwind_error(&state);
 	     unwind_next_frame(&state)) {
+		last = state;
 		if (is_tracer_text(unwind_get_return_address(&state)))
 			return false;
 		regs = unwind_get_entry_regs(&state, NULL);
@@ -81,7 +105,7 @@ static bool stack_is_clear(struct task_struct *task)
 		    frameless_caller_is_tracer(task, regs))
 			return false;
 	}
-	return !unwind_error(&state);
+	return !unwind_error(&state) || rest_is_clear(task, &last);
 }
 
 /* The scheduler is held off @task. Returns 1 if it is running, and so cannot be looked at. */

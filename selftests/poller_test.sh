@@ -64,6 +64,13 @@ test_record_stat_and_top()
 	text ksled_poller | cmp before
 }
 
+test_a_stack_that_cannot_be_unwound()
+{
+	begin blind
+	ends ksled record -m ksled_poller -d 200ms
+	holds "$(ksled report --format csv | steps) > 0"
+}
+
 test_blocks()
 {
 	modprobe ksled_blk_gcc

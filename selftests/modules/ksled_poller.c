@@ -7,6 +7,7 @@
  *	sleep	it sleeps between steps
  *	poll	it never sleeps, and calls cond_resched() between steps
  *	spin	it does neither for spin_ms, and then goes on as for "sleep"
+ *	blind	as "poll", beneath a frame that ORC cannot unwind, like one of BPF's
  *
  * The write returns once the new thread is in poller_main().
  */
@@ -14,14 +15,15 @@
 #include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
+#include <linux/objtool.h>
 #include <linux/pid.h>
 #include <linux/sched/clock.h>
 
 #include "fix.h"
 
-enum { STOP, SLEEP, POLL, SPIN };
+enum { STOP, SLEEP, POLL, SPIN, BLIND };
 
-static const char *const mode_names[] = { "stop", "sleep", "poll", "spin" };
+static const char *const mode_names[] = { "stop", "sleep", "poll", "spin", "blind" };
 static struct task_struct *thread;
 static DECLARE_COMPLETION(started);
 static int mode;
@@ -62,11 +64,20 @@ static traced int poller_main(void *unused)
 		/* No cpu_relax(): an emulator would leave the CPU at each one. */
 		while (local_clock() < next)
 			barrier();
-		if (mode == POLL)
+		if (mode != SPIN)
 			cond_resched();
 	}
 	return 0;
 }
+
+static notrace int blind_main(void *unused)
+{
+	int ret = poller_main(NULL);
+
+	barrier();
+	return ret;
+}
+STACK_FRAME_NON_STANDARD(blind_main);
 
 static notrace int change_mode(int to)
 {
@@ -79,7 +90,7 @@ static notrace int change_mode(int to)
 	if (mode == STOP)
 		return 0;
 
-	task = kthread_run(poller_main, NULL, KBUILD_MODNAME);
+	task = kthread_run(mode == BLIND ? blind_main : poller_main, NULL, KBUILD_MODNAME);
 	if (IS_ERR(task))
 		return PTR_ERR(task);
 	thread = task;
@@ -100,7 +111,7 @@ static notrace int mode_set(const char *text, const struct kernel_param *param)
 
 static const struct kernel_param_ops mode_ops = { .set = mode_set };
 module_param_cb(mode, &mode_ops, NULL, 0200);
-MODULE_PARM_DESC(mode, "stop, sleep, poll or spin");
+MODULE_PARM_DESC(mode, "stop, sleep, poll, spin or blind");
 
 static void __exit poller_exit(void)
 {
