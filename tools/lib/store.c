@@ -153,7 +153,13 @@ int ksled__store_append(struct store *store, const struct iovec *iov, int count,
 		err = store->spoiled ?: write_whole(store, iov, count);
 	} while (is_out_of_room(err) && free_replaced(store));
 	store->has_events |= events && !err;
-	err = err ? fail_write(store, err) : take_name_if_due(store);
+	if (err) {
+		err = fail_write(store, err);
+	} else {
+		err = take_name_if_due(store);
+		/* The chunk is in the file, so a caller that tries again must not add it twice. */
+		store->spoiled = err;
+	}
 	pthread_mutex_unlock(&store->lock);
 	return err;
 }

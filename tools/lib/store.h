@@ -13,7 +13,7 @@
  * @size: Of @file: whole chunks only.
  * @replaced: The older file of that name, or -1. To free a large file takes long
  *	enough for a ring to fill, so it is kept open until we end or need the room.
- * @spoiled: The error of a write whose remains could not be removed.
+ * @spoiled: An error after which nothing more may be written.
  * @pack_err: Why @file could not be compressed.
  * @has_events: Some chunk in it has.
  * @wants_name: It is to get its name as soon as it has events.
