@@ -18,6 +18,8 @@
 
 /* Even a ring that fills slowly is drained this often, so SIGKILL loses no more. */
 #define WAIT_MS		1000
+/* The kernel cannot be waited for while its rings are stopped, so it is asked this often. */
+#define STOPPED_US	500
 
 struct drainer {
 	struct drainers *all;
@@ -35,7 +37,8 @@ struct drainers {
 	struct rings *rings;
 	int device;		/* a descriptor of our own */
 	int failed;		/* an eventfd */
-	sem_t go;		/* until then, no thread runs or exits */
+	sem_t ready;		/* a thread has been left out of the recording */
+	sem_t go;		/* until then, no thread drains or exits */
 	bool finishing;
 	u32 count;
 	struct drainer list[];
@@ -73,7 +76,7 @@ static int drain_until_stopped(struct drainer *drainer)
 		if (!ioctl(drainer->all->device, KSLED_IOC_WAIT, &wait) || errno == ETIMEDOUT)
 			err = drain_each(drainer);
 		else if (errno == ESHUTDOWN)
-			break;
+			usleep(STOPPED_US);
 		else if (errno != EINTR)
 			err = fail_errno("cannot wait for events");
 	}
@@ -84,13 +87,13 @@ static void *drainer_run(void *arg)
 {
 	struct drainer *drainer = arg;
 
-	while (sem_wait(&drainer->all->go))
-		;
 	/* The trace may be written to the very file system that is traced. */
 	if (ioctl(drainer->all->device, KSLED_IOC_LEAVE_OUT, 0) && errno == ENOMEM)
 		drainer->err = fail_nomem();
-	else
-		drainer->err = drain_until_stopped(drainer);
+	sem_post(&drainer->all->ready);
+	while (sem_wait(&drainer->all->go))
+		;
+	drainer->err = drainer->err ?: drain_until_stopped(drainer);
 	if (drainer->err) {
 		drainer->message = strdup(ksled_error());
 		eventfd_write(drainer->all->failed, 1);
@@ -107,6 +110,8 @@ static int drainer_create(struct drainer *drainer, const int *nodes, struct writ
 		return err;
 
 	drainer->created = true;
+	while (sem_wait(&drainer->all->ready))
+		;
 	ksled__keep_to_node(drainer->thread, nodes, drainer->all->rings->nr_cpus,
 			    nodes[*drainer->cpus]);
 	return 0;
@@ -137,6 +142,7 @@ int ksled__drainers_new(int device, struct rings *rings, const int *nodes, struc
 	if (!all)
 		return fail_nomem();
 	all->rings = rings;
+	sem_init(&all->ready, 0, 0);
 	sem_init(&all->go, 0, 0);
 	all->device = fcntl(device, F_DUPFD_CLOEXEC, 0);
 	all->failed = eventfd(0, EFD_CLOEXEC);
@@ -191,6 +197,7 @@ int ksled__drainers_finish(struct drainers *all)
 		close(all->device);
 	if (all->failed >= 0)
 		close(all->failed);
+	sem_destroy(&all->ready);
 	sem_destroy(&all->go);
 	free(all);
 	return err;

@@ -18,7 +18,7 @@ int ksled__drainers_new(int device, struct rings *rings, const int *nodes, struc
 			struct drainers **drainers);
 /* Before they start: have them add the kernel's samples too. @clocks is theirs until they end. */
 void ksled__drainers_store_clocks(struct drainers *drainers, struct clocks *clocks);
-/* Once the recording runs: let them drain, for as long as it does. */
+/* Let them drain. Call it before the start, as rings fill while that takes its census. */
 void ksled__drainers_start(struct drainers *drainers);
 /* Readable once a thread has failed. */
 int ksled__drainers_fd(const struct drainers *drainers);

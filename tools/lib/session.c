@@ -45,10 +45,10 @@ int ksled__session_start(struct session *session)
 
 	if (err)
 		return err;
+	if (session->ops->starting)
+		session->ops->starting(session->ctx);
 	if (ioctl(session->device->fd, KSLED_IOC_START, 0))
 		return fail_errno("cannot start the %s", session->ops->name);
-	if (session->ops->started)
-		session->ops->started(session->ctx);
 	session->started = true;
 	return ksled__session_serve(session);
 }

@@ -11,13 +11,13 @@
  * @name: For messages, as in "cannot start the profile".
  * @patch: The load has been attached. If it is awaited, its init has not begun.
  * @live: Its init has succeeded. May be NULL.
- * @started: The kernel has started, and no awaited load has gone on yet. May be NULL.
+ * @starting: The functions are patched, and the kernel is about to start. May be NULL.
  */
 struct session_ops {
 	const char *name;
 	int (*patch)(void *ctx, const struct ksled_mod *mod);
 	int (*live)(void *ctx, const struct ksled_mod *mod);
-	void (*started)(void *ctx);
+	void (*starting)(void *ctx);
 };
 
 /**

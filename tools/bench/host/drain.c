@@ -31,6 +31,8 @@ int ioctl(int fd, unsigned long request, ...)
 		machine_stop();
 		return 0;
 	}
+	if (request == KSLED_IOC_LEAVE_OUT)
+		return 0;
 	if (request != KSLED_IOC_WAIT)
 		errx(EXIT_FAILURE, "the drain makes an unknown request, %#lx", request);
 	errno = ESHUTDOWN;
