@@ -78,6 +78,30 @@ test_the_caller_of_an_inferred_call_is_marked()
 	ksled stat -m ksled_fix -- sh -c "$work" | grep -E '^ *3 +[0-9.]+ .?s +~.* fix_around'
 }
 
+# fix_leave() jumps to code that is not traced, so nobody knows how long it takes.
+test_a_lower_bound_is_never_shown_as_an_upper_one()
+{
+	local work='fixcall fix_leave 0 5 >/dev/null; fixcall fix_leaf 0 5 >/dev/null'
+
+	ksled stat -m ksled_fix -- sh -c "$work" >out
+	same ">>>>>" "$(grep fix_leave out | tr -cd '<>')"
+	same "<<" "$(grep fix_leaf out | tr -cd '<>')"
+	same '[null,null,5]' "$(ksled stat -m ksled_fix -f fix_leave --format json -- sh -c "$work" |
+				jq -c '.[] | [.p50_below_ns, .p99_below_ns, .left]')"
+}
+
+test_no_histogram_has_an_upper_bound_for_such_calls()
+{
+	local work='fixcall fix_leave 0 5 >/dev/null; fixcall fix_leaf 0 5 >/dev/null'
+	local bounded='[.[] | select(.calls > 0) | [.function, .below_ns != null]] | unique'
+	local expected='[["fix_leaf",true],["fix_leave",false]]'
+
+	same "$expected" "$(ksled stat -m ksled_fix --histogram 'fix_lea*' --format json -- \
+			    sh -c "$work" | jq -c "$bounded")"
+	ksled record -m ksled_fix -- sh -c "$work"
+	same "$expected" "$(ksled report --histogram 'fix_lea*' --format json | jq -c "$bounded")"
+}
+
 test_a_module_that_never_loads_is_a_failure()
 {
 	ksled stat -m absent --wait -- true >out 2>err && return 1

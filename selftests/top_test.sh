@@ -61,6 +61,21 @@ test_screen()
 	same "$(<before)" "$(<after)"
 }
 
+# Nobody knows how long fix_leave() takes, as it jumps to code that is not traced.
+test_screen_has_no_upper_bound_for_a_call_that_left()
+{
+	trap 'terminal kill-server' EXIT
+	terminal new-session -d -x 100 -y 20 'ksled top -m ksled_fix --interval 100ms --cumulative'
+	shows '^0 calls'
+	fixcall fix_leave 0 5
+	shows '; +5( +>[0-9.]+ .?s){5} +fix_leave'
+	terminal send-keys Enter
+	shows 'fix_leave: 5 timed calls \(5 left\); *[0-9.]+ .?s or more'
+	terminal send-keys q q
+	while terminal has-session; do sleep 0.05; done
+	trap - EXIT
+}
+
 test_plain_text()
 {
 	local pid

@@ -208,10 +208,13 @@ static void draw_histogram(const struct display *d)
 		int y = FIRST_ROW + (int)line;
 
 		put_right(y, 0, MIN_CELL, A_NORMAL, text_ns(rows_edge_ns(d->rows, i)).s);
-		put(y, MIN_CELL + 1, A_NORMAL, "to");
-		if (i + step < KSLED_NR_BUCKETS)
+		if (sums_stay_below(sums, i + step)) {
+			put(y, MIN_CELL + 1, A_NORMAL, "to");
 			put_right(y, MIN_CELL + 3, MIN_CELL, A_NORMAL,
 				  text_ns(rows_edge_ns(d->rows, i + step)).s);
+		} else {
+			put(y, MIN_CELL + 1, A_NORMAL, "or more");
+		}
 		put_right(y, 0, BAR_COLUMN, A_NORMAL, text_count(calls[line]).s);
 		mvhline(y, BAR_COLUMN + GAP, '#', (int)howmany(calls[line] * room, tallest));
 	}

@@ -143,7 +143,7 @@ static void print_buckets(struct table *table, const struct rows *rows, const st
 		table_text(table, row->module);
 		table_text(table, row->name);
 		table_ns(table, rows_edge_ns(rows, i), "");
-		if (i + 1 < KSLED_NR_BUCKETS)
+		if (sums_stay_below(sums, i + 1))
 			table_ns(table, rows_edge_ns(rows, i + 1), "");
 		else
 			table_none(table);

@@ -135,6 +135,15 @@ uint64_t sums_exact(const struct ksled_sums *sums)
 	return calls;
 }
 
+/*
+ * Did the calls in the buckets before @bucket end before it starts? Those that left
+ * by a jump may not have, and nothing says which buckets they are in.
+ */
+bool sums_stay_below(const struct ksled_sums *sums, size_t bucket)
+{
+	return bucket < KSLED_NR_BUCKETS && !sums->left;
+}
+
 static uint64_t sums_timed(const struct ksled_sums *sums)
 {
 	return sums_exact(sums) + sums->inferred;

@@ -103,6 +103,7 @@ static inline const struct ksled_sums *row_sums(const struct rows *rows,
 
 /* The calls in the histogram. */
 uint64_t sums_exact(const struct ksled_sums *sums);
+bool sums_stay_below(const struct ksled_sums *sums, size_t bucket);
 /* Calls that had not ended at the last update. */
 uint64_t row_open(const struct profile_row *row);
 /* Where a bucket of the histogram begins. */

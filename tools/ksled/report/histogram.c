@@ -77,7 +77,11 @@ static void print_buckets(const struct histograms *all, const struct histogram *
 		table_text(table, histogram->func->mod->name);
 		table_text(table, histogram->func->name);
 		table_ns(table, all->edges[i], "");
-		table_ns(table, all->edges[i + 1], "");
+		/* A call that left by a jump can have taken any time. */
+		if (bucket->left)
+			table_none(table);
+		else
+			table_ns(table, all->edges[i + 1], "");
 		table_count(table, bucket->calls);
 		table_ns(table, view_ns(all->view, bucket->cycles), bucket->left ? ">" : "");
 		table_number(table, bucket->left);
