@@ -8,6 +8,7 @@
 
 #include "kselftest_harness.h"
 
+#include "support/child.h"
 #include "support/fixture.h"
 #include "support/machine.h"
 #include "support/rig.h"
@@ -37,7 +38,7 @@ static const struct {
 	{ KSLED_IOC_ADD_TRIGGER, true }, { KSLED_IOC_CALIBRATE, true },
 	{ KSLED_IOC_ADD_COUNTER, true }, { KSLED_IOC_COUNT, false }, { KSLED_IOC_UNCOUNT, false },
 	{ KSLED_IOC_SET_COUNTS, false }, { KSLED_IOC_WAIT, true },
-	{ KSLED_IOC_LEAVE_OUT, true },
+	{ KSLED_IOC_LEAVE_OUT, true }, { KSLED_IOC_CENSUS, true },
 	{ KSLED_IOC_CUT, true }, { KSLED_IOC_RELEASE, true }, { KSLED_IOC_GET_CLOCK, true },
 };
 
@@ -214,6 +215,7 @@ TEST_F_TIMEOUT(ioctls, configure, SLOW_TEST_SECONDS)
 	/* These need flags that this recording lacks. */
 	EXPECT_IOCTL(EINVAL, ADD_TASK, ksled_task_filter, getpid(), 0);
 	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, self->leaf, KSLED_TRIGGER_ERROR32, 0);
+	EXPECT_EQ(-EINVAL, rig_ioctl(&self->rig, KSLED_IOC_CENSUS, NULL));
 
 	/* And these need a profile. */
 	EXPECT_IOCTL(ENXIO, ADD_COUNTER, ksled_counter, PERF_TYPE_SOFTWARE, 0, FAULTS);
@@ -447,15 +449,22 @@ TEST_F_TIMEOUT(ioctls, profile, SLOW_TEST_SECONDS)
 	const __u32 profile = KSLED_RECORD_PROFILE, kind = KSLED_TABLE_PROFILE;
 	const __u32 count = self->fix->info.nr_functions, software = PERF_TYPE_SOFTWARE;
 	struct ksled_config config = { profile | KSLED_RECORD_FILTER, 0 };
+	const __u32 allowed = config.flags | KSLED_RECORD_NOT_SELF | KSLED_RECORD_CENSUS;
 	__u64 calls[count], to = (unsigned long)calls;
 	struct rig *rig = &self->rig;
 	struct rig second;
 
 	EXPECT_IOCTL(ENXIO, GET_TABLE, ksled_table, 1, kind, 8, count, to);
 	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, profile, RING_BYTES);
-	for (__u32 flag = 1; flag; flag <<= 1)
-		if (!((config.flags | KSLED_RECORD_NOT_SELF) & flag))
-			EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, profile | flag, 0);
+	for (__u32 flag = 1; flag; flag <<= 1) {
+		struct ksled_config with_flag = { profile | flag, 0 };
+
+		rig_open(&second);
+		EXPECT_EQ(flag & allowed ? 0 : -EINVAL,
+			  rig_ioctl(&second, KSLED_IOC_CONFIGURE, &with_flag))
+			TH_LOG("flag %#x", flag);
+		rig_close(&second);
+	}
 	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_CONFIGURE, &config));
 	EXPECT_EQ(0, config.ring_bytes);
 
@@ -463,6 +472,9 @@ TEST_F_TIMEOUT(ioctls, profile, SLOW_TEST_SECONDS)
 	EXPECT_IOCTL(ENXIO, GET_STATS, ksled_stats, .cpu = 0);
 	EXPECT_IOCTL(ENXIO, CALIBRATE, ksled_cost, 0, 0);
 	EXPECT_IOCTL(ENXIO, WAIT, ksled_wait, .count = 0);
+	EXPECT_IOCTL(ENXIO, CUT, ksled_cut, 0);
+	EXPECT_IOCTL(ENXIO, RELEASE, ksled_release, 0);
+	EXPECT_IOCTL(ENXIO, GET_CLOCK, ksled_clock_request, 0);
 	EXPECT_IOCTL(ENXIO, ADD_TRIGGER, ksled_trigger, self->leaf, KSLED_TRIGGER_ERROR32, 0);
 	EXPECT_EQ(MAP_FAILED, mmap(NULL, 4096, PROT_READ, MAP_SHARED, rig->fd, KSLED_MMAP_CURSORS));
 	EXPECT_EQ(ENXIO, errno);
@@ -498,6 +510,49 @@ TEST_F_TIMEOUT(ioctls, profile, SLOW_TEST_SECONDS)
 				    &(struct ksled_table) { 1, kind, 8, count, to }));
 	EXPECT_EQ(-EBUSY, rig_configure(&second, 0, RING_BYTES));
 	rig_close(&second);
+}
+
+static void *call_leaf(void *unused)
+{
+	fixture_run("fix_leaf", 0, 10);
+	return NULL;
+}
+
+TEST_F_TIMEOUT(ioctls, leave_out_and_census, SLOW_TEST_SECONDS)
+{
+	struct ksled_config config = { KSLED_RECORD_PROFILE | KSLED_RECORD_CENSUS, 0 };
+	const __u32 count = self->fix->info.nr_functions;
+	struct rig *rig = &self->rig;
+	__u64 calls[count];
+	pthread_t thread;
+	pid_t child;
+
+	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_CONFIGURE, &config));
+	EXPECT_EQ(0, rig_ioctl(rig, KSLED_IOC_CENSUS, NULL));
+	ASSERT_EQ(0, rig_patch(rig, self->fix, "fix_leaf"));
+	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_START, NULL));
+
+	/* It holds from now on, for this thread alone. */
+	fixture_run("fix_leaf", 0, 1);
+	EXPECT_EQ(0, rig_ioctl(rig, KSLED_IOC_LEAVE_OUT, NULL));
+	fixture_run("fix_leaf", 0, 1000);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, call_leaf, NULL));
+	pthread_join(thread, NULL);
+
+	/* Another process cannot ask for it, even with the same file. */
+	child = fork();
+	ASSERT_LE(0, child);
+	if (!child) {
+		int err = rig_ioctl(rig, KSLED_IOC_LEAVE_OUT, NULL);
+
+		fixture_run("fix_leaf", 0, 100);
+		_exit(-err);
+	}
+	EXPECT_EQ(EPERM, child_wait(child));
+
+	EXPECT_EQ(0, rig_ioctl(rig, KSLED_IOC_CENSUS, NULL));
+	EXPECT_IOCTL(0, GET_TABLE, ksled_table, 1, KSLED_TABLE_PROFILE, 8, count, (unsigned long)calls);
+	EXPECT_EQ(111, calls[self->leaf - 1]);
 }
 
 TEST_HARNESS_MAIN

@@ -27,7 +27,8 @@ static const unsigned long commands[] = {
 	KSLED_IOC_START, KSLED_IOC_STOP, KSLED_IOC_GET_STATS, KSLED_IOC_GET_STRANDED,
 	KSLED_IOC_ADD_TASK, KSLED_IOC_ADD_TRIGGER, KSLED_IOC_CALIBRATE, KSLED_IOC_ADD_COUNTER,
 	KSLED_IOC_COUNT, KSLED_IOC_UNCOUNT, KSLED_IOC_SET_COUNTS, KSLED_IOC_WAIT,
-	KSLED_IOC_CUT, KSLED_IOC_RELEASE, KSLED_IOC_GET_CLOCK,
+	KSLED_IOC_CUT, KSLED_IOC_RELEASE, KSLED_IOC_GET_CLOCK, KSLED_IOC_LEAVE_OUT,
+	KSLED_IOC_CENSUS,
 };
 
 union request {
@@ -148,6 +149,8 @@ static void make_plausible(struct caller *caller, unsigned long cmd)
 		request->config = (struct ksled_config) { below(caller, 128), RING_BYTES };
 		if (!below(caller, 4))
 			request->config = (struct ksled_config) { KSLED_RECORD_PROFILE, 0 };
+		request->config.flags |= below(caller, 2) ? KSLED_RECORD_NOT_SELF : 0;
+		request->config.flags |= below(caller, 2) ? KSLED_RECORD_CENSUS : 0;
 		break;
 	case KSLED_IOC_ADD_COUNTER:
 		request->counter = (struct ksled_counter) {
@@ -256,7 +259,7 @@ TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
 
 	for (int round = 0; round < ROUNDS; round++) {
 		/* Some ioctls need these flags. Later rounds leave the recording to chance. */
-		const __u32 flags = KSLED_RECORD_FILTER | KSLED_RECORD_OVERWRITE;
+		const __u32 flags = KSLED_RECORD_FILTER | KSLED_RECORD_OVERWRITE | KSLED_RECORD_CENSUS;
 		bool stop = false;
 
 		rig_open(&rigs[0]);
@@ -267,7 +270,7 @@ TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
 			ASSERT_EQ(0, rig_configure(&rigs[0], flags, RING_BYTES));
 		if (round == 1) {
 			struct ksled_counter clock = { PERF_TYPE_SOFTWARE, 0, PERF_COUNT_SW_CPU_CLOCK };
-			struct ksled_config profile = { KSLED_RECORD_PROFILE, 0 };
+			struct ksled_config profile = { KSLED_RECORD_PROFILE | KSLED_RECORD_CENSUS, 0 };
 
 			ASSERT_EQ(0, rig_ioctl(&rigs[0], KSLED_IOC_CONFIGURE, &profile));
 			ASSERT_EQ(0, rig_ioctl(&rigs[0], KSLED_IOC_ADD_COUNTER, &clock));
