@@ -23,6 +23,7 @@
 #include "stranded.h"
 #include "stub.h"
 #include "table.h"
+#include "task.h"
 #include "trigger.h"
 #include "wake.h"
 
@@ -55,7 +56,8 @@ static int ioctl_get_info(struct ksled_client *client, union ioctl_arg *arg)
 {
 	arg->info = (struct ksled_info) {
 		.version = KSLED_ABI_VERSION,
-		.flags = check_tsc_unstable() ? KSLED_INFO_TSC_UNSTABLE : 0,
+		.flags = (check_tsc_unstable() ? KSLED_INFO_TSC_UNSTABLE : 0) |
+			 (ksled_task_is_in_namespace() ? KSLED_INFO_PID_NS : 0),
 		.nr_cpus = nr_cpu_ids,
 		.tsc_khz = tsc_khz,
 		.max_sleds = KSLED_MAX_SLEDS,

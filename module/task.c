@@ -9,6 +9,7 @@
 #include <linux/hash.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/seqlock.h>
 #include <linux/smp.h>
 
 #include "ring.h"
@@ -17,12 +18,35 @@
 /* The recorder's pid, if that is in a namespace of its own. It keeps the namespace alive. */
 static struct pid *recorder __read_mostly;
 
+#define NAME_HASH_BITS	6
+
+/*
+ * The latest name that each of some tasks was given. The kernel tells of a name
+ * before it stores it, and a record that had the old one would hold for every
+ * call until the next switch.
+ */
+static struct new_name {
+	seqcount_t seq;
+	const struct task_struct *task;
+	u64 start_time;
+	char comm[KSLED_COMM_LEN];
+} new_names[1 << NAME_HASH_BITS];
+
+/* For writing @new_names and sending a @rename_call. */
+static DEFINE_RAW_SPINLOCK(rename_lock);
+
 static void forget_task_here(void *unused)
 {
 	ksled_ring_forget_task();
 }
 
 static DEFINE_PER_CPU(call_single_data_t, rename_call);
+
+/* Does the current task see other pids than those of the initial namespace? */
+bool ksled_task_is_in_namespace(void)
+{
+	return task_pid(current)->level;
+}
 
 /* The current task is taking the recording. */
 void ksled_task_init(void)
@@ -32,7 +56,8 @@ void ksled_task_init(void)
 	/* An initialiser would not do: older kernels do not relocate a module's per-CPU data. */
 	for_each_possible_cpu(cpu)
 		INIT_CSD(per_cpu_ptr(&rename_call, cpu), forget_task_here, NULL);
-	recorder = task_pid(current)->level ? get_pid(task_pid(current)) : NULL;
+	memset(new_names, 0, sizeof(new_names));
+	recorder = ksled_task_is_in_namespace() ? get_pid(task_pid(current)) : NULL;
 }
 
 /* Nothing may be left in a recorder or a probe. */
@@ -52,6 +77,23 @@ static u32 local_nr(struct pid *pid, pid_t nr)
 	return pid_nr_ns(pid, ns_of_pid(recorder)) ?: KSLED_PID_OUTSIDE + nr;
 }
 
+static struct new_name *new_name_of(const struct task_struct *task)
+{
+	return &new_names[hash_ptr(task, NAME_HASH_BITS)];
+}
+
+/* This may have interrupted a writer, and so never waits for one. */
+static bool copy_new_name(const struct task_struct *task, char *comm)
+{
+	struct new_name *name = new_name_of(task);
+	unsigned int seq = raw_seqcount_begin(&name->seq);
+
+	if (name->task != task || name->start_time != task->start_time)
+		return false;
+	memcpy(comm, name->comm, KSLED_COMM_LEN - 1);
+	return !read_seqcount_retry(&name->seq, seq);
+}
+
 void ksled_task_describe(struct task_struct *task, struct ksled_task *out)
 {
 	*out = (struct ksled_task) {
@@ -60,7 +102,8 @@ void ksled_task_describe(struct task_struct *task, struct ksled_task *out)
 		.local_pid = local_nr(task_pid(task), task->pid),
 		.local_tgid = local_nr(task_tgid(task), task->tgid),
 	};
-	memcpy(out->comm, task->comm, sizeof(out->comm) - 1);
+	if (!copy_new_name(task, out->comm))
+		memcpy(out->comm, task->comm, sizeof(out->comm) - 1);
 }
 
 /* Fills in all but the reason, and returns how much of @out is worth recording. */
@@ -75,13 +118,29 @@ u32 ksled_task_describe_switch(struct task_struct *prev, struct task_struct *nex
 	return sizeof(*out);
 }
 
-/* Have the task's next event name it again, on whichever CPU it runs. */
-void ksled_task_renamed(struct task_struct *task)
+/* @task is about to be called @comm. Have its next event say so, on whichever CPU it runs. */
+void ksled_task_renamed(struct task_struct *task, const char *comm)
 {
-	if (task == current)
+	struct new_name *name = new_name_of(task);
+	int cpu;
+
+	raw_spin_lock(&rename_lock);
+	raw_write_seqcount_begin(&name->seq);
+	name->task = task;
+	name->start_time = task->start_time;
+	strscpy_pad(name->comm, comm, sizeof(name->comm));
+	raw_write_seqcount_end(&name->seq);
+
+	if (task == current) {
 		ksled_ring_forget_task();
-	else if (task_is_running(task))
-		smp_call_function_single_async(task_cpu(task), raw_cpu_ptr(&rename_call));
+	} else {
+		/* If it moves to another CPU after this, it finds the name there. */
+		smp_mb();
+		cpu = task_cpu(task);
+		/* A call that is still on its way to that CPU will do for this one too. */
+		smp_call_function_single_async(cpu, per_cpu_ptr(&rename_call, cpu));
+	}
+	raw_spin_unlock(&rename_lock);
 }
 
 /* The first task whose id is *@nr or more, with a reference; or NULL. Moves *@nr past it. */

@@ -43,9 +43,7 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 
 static void probe_rename(void *data, struct task_struct *task, const char *comm)
 {
-	preempt_disable_notrace();
-	ksled_task_renamed(task);
-	preempt_enable_notrace();
+	ksled_task_renamed(task, comm);
 }
 
 static void probe_fork(void *data, struct task_struct *parent, struct task_struct *child)

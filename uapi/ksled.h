@@ -367,6 +367,7 @@ struct ksled_cursor {
 #define KSLED_RECORD_CENSUS	(1U << 9)	/* START finds the calls that are under way */
 
 #define KSLED_INFO_TSC_UNSTABLE	(1U << 0)	/* the kernel distrusts the TSC */
+#define KSLED_INFO_PID_NS	(1U << 1)	/* the caller's pid namespace is not the initial one */
 
 /**
  * struct ksled_info - what this ksled.ko is and can do. All fields are out.

@@ -187,6 +187,7 @@ int ksled_rules_read(const char *path, int (*add)(void *ctx, const struct ksled_
  * @tsc_unstable: The kernel distrusted the clock.
  * @truncated: The file was cut short. Each CPU's events end in a gap.
  * @suspends: How often the machine slept between its first record and its saving.
+ * @pid_namespace: It was made in a pid namespace, and its threads have the ids of that.
  */
 struct ksled_trace_info {
 	const char *kernel;
@@ -202,6 +203,7 @@ struct ksled_trace_info {
 	bool tsc_unstable;
 	bool truncated;
 	uint32_t suspends;
+	bool pid_namespace;
 };
 
 /* -EBADMSG means damage. Damage among the events shows when they are read. */

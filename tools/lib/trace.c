@@ -54,6 +54,7 @@ static int load_info(struct loader *loader)
 	trace->info.ring_bytes = in.ring_bytes;
 	trace->info.options = in.options;
 	trace->info.tsc_unstable = in.flags & KSLED_INFO_TSC_UNSTABLE;
+	trace->info.pid_namespace = in.flags & KSLED_INFO_PID_NS;
 	return 0;
 }
 

@@ -177,6 +177,7 @@ static void print_facts(const struct view *view)
 		time_zero(view, "dmesg_ns", "  in dmesg", KSLED_CLOCK_DMESG),
 		time_zero(view, "monotonic_ns", "  on CLOCK_MONOTONIC", KSLED_CLOCK_MONOTONIC),
 		{ "suspends", "Suspends", info->suspends, FACT_COUNT },
+		{ "pid_namespace", "Pids of a namespace", info->pid_namespace, FACT_BOOL },
 		{}
 	};
 
