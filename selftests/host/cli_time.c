@@ -51,7 +51,8 @@ static void events_follow_drift_a_jump_and_a_suspend(void **state)
 			    "96.000000000 97.500000000 98.000000000 99.000000000\n");
 	assert_string_equal(entry_times(s, "monotonic"),
 			    "91.001000000 92.502000000 93.002000000 94.002000000\n");
-	assert_contains(shell("ksled tree -i %s --time dmesg", s->path)->out, "at 97.500000 s\n");
+	assert_contains(shell("ksled tree -i %s --no-fold --time dmesg", s->path)->out,
+			"at 97.500000 s\n");
 	assert_contains(shell("ksled tree -i %s --time utc", s->path)->out,
 			"at 2023-11-14T22:15:01.001000Z\n");
 	assert_refused(shell("ksled dump -i %s --time local", s->path), "dmesg");
