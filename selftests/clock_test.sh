@@ -34,8 +34,8 @@ told()
 	local stamp real mono from to clock logged
 
 	dmesg | sed -En 's/^\[ *([0-9]+)\.([0-9]{6})\].* nap_tell /\1\2000 /p' | tail -n "$2" >logged
-	ksled dump -i "$1" --format csv | columns function realtime_ns monotonic_ns dmesg_ns |
-		sed -n 's/^nap_tell //p' | tail -n $((2 * $2)) >dumped
+	ksled dump -i "$1" --format csv | columns function event realtime_ns monotonic_ns dmesg_ns |
+		sed -En 's/^nap_tell (entry|exit) //p' | tail -n $((2 * $2)) >dumped
 	same "$2 $((2 * $2))" "$(wc -l <logged) $(wc -l <dumped)"
 	while read -r stamp real mono && read -r -u 3 -a from && read -r -u 3 -a to; do
 		logged=("$real" "$mono" "$((10#$stamp))")
