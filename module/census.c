@@ -115,7 +115,7 @@ static const unsigned long *return_slot(struct unwind_state *state)
  * Frame pointers take code that is interrupted while it has no frame for its caller.
  * Then a return address is at the top of the stack, or next to a %rbp just pushed.
  */
-static bool may_lack_frame(const struct pt_regs *regs)
+static bool may_lack_frame(struct pt_regs *regs)
 {
 	const unsigned long *top = (unsigned long *)regs->sp;
 
