@@ -4,21 +4,17 @@
  * this CPU's ring and then wiping it. The best round counts, so the result is
  * the cost with warm caches: a lower bound.
  */
+#include <linux/sched.h>
 #include <asm/tsc.h>
 
 #include "calibrate.h"
+#include "filter.h"
 #include "ring.h"
 #include "variant.h"
 
 /* Few enough for one block, even with arguments and return values. */
 #define CALLS	100
 #define ROUNDS	16
-
-/* As a traceable function is while it is not patched, with a nop for its entry. */
-static noinline void unpatched(void)
-{
-	barrier();
-}
 
 static noinline u64 time_calls(void (*func)(void))
 {
@@ -52,17 +48,21 @@ static u64 time_inside(int cpu, u64 pos)
 /* Add half of a call's cost: a recording can enter by one variant and return by another. */
 static void calibrate_edge(const struct ksled_variant *variant, struct ksled_cost *cost)
 {
+	void (*empty)(void) = ksled_call_depth_tracked() ? variant->empty_accounted :
+							   variant->empty;
 	u64 bare = U64_MAX, whole = U64_MAX, inside = U64_MAX, first;
 	int round;
 
 	for (round = 0; round < ROUNDS; round++) {
+		/* While a reschedule is due, the recorder's preemption points cost more. */
+		cond_resched();
 		local_irq_disable();
-		bare = min(bare, time_calls(unpatched));
+		bare = min(bare, time_calls(ksled_empty_unpatched));
 		ksled_ring_open_here();
 		/* The first call opens the block. */
-		variant->empty();
+		empty();
 		first = ksled_ring_head(smp_processor_id());
-		whole = min(whole, time_calls(variant->empty));
+		whole = min(whole, time_calls(empty));
 		inside = min(inside, time_inside(smp_processor_id(), first));
 		ksled_ring_rewind_here();
 		local_irq_enable();
@@ -75,11 +75,15 @@ static void calibrate_edge(const struct ksled_variant *variant, struct ksled_cos
 /* The rings must never have been started. */
 void ksled_calibrate(const struct ksled_recorder *recorder, struct ksled_cost *cost)
 {
+	pid_t own_tgid = ksled_filter_own_tgid;
 	u32 flags = ksled_flags;
 
 	*cost = (struct ksled_cost) { };
+	/* The calls of a task that is left out cost something else, and write nothing. */
 	WRITE_ONCE(ksled_flags, flags & ~KSLED_RECORD_FILTER);
+	WRITE_ONCE(ksled_filter_own_tgid, -1);
 	calibrate_edge(recorder->entry, cost);
 	calibrate_edge(recorder->ret, cost);
+	WRITE_ONCE(ksled_filter_own_tgid, own_tgid);
 	WRITE_ONCE(ksled_flags, flags);
 }

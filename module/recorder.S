@@ -4,6 +4,8 @@
  * ksled_exit_* from a stub. They keep every register but the flags, which are
  * dead at a function's edges, and run in any context.
  */
+#include <asm/nops.h>
+
 #include "compat.h"
 #include "layout.h"
 
@@ -115,8 +117,21 @@ RECORDER_START(\name)
 RECORDER_END(\name)
 .endm
 
-/* Call \func(what, regs), with a &struct ksled_regs on the stack. */
-.macro FULL name, edge, func
+/* Link a frame whose return address is a copy of the one at \offset(%rsp). */
+.macro PUSH_FRAME offset
+	pushq	\offset(%rsp)
+	pushq	%rbp
+	movq	%rsp, %rbp
+.endm
+
+/*
+ * Call \func(what, regs), with a &struct ksled_regs on the stack.
+ *
+ * At its edges a function has no frame, and frame pointers would skip its caller.
+ * So, as in ftrace's trampolines, that frame is made here too, which objtool
+ * cannot follow. A sled in a function's \body needs only the recorder's own.
+ */
+.macro FULL name, edge, func, body=0
 RECORDER_START(\name)
 .irp reg, r11, r10, rax, r9, r8, rcx, rdx, rsi, rdi
 	pushq	%\reg
@@ -126,10 +141,18 @@ RECORDER_START(\name)
 	movq	%rsp, %rsi
 .endif
 #ifdef CONFIG_FRAME_POINTER
-	pushq	%rbp
-	movq	%rsp, %rbp
+.if \body
+	PUSH_FRAME KSLED_FULL_FRAME
 	call	\func
 	popq	%rbp
+	addq	$8, %rsp
+.else
+	PUSH_FRAME (KSLED_FULL_FRAME + 8)
+	PUSH_FRAME (KSLED_FULL_FRAME + 16)
+	call	\func
+	movq	16(%rsp), %rbp
+	addq	$32, %rsp
+.endif
 #else
 	call	\func
 #endif
@@ -138,6 +161,7 @@ RECORDER_START(\name)
 .endr
 	RET
 RECORDER_END(\name)
+STACK_FRAME_NON_STANDARD_FP \name
 .endm
 
 /* The way in when the kernel tracks call depth. The others do not pay for it. */
@@ -148,33 +172,53 @@ RECORDER_START(\name\()_accounted)
 RECORDER_END(\name\()_accounted)
 .endm
 
-/* Complete a variant. ksled_empty_* is a patched empty function, to calibrate on. */
+/*
+ * The functions to calibrate on start a cache line, as ksled_sample_return does.
+ * Under ITS they then all return by the thunk, like a stub, wherever they are linked.
+ */
+#define EMPTY_START(name)	.balign 64, 0xcc; SYM_START(name, SYM_L_GLOBAL, SYM_A_NONE); ENDBR
+
+/* An empty function that is not patched. */
+EMPTY_START(ksled_empty_unpatched)
+	.byte	BYTES_NOP5
+	RET
+SYM_FUNC_END(ksled_empty_unpatched)
+
+/*
+ * The same, patched. The kernel accounts for the depth of these two calls by
+ * itself, so of the \accounted way in only its jump has to be added.
+ */
+.macro EMPTY name, variant, accounted
+EMPTY_START(\name)
+.if \accounted
+	jmp	1f
+.endif
+1:	call	ksled_entry_\variant
+.if \accounted
+	jmp	2f
+.endif
+	/* A jump to the next instruction. Its zeros are what to record: KSLED_EV_NONE. */
+2:	.byte	0xe9
+	.long	0
+	call	ksled_exit_\variant
+	RET
+SYM_FUNC_END(\name)
+STACK_FRAME_NON_STANDARD_FP \name
+.endm
+
+/* Complete a variant. */
 .macro VARIANT variant
 	ACCOUNTED ksled_entry_\variant
 	ACCOUNTED ksled_exit_\variant
-SYM_START(ksled_empty_\variant, SYM_L_GLOBAL, SYM_F_ALIGN)
-	ENDBR
-#ifdef CONFIG_FRAME_POINTER
-	pushq	%rbp
-	movq	%rsp, %rbp
-#endif
-	call	ksled_entry_\variant
-	/* A jump to the next instruction. Its zeros are what to record: KSLED_EV_NONE. */
-	.byte	0xe9
-	.long	0
-	call	ksled_exit_\variant
-#ifdef CONFIG_FRAME_POINTER
-	popq	%rbp
-#endif
-	RET
-SYM_FUNC_END(ksled_empty_\variant)
+	EMPTY	ksled_empty_\variant, \variant, 0
+	EMPTY	ksled_empty_\variant\()_accounted, \variant, 1
 
 	.pushsection .rodata, "a"
 	.balign	8
 SYM_DATA_START(ksled_variant_\variant)		/* a &struct ksled_variant */
 	.quad	ksled_entry_\variant, ksled_entry_\variant\()_accounted
 	.quad	ksled_exit_\variant, ksled_exit_\variant\()_accounted
-	.quad	ksled_empty_\variant
+	.quad	ksled_empty_\variant, ksled_empty_\variant\()_accounted
 SYM_DATA_END(ksled_variant_\variant)
 	.popsection
 .endm
@@ -202,7 +246,7 @@ SYM_DATA_END(ksled_variant_\variant)
 	FULL		ksled_resched, , ksled_hit_resched
 
 	/* The sled itself keeps the flags. */
-	FULL		ksled_event_sled, entry, ksled_hit_event
+	FULL		ksled_event_sled, entry, ksled_hit_event, 1
 	ACCOUNTED	ksled_event_sled
 
 /* The compiler made a call here, so the scratch registers are free. See counts.c. */

@@ -11,12 +11,16 @@ struct ksled_variant {
 	void (*exit)(void);
 	void (*exit_accounted)(void);
 	void (*empty)(void);
+	void (*empty_accounted)(void);
 };
 
 extern const struct ksled_variant ksled_variant_plain, ksled_variant_pinned;
 extern const struct ksled_variant ksled_variant_rdtsc, ksled_variant_rdtsc_pinned;
 extern const struct ksled_variant ksled_variant_full, ksled_variant_watched;
 extern const struct ksled_variant ksled_variant_profile, ksled_variant_hooked;
+
+/* What a variant's empty function is before it is patched. */
+void ksled_empty_unpatched(void);
 
 /* What the sleds in a function's body call. */
 void ksled_event_sled(void);

@@ -5,10 +5,13 @@
 #include "support/fixture.h"
 #include "support/machine.h"
 #include "support/rig.h"
+#include "support/tracefs.h"
 
 #define CALLS	100
-/* fix_empty() has an instruction of its own, and its stub may return by a thunk. */
-#define SLACK	3
+/* fix_empty() has an instruction of its own. */
+#define OWN	1
+
+#define ITS	"/sys/devices/system/cpu/vulnerabilities/indirect_target_selection"
 
 FIXTURE(calibrate) {
 	struct rig rig;
@@ -52,7 +55,73 @@ TEST_F_TIMEOUT(calibrate, inside, SLOW_TEST_SECONDS)
 			least = event->tsc - entry;
 	}
 	TH_LOG("calibrated %llu millicycles, recorded %llu cycles", cost.inside_millicycles, least);
-	EXPECT_GE(SLACK, llabs((__s64)(least - cost.inside_millicycles / 1000)));
+	EXPECT_EQ(least * 1000, cost.inside_millicycles + OWN * 1000);
+}
+
+/* The least of some runs, so one with no interrupt and no new block. */
+static __u64 instructions(const char *function)
+{
+	__u64 least = ~0ULL, cycles;
+
+	for (int i = 0; i < 20; i++) {
+		cycles = fixture_run(function, 0, CALLS).cycles;
+		least = cycles < least ? cycles : least;
+	}
+	return least;
+}
+
+/* Under ITS, a return in the upper half of a cache line needs no thunk. Its stub takes one. */
+static bool gains_a_thunk(const struct rig_module *fix, const char *function)
+{
+	unsigned long site = rig_sled(fix, function, 0)->offset_bytes;
+	struct text text;
+
+	text_read(&text, "ksled_fix");
+	site += text_symbol(&text, function);
+	text_free(&text);
+	return !access(ITS, R_OK) && knob_count(ITS, "Aligned") && site & 32;
+}
+
+TEST_F_TIMEOUT(calibrate, whole_call, SLOW_TEST_SECONDS)
+{
+	static const char *const functions[] = { "fix_empty", "fix_leaf", "fix_other" };
+	struct rig *rig = &self->rig;
+	__u64 bare[ARRAY_SIZE(functions)], added;
+	struct rig_module *fix;
+	struct ksled_cost cost;
+
+	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_CALIBRATE, &cost));
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
+		bare[i] = instructions(functions[i]);
+	fix = rig_attach(rig, "ksled_fix", 0);
+	ASSERT_EQ(0, rig_patch(rig, fix, "fix_empty fix_leaf fix_other"));
+	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_START, NULL));
+
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
+		added = (instructions(functions[i]) - bare[i]) * 1000 / CALLS;
+		TH_LOG("%s: calibrated %llu millicycles, added %llu", functions[i],
+		       cost.call_millicycles, added);
+		EXPECT_EQ(added, cost.call_millicycles + 1000 * gains_a_thunk(fix, functions[i]));
+	}
+	EXPECT_EQ(0, rig_lost(rig));
+}
+
+/* The command calibrates in a thread whose own calls are not recorded. */
+TEST_F_TIMEOUT(calibrate, by_a_task_that_is_left_out, SLOW_TEST_SECONDS)
+{
+	static const __u32 filters[] = { KSLED_RECORD_NOT_SELF, KSLED_RECORD_FILTER };
+	struct ksled_cost expected, cost;
+	struct rig *rig = &self->rig;
+
+	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_CALIBRATE, &expected));
+	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
+		rig_close(rig);
+		rig_open(rig);
+		ASSERT_EQ(0, rig_configure(rig, variant->flags | filters[i], 1 << 20));
+		ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_CALIBRATE, &cost));
+		EXPECT_EQ(expected.call_millicycles, cost.call_millicycles);
+		EXPECT_EQ(expected.inside_millicycles, cost.inside_millicycles);
+	}
 }
 
 TEST_HARNESS_MAIN

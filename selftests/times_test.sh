@@ -83,11 +83,7 @@ test_interrupts()
 
 test_tracer_share()
 {
-	local total tracer less bare its=0
-
-	# With ITS, only a return in the lower half of a cache line takes a thunk. So
-	# this function and the one calibrated on can differ by two instructions more.
-	! grep -qs Aligned /sys/devices/system/cpu/vulnerabilities/indirect_target_selection || its=1
+	local total tracer less bare
 
 	bare=$(bare 10000)
 	ksled record -m ksled_fix -- fixcall fix_repeat 10000 5
@@ -95,8 +91,8 @@ test_tracer_share()
 	less=$(row fix_repeat p50_ns --subtract)
 	tracer=$(row fix_repeat tracer_ns)
 	holds "$total > 3 * $bare"
-	near $((total - bare)) $((tracer / 5)) $((5 + 3 * its))
-	near "$bare" "$less" $((30 + 15 * its))
+	near $((total - bare)) $((tracer / 5)) 5
+	near "$bare" "$less" 30
 	ksled report | grep -q -- '-x fix_empty$'
 }
 

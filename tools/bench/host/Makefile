@@ -13,7 +13,7 @@ cflags := $(BASE_CFLAGS) -fpie -I$(TOP)/selftests/host $(shell $(PKG_CONFIG) --c
 libs := $(shell $(PKG_CONFIG) --libs $(packages)) -lm -pthread
 
 machine := $(addprefix $(out)/,machine.o subject.o recorder.o ring.o shadow.o)
-borrowed := $(addprefix $(TOP)/module/,ring.[ch] shadow.[ch] clock.h hit.h ksled.h wake.h)
+borrowed := $(addprefix $(TOP)/module/,recorder.S ring.[ch] shadow.[ch] clock.h hit.h ksled.h wake.h)
 programs := $(addprefix $(out)/,calls drain make_trace merge)
 
 vpath %.c $(TOP)/module $(TOP)/selftests/host

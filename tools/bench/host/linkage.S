@@ -6,6 +6,7 @@
 #define KSLED_PREEMPT_DEC		decl
 
 #define SYM_L_GLOBAL(name)		.globl name
+#define SYM_A_NONE
 #define SYM_F_ALIGN			.balign 16
 #define SYM_START(name, linkage, align)	linkage(name); align; name:
 #define SYM_FUNC_END(name)		.type name, @function; .size name, . - name
@@ -14,6 +15,10 @@
 #define PER_CPU_VAR(var)		%gs:(var)(%rip)
 #define RET				ret; int3
 #define ENDBR				endbr64
+#define BYTES_NOP5			0x0f, 0x1f, 0x44, 0x00, 0x00
 #define ANNOTATE_NOENDBR
 #define CALL_DEPTH_ACCOUNT
 #define _ASM_NOKPROBE(name)
+
+.macro STACK_FRAME_NON_STANDARD_FP name
+.endm

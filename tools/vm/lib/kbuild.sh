@@ -25,7 +25,8 @@ kbuild_state()
 )
 
 # kbuild KDIR TREE SOURCE "PATH..." [MAKE ARG]...: mirror each PATH of the
-# directory SOURCE into TREE, and build TREE unless nothing has changed.
+# directory SOURCE into TREE, and build TREE unless nothing has changed. If
+# "strict" is set, a warning of objtool's fails the build.
 kbuild()
 {
 	local kdir=$1 tree=$2 source=$3 paths=$4 files inputs file link
@@ -54,7 +55,12 @@ kbuild()
 
 	# Taken first, so that a source edited during the build counts as changed.
 	touch "$tree/.started"
-	make -s -j "$(nproc)" -C "$kdir" M="$tree" "$@" modules >&2
+	make -s -j "$(nproc)" -C "$kdir" M="$tree" "$@" modules 2>&1 | tee "$tree/.log" >&2
+	if [[ ${strict-} ]] && grep -q 'warning: objtool:' "$tree/.log"; then
+		# Or the next build would find them up to date, and say nothing.
+		find "$tree" -name '*.o' -delete
+		die "objtool has warned of the modules in $source"
+	fi
 	[[ $(find -L "$tree" -type f -newer "$tree/.started" -xtype l) ]] ||
 		(echo "$inputs"; kbuild_state "$tree") >"$tree/.state"
 }
