@@ -9,7 +9,7 @@
 
 test_the_load_goes_on()
 {
-	local recorder
+	local recorder held
 
 	mkfifo gate
 	ksled record -m ksled_life -- sh -c 'echo >gate; read -r _ <gate' 2>log &
@@ -19,12 +19,15 @@ test_the_load_goes_on()
 
 	SECONDS=0
 	modprobe ksled_life
+	held=$SECONDS
 	kill -CONT $recorder
 	echo >gate
 	wait $recorder
 	rmmod ksled_life
 
-	holds "$SECONDS >= 29"
+	echo "# the load took $held s"
+	# The kernel's timer wheel makes a wait this long up to 2 s longer.
+	holds "$held >= 29 && $held <= 35"
 	grep "1 load went on without waiting" log
 }
 
