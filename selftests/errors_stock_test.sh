@@ -56,6 +56,7 @@ test_an_error_in_a_netlink_message_comes_first()
 	for modules in nf_tables,nfnetlink nf_tables; do
 		ksled record -m $modules --retval -- \
 			sh -c 'nft add rule ip t c jump nowhere || nft list ruleset'
+		ksled errors | sed 's/^/# /'
 		ksled errors --paths --format csv | columns errno outcome syscall path >found
 		head -n 1 found | grep -Ex 'ENOENT unanswered ok .*nft_immediate_init < .*nf_tables_newrule'
 		grep '^EINTR' found

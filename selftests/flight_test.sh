@@ -35,9 +35,10 @@ everywhere()
 {
 	local file
 
-	for file in ksled.data*; do
-		ksled tree -i "$file" --format csv 2>/dev/null | columns "$@"
-	done
+	[[ -e all.csv ]] || for file in ksled.data*; do
+		ksled tree -i "$file" --format csv
+	done 2>warnings | sed '1!{/^tsc,/d}' >all.csv
+	columns "$@" <all.csv
 }
 
 # fired: for each call that is marked as having fired, "FUNCTION PARTIAL MILLISECONDS".
@@ -46,13 +47,10 @@ fired()
 	everywhere trigger function partial total_ns | awk '$1 { print $2, $3, int($4 / 1e6) }'
 }
 
+# Call it after everywhere(). A view warns of any gap, and also of a file that is empty.
 nothing_is_lost()
 {
-	local file
-
-	for file in ksled.data*; do
-		same '[0,0,0]' "$(ksled info -i "$file" --format json | jq -c '[.lost, .gaps, .cut]')"
-	done
+	same "" "$(grep -v 'holds no calls$' warnings)"
 }
 
 test_signals()
@@ -89,16 +87,17 @@ test_a_call_under_way_during_a_snapshot()
 test_slow_calls_in_a_row()
 {
 	record "fixcall fix_sleep 60 20" --ring-size 4M --trigger fix_sleep:50ms
+	fired | sort | uniq -c
 	same "20 20" "$(fired | wc -l) $(fired | awk '!$2 && $3 >= 59' | wc -l)"
 	nothing_is_lost
 }
 
 test_recording_goes_on_through_snapshots()
 {
-	record "fixcall fix_spin 500 3000 & fixcall fix_sleep 100 10; wait" --ring-size 4M \
+	record "fixcall fix_spin 500 3000 & fixcall fix_sleep 300 4; wait" --ring-size 4M \
 		--trigger fix_sleep:50ms
 	holds "$(grep -c 'snapshot after' log) > 1"
-	same 3000 "$(everywhere function tsc | sort -u | grep -c fix_spin)"
+	same 3000 "$(everywhere function earlier tsc | sort -u | grep -c '^fix_spin 0')"
 	nothing_is_lost
 }
 

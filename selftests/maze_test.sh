@@ -46,6 +46,19 @@ test_and_with_hidden_tail_targets()
 	holds "$(sum inferred) > 500"
 }
 
+# A call whose time is only a bound may have been quick, so it must not fire a trigger.
+# The recorder is held up, so that one snapshot counts all the calls that did.
+# shellcheck disable=SC2016
+test_only_timed_calls_fire_a_trigger()
+{
+	ksled record -m ksled_maze --trigger 'maze_room*:1ns' -- \
+		sh -c 'kill -STOP $PPID; echo 1 >$MAZE/walk; kill -CONT $PPID' 2>log
+	ksled report -i ksled.data.1 --format csv >report.csv
+	holds "$(sum inferred) > 50"
+	same $(($(sum calls) - $(sum inferred) - $(sum untimed))) \
+	     "$(sed -En 's/.*the slowest of ([0-9,]+).*/\1/p' log | tr -d ,)"
+}
+
 # escapes SCRIPT ENDING: it has maze_escape() called once. Rooms are entered a second
 # later, lower on the stack, and that must not be taken for part of the call.
 escapes()
