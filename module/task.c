@@ -33,7 +33,7 @@ static struct new_name {
 } new_names[1 << NAME_HASH_BITS];
 
 /* For writing @new_names and sending a @rename_call. */
-static DEFINE_RAW_SPINLOCK(rename_lock);
+static DEFINE_RAW_SPINLOCK(new_names_lock);
 
 static void forget_task_here(void *unused)
 {
@@ -124,7 +124,7 @@ void ksled_task_renamed(struct task_struct *task, const char *comm)
 	struct new_name *name = new_name_of(task);
 	int cpu;
 
-	raw_spin_lock(&rename_lock);
+	raw_spin_lock(&new_names_lock);
 	raw_write_seqcount_begin(&name->seq);
 	name->task = task;
 	name->start_time = task->start_time;
@@ -140,7 +140,7 @@ void ksled_task_renamed(struct task_struct *task, const char *comm)
 		/* A call that is still on its way to that CPU will do for this one too. */
 		smp_call_function_single_async(cpu, per_cpu_ptr(&rename_call, cpu));
 	}
-	raw_spin_unlock(&rename_lock);
+	raw_spin_unlock(&new_names_lock);
 }
 
 /* The first task whose id is *@nr or more, with a reference; or NULL. Moves *@nr past it. */
