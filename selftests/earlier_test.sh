@@ -43,19 +43,20 @@ test_a_thread_that_polls()
 
 test_a_thread_that_sleeps()
 {
-	local total sleep
+	local sleeper total sleep
 
 	fixcall fix_gate 0 &
+	sleeper=$!
 	fixcall fix_open_gate -1
 
 	ksled record -m ksled_fix -d 300ms
 	read -r total sleep < <(ksled report --format csv | row fix_gate total_ns sleep_ns)
 	holds "total >= 300 * MS && total <= $(fact duration_ns) && sleep == total"
-	same "$!" "$(ksled report --by task --format csv | row fix_gate pid)"
+	same $sleeper "$(ksled report --by task --format csv | row fix_gate pid)"
 
 	# It ends in this one.
 	ksled record -m ksled_fix -- sh -c "sleep 0.3; fixcall fix_open_gate 1; sleep 0.3"
-	wait $!
+	wait $sleeper
 	read -r total sleep < <(ksled report --format csv | row fix_gate total_ns sleep_ns)
 	holds "sleep >= 300 * MS && total <= $(fact duration_ns) - 300 * MS"
 	same "1 return" "$(ksled tree --format csv | row fix_gate earlier ending)"
