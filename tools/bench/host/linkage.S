@@ -12,6 +12,7 @@
 #define SYM_FUNC_END(name)		.type name, @function; .size name, . - name
 #define SYM_DATA_START(name)		.globl name; name:
 #define SYM_DATA_END(name)		.size name, . - name
+#define SYM_DATA(name, ...)		SYM_DATA_START(name) __VA_ARGS__
 #define PER_CPU_VAR(var)		%gs:(var)(%rip)
 #define RET				ret; int3
 #define ENDBR				endbr64
