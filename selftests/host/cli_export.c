@@ -583,7 +583,7 @@ static void a_signal_keeps_the_old_output(void **state)
 	assert_int_equal(shell("rm -rf kept; mkdir kept; echo old >kept/out; mkfifo pipe; exec 3<>pipe\n"
 			       "dd if=/dev/zero of=pipe bs=4096 oflag=nonblock\n"
 			       "$KSLED export -i %s --to xray -o kept/out 2>&3 &\n"
-			       "until ls -l /proc/$!/fd | grep -q kept/out; do sleep 0.05; done\n"
+			       "until ls -l /proc/$!/fd | grep -q /kept/; do sleep 0.05; done\n"
 			       "kill $!; wait $!", s->path)->status, 143);
 	assert_old_output_is_kept();
 	synth_free(s);

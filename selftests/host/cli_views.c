@@ -96,7 +96,7 @@ static void dump_shows_messages_as_text(void **state)
 			    "[\"custom\",9,\"f\",null,200,\"\\\\xff\\\\xff\"]\n"
 			    "[\"typed\",9,\"f\",7,5,\"\"]\n");
 	assert_contains(shell("ksled dump -i %s --format csv", s->path)->out,
-			",3,8,\"'=A1,\"\"\\x1b\\x00\\x0a\"\n");
+			",3,8,\"'=A1,\"\"\\x1b\\x00\\x0a\",,,\n");
 	assert_contains(shell("ksled dump -i %s", s->path)->out, "\\xff\"... (96 of 200 bytes)\n");
 	assert_contains(shell("ksled dump -i %s", s->path)->out, "7: (5 unreadable bytes)\n");
 	assert_string_equal(shell("ksled info -i %s --format json | jq -c '[.events, .messages]'",
