@@ -14,6 +14,7 @@
 #include "module/hit.h"
 #include "module/ring.h"
 #include "module/shadow.h"
+#include "module/snapshot.h"
 #include "module/task.h"
 #include "module/wake.h"
 
@@ -160,6 +161,12 @@ void ksled_done_note_task(const struct task_struct *task)
 }
 
 bool ksled_filter_is_own_thread(struct task_struct *task)
+{
+	return false;
+}
+
+/* There are no triggers here. */
+bool ksled_snapshot_is_due(void)
 {
 	return false;
 }

@@ -35,7 +35,7 @@ SYM_FUNC_END(subject_two_rdtscp)
 
 /* Nothing that is timed uses these. */
 .irp name, hit_watched_exit, hit_resched, hit_event, profile_entry, profile_exit, \
-	   handler_entry, handler_exit, snapshot_needs, snapshot_is_due, count_pages
+	   handler_entry, handler_exit, snapshot_needs, count_pages
 	.globl	ksled_\name
 ksled_\name:
 .endr
