@@ -9,6 +9,7 @@
 #include "support/fixture.h"
 #include "support/machine.h"
 #include "support/rig.h"
+#include "support/tracefs.h"
 
 #define JMP32	0xe9
 
@@ -25,6 +26,7 @@ FIXTURE_TEARDOWN(patcher)
 {
 	rig_close(&self->rig);
 	text_free(&self->text);
+	kprobe_remove();
 }
 
 TEST_F_TIMEOUT(patcher, a_return_gets_its_thunk_back, SLOW_TEST_SECONDS)
@@ -53,6 +55,23 @@ TEST_F_TIMEOUT(patcher, stubs_are_used_again, SLOW_TEST_SECONDS)
 
 	ASSERT_EQ(0, rig_patch(&self->rig, rig_record(&self->rig, "ksled_fix", 0, 0), NULL));
 	EXPECT_TRUE(text_is_unchanged(&self->text));
+}
+
+/*
+ * text_poke() writes with no protocol, which is safe only in text that nothing runs.
+ * Under QEMU a brief breakpoint in live text would pass for one of its stale ones.
+ */
+TEST_F_TIMEOUT(patcher, only_stubs_are_written_without_the_protocol, SLOW_TEST_SECONDS)
+{
+	knob_replace(TRACEFS "trace", "");
+	knob_replace(TRACEFS "kprobe_events", "p:ksled/probe text_poke by=$stack0:symbol to=%di:symbol");
+	kprobe_enable();
+	ASSERT_EQ(0, rig_patch(&self->rig, rig_record(&self->rig, "ksled_fix", 0, 0), NULL));
+	rig_close(&self->rig);
+
+	EXPECT_LT(0, knob_count(TRACEFS "trace", "[ksled] to="));
+	EXPECT_EQ(knob_count(TRACEFS "trace", "[ksled] to="),
+		  knob_count(TRACEFS "trace", "[ksled] to=ksled_pool+"));
 }
 
 static void swap_return(const struct rig_module *foreign)
