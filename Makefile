@@ -64,8 +64,9 @@ sources = $(shell find .ci Documentation module selftests tools uapi -type f $(1
 C_FILES = $(call sources,-name '*.[chS]')
 SCRIPTS = $(shell grep -lE '^.(!/bin/.*sh| shellcheck shell=.*)$$' $(call sources)) \
 	  $(call sources,-name '*.sh')
+PYTHON_FILES = $(call sources,-name '*.py' -not -name conf.py)
 
-LINTS := lint-style lint-shell lint-tools lint-tidy lint-docs \
+LINTS := lint-style lint-layers lint-shell lint-python lint-tools lint-tidy lint-docs \
 	 lint-module-6.1 lint-module-6.12 lint-module-7.3
 
 lint: $(LINTS)
@@ -86,10 +87,20 @@ lint-style:
 	@$(call checkpatch,$(KERNEL_FILES))
 	@$(call checkpatch,$(filter-out $(KERNEL_FILES),$(C_FILES)),--ignore $(KERNEL_ONLY))
 
+lint-layers:
+	@echo "  LINT    layers"
+	@tools/lint/layers.py module tools/lib tools/ksled
+
 lint-shell:
 	@echo "  LINT    shellcheck"
 	@shellcheck $(sort $(SCRIPTS))
 	@zsh -n tools/packaging/completion/ksled.zsh
+
+lint-python:
+	@echo "  LINT    mypy, flake8"
+	@mypy --strict --python-version 3.9 --no-error-summary --cache-dir $(BUILD)/lint/mypy \
+		$(PYTHON_FILES)
+	@flake8 --max-line-length 100 $(PYTHON_FILES)
 
 # The same build as ever, but by a compiler that forgives nothing.
 STRICT = -s O=$(BUILD)/lint CC="$(CC) -Wall -Wextra -Werror"
