@@ -54,7 +54,7 @@ static void *record(void *arg)
 
 /*
  * Every call must be in the file or counted as lost. A gap can split one at each
- * of its ends, and there is a block between two gaps.
+ * of its ends, and there is a segment between two gaps.
  */
 static void check_calls(struct writer *writer, long made, long lost_events)
 {

@@ -171,7 +171,7 @@ bool ksled_snapshot_is_due(void)
 	return false;
 }
 
-/* Where the recorder goes at the end of a block. The module's has more to decide. */
+/* Where the recorder goes at the end of a segment. The module's has more to decide. */
 void ksled_hit_entry(u32 what, const struct ksled_regs *regs)
 {
 	ksled_ring_write(what, ksled_record_sp(&regs->return_address), NULL, 0);

@@ -13,7 +13,7 @@
 /* A function calls those of deeper layers. Lower numbers in each are called more. */
 #define LAYERS		25
 #define LAYER_FUNCS	120
-#define MAX_SITES	6
+#define MAX_CALLS	6
 #define TASKS_PER_CPU	4
 #define SWITCH_EVENTS	500
 /* The CPUs' clocks advance together, by this many cycles at a time. */
@@ -23,11 +23,11 @@
 struct function {
 	u32 id;
 	u32 cycles;		/* from one of its events to the next, at least */
-	u32 nr_sites;
-	struct site {
+	u32 nr_calls;
+	struct call {
 		const struct function *callee;
 		u32 percent;	/* of calls that reach it */
-	} sites[MAX_SITES];
+	} calls[MAX_CALLS];
 };
 
 struct task {
@@ -36,7 +36,7 @@ struct task {
 	u64 left_at;
 	struct {
 		const struct function *function;
-		u32 next_site;
+		u32 next_call;
 	} stack[LAYERS];
 };
 
@@ -73,10 +73,10 @@ static void make_function(u32 layer, u32 index)
 	if (layer == LAYERS - 1 || (layer && !pick(3)))
 		return;
 
-	function->nr_sites = 1 + pick(MAX_SITES);
-	for (u32 i = 0; i < function->nr_sites; i++) {
-		function->sites[i].callee = pick_function(min_u64(layer + 1 + pick(3), LAYERS - 1));
-		function->sites[i].percent = pick(2) ? 100 : pick(100);
+	function->nr_calls = 1 + pick(MAX_CALLS);
+	for (u32 i = 0; i < function->nr_calls; i++) {
+		function->calls[i].callee = pick_function(min_u64(layer + 1 + pick(3), LAYERS - 1));
+		function->calls[i].percent = pick(2) ? 100 : pick(100);
 	}
 }
 
@@ -89,12 +89,12 @@ static const struct function *next_callee(struct task *task)
 	if (!task->depth)
 		return pick_function(0);
 	function = task->stack[task->depth - 1].function;
-	next = &task->stack[task->depth - 1].next_site;
-	while (*next < function->nr_sites) {
-		const struct site *site = &function->sites[(*next)++];
+	next = &task->stack[task->depth - 1].next_call;
+	while (*next < function->nr_calls) {
+		const struct call *call = &function->calls[(*next)++];
 
-		if (pick(100) < site->percent)
-			return site->callee;
+		if (pick(100) < call->percent)
+			return call->callee;
 	}
 	return NULL;
 }
@@ -114,7 +114,7 @@ static void step(struct cpu *cpu, const struct function *callee)
 	calls++;
 	synth_entry(synth, cpu->clock, function->id, task->depth);
 	task->stack[task->depth].function = function;
-	task->stack[task->depth++].next_site = 0;
+	task->stack[task->depth++].next_call = 0;
 }
 
 static void schedule(struct cpu *cpu)

@@ -302,7 +302,7 @@ static void open_views(struct diff *diff, int argc, char **argv)
 		  opt_metric, &diff->metric },
 		{ 'n', "limit", "N", "only the first N rows", opt_count, &diff->limit },
 		SUBTRACT_OPTION(&asked),
-		FILTER_OPTIONS(&asked),
+		FILTER_OPTIONS(&asked.filter),
 		{}
 	};
 	char **paths = parse_anywhere(&cmd_diff, argc, argv, opts);

@@ -3,7 +3,7 @@
  * ksled doctor: what this machine can do, and what to do about each lack.
  *
  * It changes nothing, loads nothing, and needs root only to ask a loaded ksled.ko
- * about its stranded sites. The kernel's options are told from its symbols,
+ * about its stranded sleds. The kernel's options are told from its symbols,
  * whose names anyone can read, because its configuration is often not there.
  */
 #include <errno.h>

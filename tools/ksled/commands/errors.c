@@ -291,7 +291,7 @@ static int run(int argc, char **argv)
 		{ 0, "paths", NULL, "every path; in CSV and JSON, a row for each", opt_flag,
 		  &e.all_paths },
 		{ 'p', "pid", "LIST", "only these threads or processes", opt_ranges,
-		  &e.view.scope.pids },
+		  &e.view.filter.pids },
 		{}
 	};
 

@@ -4,13 +4,13 @@
 
 #include "export/export.h"
 
-#define TARGET_NAMES	"perfetto, chrome, folded, flamegraph, pprof or xray"
+#define EXPORTER_NAMES	"perfetto, chrome, folded, flamegraph, pprof or xray"
 
-static const struct target {
+static const struct exporter {
 	const char *name;
 	uint64_t (*write)(struct view *view, struct outfile *out);
 	bool binary;
-} targets[] = {
+} exporters[] = {
 	{ "perfetto", export_perfetto, true },
 	{ "chrome", export_chrome },
 	{ "folded", export_folded },
@@ -19,45 +19,45 @@ static const struct target {
 	{ "xray", export_xray, true },
 };
 
-static void opt_target(const struct opt *opt, const char *text)
+static void opt_exporter(const struct opt *opt, const char *text)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
-		if (!strcmp(text, targets[i].name)) {
-			*(const struct target **)opt->value = &targets[i];
+	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++) {
+		if (!strcmp(text, exporters[i].name)) {
+			*(const struct exporter **)opt->value = &exporters[i];
 			return;
 		}
 	}
-	opt_refuse(opt, text, TARGET_NAMES);
+	opt_refuse(opt, text, EXPORTER_NAMES);
 }
 
 static int run(int argc, char **argv)
 {
-	const struct target *target = NULL;
+	const struct exporter *exporter = NULL;
 	const char *path = NULL;
 	struct view view = {};
 	const struct opt opts[] = {
 		INPUT_OPTION(&view),
-		{ 0, "to", "FORMAT", TARGET_NAMES, opt_target, &target },
+		{ 0, "to", "FORMAT", EXPORTER_NAMES, opt_exporter, &exporter },
 		{ 'o', "output", "OUT", "write OUT; - is standard output", opt_string, &path },
-		FILTER_OPTIONS(&view),
+		FILTER_OPTIONS(&view.filter),
 		{}
 	};
 	struct outfile out;
 	uint64_t calls;
 
 	parse_options(&cmd_export, argc, argv, opts);
-	if (!target)
-		errx(EXIT_USAGE, "export needs --to " TARGET_NAMES);
+	if (!exporter)
+		errx(EXIT_USAGE, "export needs --to " EXPORTER_NAMES);
 	if (!path || !*path)
 		errx(EXIT_USAGE, "export needs -o OUT, or -o - for standard output");
 
 	view_open(&view);
 	outfile_open(&out, path, view.input);
-	if (target->binary && isatty(fileno(out.file)))
-		errx(EXIT_USAGE, "%s is a binary format; give -o a file", target->name);
+	if (exporter->binary && isatty(fileno(out.file)))
+		errx(EXIT_USAGE, "%s is a binary format; give -o a file", exporter->name);
 	if (out.file == stdout)
 		pager_start(false);
-	calls = target->write(&view, &out);
+	calls = exporter->write(&view, &out);
 	outfile_commit(&out);
 
 	if (!calls)

@@ -145,7 +145,7 @@ static void parse(struct report *report, int argc, char **argv)
 		{ 0, "histogram", "GLOB", "how this function's durations are spread", opt_string,
 		  &report->histogram },
 		SUBTRACT_OPTION(view),
-		FILTER_OPTIONS(view),
+		FILTER_OPTIONS(&view->filter),
 		{}
 	};
 
@@ -159,7 +159,7 @@ static void parse(struct report *report, int argc, char **argv)
 	if (report->callers)
 		breakdown->split = SPLIT_CALLER;
 	if (report->callers || report->histogram)
-		strings_add(&view->scope.include, report->callers ?: report->histogram);
+		strings_add(&view->filter.include, report->callers ?: report->histogram);
 }
 
 static int run(int argc, char **argv)

@@ -111,7 +111,7 @@ static int survey_end(void *ctx, struct ksled_call *call)
 	struct tree *tree = ctx;
 	struct long_call *kept;
 
-	if (!scope_lasts(&tree->view.scope, call))
+	if (!filter_lasts(&tree->view.filter, call))
 		return 0;
 	if (tree->candidates && tree->candidates[call->func->group])
 		rank(tree, call, serial);
@@ -163,7 +163,7 @@ static void print_if_long(struct tree *tree, struct open_call *open)
 static int begin(void *ctx, struct ksled_call *call)
 {
 	struct tree *tree = ctx;
-	const struct ksled_call *above = scope_parent(&tree->view.scope, call);
+	const struct ksled_call *above = filter_parent(&tree->view.filter, call);
 	struct open_call *parent = above ? above->data : NULL, *open;
 	uint64_t serial = tree->serial++;
 	struct phrase callers = {};
@@ -215,7 +215,7 @@ static int end(void *ctx, struct ksled_call *call)
 
 	if (!open || open->owner != call)
 		return 0;
-	if (open->line && scope_lasts(&tree->view.scope, call)) {
+	if (open->line && filter_lasts(&tree->view.filter, call)) {
 		line_set_call(open->line, &tree->view, call);
 		add_line(tree, open->parent, open->line);
 	} else if (open->line) {
@@ -236,7 +236,7 @@ static int mark_pause(void *ctx, const struct ksled_pause *pause)
 
 	tree->serial++;
 	if (!open || tree->view.format != FORMAT_TABLE ||
-	    (pause->end - pause->start < tree->view.scope.min && pause->cpu == pause->end_cpu))
+	    (pause->end - pause->start < tree->view.filter.min && pause->cpu == pause->end_cpu))
 		return 0;
 
 	line = zalloc(1, sizeof(*line));
@@ -262,7 +262,7 @@ static int add_message(void *ctx, const struct ksled_event *event, struct ksled_
 	struct line *line;
 
 	tree->serial++;
-	if (tree->view.format != FORMAT_TABLE || (!open && (tree->only || tree->view.scope.min)))
+	if (tree->view.format != FORMAT_TABLE || (!open && (tree->only || tree->view.filter.min)))
 		return 0;
 
 	phrase_add(&text, "", "%s %s", message_kind(event), message_text(event).s);
@@ -340,7 +340,7 @@ static int run(int argc, char **argv)
 		  &tree.merge },
 		WHEN_OPTION(&tree.printer.when),
 		SUBTRACT_OPTION(&tree.view),
-		FILTER_OPTIONS(&tree.view),
+		FILTER_OPTIONS(&tree.view.filter),
 		{}
 	};
 

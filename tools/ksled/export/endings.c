@@ -1,26 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A list of calls' endings, of which only one block is in memory. */
+/* A list of calls' endings, of which only one batch is in memory. */
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "endings.h"
 
-#define BLOCK	65536
+#define BATCH	65536
 
 /**
  * struct endings - the list
- * @file: The other blocks; NULL as long as there is only one.
+ * @file: The other batches; NULL as long as there is only one.
  * @count: Its length.
- * @first: The index of the first in @block.
+ * @first: The index of the first in @batch.
  * @next: For endings_next().
- * @block: The last block while the list is filled. Most calls end within it.
+ * @batch: The last batch while the list is filled. Most calls end within it.
  */
 struct endings {
 	FILE *file;
 	uint64_t count;
 	uint64_t first;
 	uint64_t next;
-	struct ending block[BLOCK];
+	struct ending batch[BATCH];
 };
 
 static const char *directory(void)
@@ -74,9 +74,9 @@ void endings_free(struct endings *endings)
 
 uint64_t endings_add(struct endings *endings)
 {
-	if (endings->count == endings->first + BLOCK) {
-		store(endings, endings->first, endings->block, BLOCK);
-		endings->first += BLOCK;
+	if (endings->count == endings->first + BATCH) {
+		store(endings, endings->first, endings->batch, BATCH);
+		endings->first += BATCH;
 	}
 	return endings->count++;
 }
@@ -86,7 +86,7 @@ void endings_set(struct endings *endings, uint64_t index, const struct ending *e
 	if (index < endings->first)
 		store(endings, index, ending, 1);
 	else
-		endings->block[index - endings->first] = *ending;
+		endings->batch[index - endings->first] = *ending;
 }
 
 const struct ending *endings_next(struct endings *endings)
@@ -95,11 +95,11 @@ const struct ending *endings_next(struct endings *endings)
 		errx(EXIT_FAILURE, "the trace changed while it was read");
 
 	if (endings->file && !endings->next) {
-		store(endings, endings->first, endings->block, BLOCK);
+		store(endings, endings->first, endings->batch, BATCH);
 		rewind(endings->file);
 	}
-	if (endings->file && endings->next % BLOCK == 0 &&
-	    fread(endings->block, sizeof(endings->block), 1, endings->file) != 1)
+	if (endings->file && endings->next % BATCH == 0 &&
+	    fread(endings->batch, sizeof(endings->batch), 1, endings->file) != 1)
 		fail();
-	return &endings->block[endings->next++ % BLOCK];
+	return &endings->batch[endings->next++ % BATCH];
 }

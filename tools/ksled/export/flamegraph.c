@@ -157,7 +157,7 @@ static void put_head(const struct graph *graph)
 	put_modules(file, stacks);
 
 	fprintf(file, "</text>\n<text id=\"about\" x=\"%d\" y=\"48\">%s%s call%s, %s on Linux ",
-		MARGIN, view->scope.narrowed || view->scope.min ? "Filtered to " : "",
+		MARGIN, view->filter.narrowed || view->filter.min ? "Filtered to " : "",
 		text_count(stacks->calls).s, plural(stacks->calls), text_ns(stacks->root.total).s);
 	put_text(file, view->info->kernel);
 	fputs(".", file);

@@ -49,16 +49,16 @@ static int64_t put_string(struct pprof *p, const char *text)
 /* The part of the trace that --since and --until leave. */
 static void set_times(Pprof__Profile *head, const struct view *view)
 {
-	const struct scope *scope = &view->scope;
+	const struct filter *filter = &view->filter;
 	uint64_t end = view->summary->last_tsc, start;
 
-	if (end > scope->until)
-		end = scope->until;
-	if (!ksled_trace_time(view->trace, KSLED_CLOCK_REALTIME, scope->since, &start))
+	if (end > filter->until)
+		end = filter->until;
+	if (!ksled_trace_time(view->trace, KSLED_CLOCK_REALTIME, filter->since, &start))
 		head->time_nanos = (int64_t)start;
 	else if (view->info->start_time)
-		head->time_nanos = view->info->start_time * 1000000000 + scope->since_ns;
-	head->duration_nanos = end > scope->since ? view_ns(view, end - scope->since) : 0;
+		head->time_nanos = view->info->start_time * 1000000000 + filter->since_ns;
+	head->duration_nanos = end > filter->since ? view_ns(view, end - filter->since) : 0;
 }
 
 static void put_head(struct pprof *p, const struct stacks *stacks)

@@ -73,7 +73,7 @@ static struct visit *get_visit(struct stacks *stacks, struct ksled_call *call)
 	if (call->data)
 		return call->data;
 
-	parent = scope_parent(&stacks->view->scope, call);
+	parent = filter_parent(&stacks->view->filter, call);
 	if (parent)
 		above = get_visit(stacks, parent)->frame;
 	else if (call->context != KSLED_CTX_TASK)
@@ -128,7 +128,7 @@ static int end(void *ctx, struct ksled_call *call)
 	struct ksled_call *parent;
 	struct visit *visit;
 
-	if (!scope_lasts(&stacks->view->scope, call))
+	if (!filter_lasts(&stacks->view->filter, call))
 		return 0;
 	visit = get_visit(stacks, call);
 	count_call(visit->frame, call);
@@ -139,7 +139,7 @@ static int end(void *ctx, struct ksled_call *call)
 		add_time(stacks, visit, &call->time);
 		taken = &call->time;
 	}
-	parent = scope_parent(&stacks->view->scope, call);
+	parent = filter_parent(&stacks->view->filter, call);
 	if (parent) {
 		struct ksled_span *below = &get_visit(stacks, parent)->below;
 

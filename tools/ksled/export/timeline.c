@@ -169,9 +169,9 @@ static void add_track(struct timeline *t, const struct ksled_thread *thread,
 		 renamed ? st->first->comm : "", renamed ? " -> " : "", st->last->comm, number);
 }
 
-static bool gap_in_window(const struct scope *scope, const struct ksled_event *gap)
+static bool gap_in_window(const struct filter *filter, const struct ksled_event *gap)
 {
-	return gap->tsc < scope->until && gap->values[1] >= scope->since;
+	return gap->tsc < filter->until && gap->values[1] >= filter->since;
 }
 
 static int survey_begin(void *ctx, struct ksled_call *call)
@@ -191,7 +191,7 @@ static int survey_end(void *ctx, struct ksled_call *call)
 		.end = call->end,
 		.target = call->target,
 		.flags = call->flags,
-		.wanted = scope_lasts(&t->view->scope, call),
+		.wanted = filter_lasts(&t->view->filter, call),
 	};
 
 	endings_set(t->endings, *(uint64_t *)call->data, &ending);
@@ -209,7 +209,7 @@ static int survey_message(void *ctx, const struct ksled_event *event, struct ksl
 {
 	struct timeline *t = ctx;
 
-	if (!call && !t->view->scope.min)
+	if (!call && !t->view->filter.min)
 		add_track(t, event->thread, event->thread->name, event->context, event->cpu);
 	return 0;
 }
@@ -218,7 +218,7 @@ static int survey_gap(void *ctx, const struct ksled_event *gap)
 {
 	struct timeline *t = ctx;
 
-	if (gap_in_window(&t->view->scope, gap))
+	if (gap_in_window(&t->view->filter, gap))
 		cpu_track(t, gap->cpu, CPU_GAPS);
 	return 0;
 }
@@ -313,7 +313,7 @@ static int switch_in(void *ctx, const struct ksled_pause *pause)
 		.cpu = pause->cpu,
 	};
 
-	if (!call || pause->end - pause->start < t->view->scope.min)
+	if (!call || pause->end - pause->start < t->view->filter.min)
 		return 0;
 	slice.track = call->track;
 	emit(t, t->ops->begin, &slice);
@@ -327,7 +327,7 @@ static int write_message(void *ctx, const struct ksled_event *event, struct ksle
 	const struct slice *slice = call ? call->data : NULL;
 	struct timeline *t = ctx;
 
-	if (!t->ops->message || (call ? !slice : t->view->scope.min != 0))
+	if (!t->ops->message || (call ? !slice : t->view->filter.min != 0))
 		return 0;
 	t->ops->message(t->ctx, slice ? slice->track :
 			stack_track(t, event->thread, event->context, event->cpu), event);
@@ -348,7 +348,7 @@ static int write_gap(void *ctx, const struct ksled_event *event)
 		.cpu = event->cpu,
 	};
 
-	if (!gap_in_window(&t->view->scope, event))
+	if (!gap_in_window(&t->view->filter, event))
 		return 0;
 	if (slice.end < slice.start)
 		slice.end = slice.start;

@@ -41,7 +41,7 @@ static int add_call(void *ctx, struct ksled_call *call)
 	struct bucket *bucket;
 	size_t i = 0;
 
-	if (!scope_lasts(&all->view->scope, call))
+	if (!filter_lasts(&all->view->filter, call))
 		return 0;
 	if (!*slot)
 		*slot = zalloc(1, sizeof(**slot));

@@ -21,7 +21,7 @@ struct merge {
 static int begin(void *ctx, struct ksled_call *call)
 {
 	struct merge *merge = ctx;
-	const struct ksled_call *parent = scope_parent(&merge->view->scope, call);
+	const struct ksled_call *parent = filter_parent(&merge->view->filter, call);
 	struct path *from = parent ? parent->data : &merge->roots[call->context], *path;
 
 	if (parent && (!from || from->node.depth == merge->max_depth))
@@ -40,7 +40,7 @@ static int end(void *ctx, struct ksled_call *call)
 	struct merge *merge = ctx;
 	struct path *path = call->data;
 
-	if (path && scope_lasts(&merge->view->scope, call))
+	if (path && filter_lasts(&merge->view->filter, call))
 		stats_add(&path->stats, merge->view, call, false);
 	return 0;
 }

@@ -109,7 +109,7 @@ static int add_call(void *ctx, struct ksled_call *call)
 	const struct breakdown *breakdown = batch->breakdown;
 	struct ended *ended = &batch->calls[batch->count];
 
-	if (!scope_lasts(&breakdown->view->scope, call)) {
+	if (!filter_lasts(&breakdown->view->filter, call)) {
 		call->flags |= KSLED_CALL_IGNORED;
 		return 0;
 	}

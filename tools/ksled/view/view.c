@@ -23,7 +23,7 @@ static void open_trace(struct view *view)
 static void start_reading(struct view *view)
 {
 	view_rewind(view);
-	scope_init(&view->scope, view->trace, view->summary->first_tsc);
+	filter_init(&view->filter, view->trace, view->summary->first_tsc);
 }
 
 void view_open(struct view *view)
@@ -36,8 +36,8 @@ void view_open_both(struct view *a, struct view *b)
 {
 	open_trace(a);
 	open_trace(b);
-	a->scope.peer = b->trace;
-	b->scope.peer = a->trace;
+	a->filter.peer = b->trace;
+	b->filter.peer = a->trace;
 	start_reading(a);
 	start_reading(b);
 }
@@ -65,7 +65,7 @@ void view_pair(struct view *view, const struct ksled_pair_ops *ops, void *ctx)
 	int ret;
 
 	progress_start(&view->summary->events);
-	ret = scope_pair(&view->scope, view->reader, ops, ctx);
+	ret = filter_pair(&view->filter, view->reader, ops, ctx);
 	progress_stop();
 	check(ret);
 }
@@ -103,11 +103,11 @@ void view_tell_of_holes(struct view *view)
 
 static void tell_of_nothing(const struct view *view)
 {
-	const struct scope *scope = &view->scope;
+	const struct filter *filter = &view->filter;
 	const struct ksled_summary *sum = furthest(view);
 	const char *wanted = view->wanted ?: "call";
 
-	if (sum->calls + sum->earlier && (scope->narrowed || scope->min))
+	if (sum->calls + sum->earlier && (filter->narrowed || filter->min))
 		warnx("no %s passes the filters; %s has %s call%s in %s", wanted, view->input,
 		      text_count(sum->calls).s, plural(sum->calls),
 		      text_ns(view_time(view, sum->last_tsc)).s);
@@ -140,7 +140,7 @@ void view_close(struct view *view)
 	if (view->empty)
 		tell_of_nothing(view);
 
-	scope_uninit(&view->scope);
+	filter_uninit(&view->filter);
 	ksled_reader_free(view->reader);
 	ksled_trace_close(view->trace);
 }

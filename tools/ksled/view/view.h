@@ -7,7 +7,7 @@
 #include "print/table.h"
 #include "print/terminal.h"
 #include "print/units.h"
-#include "scope.h"
+#include "filter.h"
 
 /**
  * struct view - an open trace
@@ -15,7 +15,7 @@
  * @format: What --format asked for.
  * @no_pager: The same for --no-pager.
  * @subtract: The same for --subtract.
- * @scope: The same for FILTER_OPTIONS().
+ * @filter: The same for FILTER_OPTIONS().
  * @trace: Set by view_open(), as are the rest.
  * @info: The trace's.
  * @reader: The current pass.
@@ -31,7 +31,7 @@ struct view {
 	enum format format;
 	bool no_pager;
 	bool subtract;
-	struct scope scope;
+	struct filter filter;
 	struct ksled_trace *trace;
 	const struct ksled_trace_info *info;
 	struct ksled_reader *reader;
@@ -49,7 +49,6 @@ struct view {
 	FORMAT_OPTION(&(view)->format), \
 	PAGER_OPTION(&(view)->no_pager))
 #define VIEW_OPTIONS(view) OPT_GROUP(INPUT_OPTION(view), OUTPUT_OPTIONS(view))
-#define FILTER_OPTIONS(view) SCOPE_OPTIONS(&(view)->scope)
 #define SUBTRACT_OPTION(view) \
 	{ 0, "subtract", NULL, "take the tracer's share out of the times", opt_flag, \
 	  &(view)->subtract }
@@ -59,7 +58,7 @@ void view_open(struct view *view);
 void view_open_both(struct view *a, struct view *b);
 /* Start another pass. The threads of the last one are freed. */
 void view_rewind(struct view *view);
-/* Make this pass, through the filters. See scope_pair() for what @ops->end must do. */
+/* Make this pass, through the filters. See filter_pair() for what @ops->end must do. */
 void view_pair(struct view *view, const struct ksled_pair_ops *ops, void *ctx);
 /* Call it before the first output: on a terminal it starts the pager. */
 void view_start_output(struct view *view);

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
-#include "scope.h"
+#include "filter.h"
 #include "suggest.h"
 
 #define GROUP_INCLUDED	(1U << 0)
@@ -11,7 +11,7 @@
 #define GROUP_UNDER	(1U << 2)
 
 struct pass {
-	const struct scope *scope;
+	const struct filter *filter;
 	const struct ksled_pair_ops *ops;
 	void *ctx;
 };
@@ -92,14 +92,14 @@ void mark_functions(const struct ksled_trace *trace, const char *pattern, uint8_
 		     suggest_text(&near));
 }
 
-static void mark_all(struct scope *scope, const struct ksled_trace *trace,
+static void mark_all(struct filter *filter, const struct ksled_trace *trace,
 		     const struct strings *patterns, uint8_t bit)
 {
 	for (size_t i = 0; i < patterns->count; i++) {
-		if (scope->peer && mark(scope->peer, patterns->list[i], NULL, 0, NULL))
-			mark(trace, patterns->list[i], scope->groups, bit, NULL);
+		if (filter->peer && mark(filter->peer, patterns->list[i], NULL, 0, NULL))
+			mark(trace, patterns->list[i], filter->groups, bit, NULL);
 		else
-			mark_functions(trace, patterns->list[i], scope->groups, bit);
+			mark_functions(trace, patterns->list[i], filter->groups, bit);
 	}
 }
 
@@ -114,31 +114,31 @@ static uint64_t to_cycles(const struct ksled_trace *trace, uint64_t ns)
 	return cycles < INT64_MAX ? (uint64_t)cycles : INT64_MAX;
 }
 
-void scope_init(struct scope *scope, const struct ksled_trace *trace, uint64_t first_tsc)
+void filter_init(struct filter *filter, const struct ksled_trace *trace, uint64_t first_tsc)
 {
 	size_t nr_groups = ksled_trace_nr_groups(trace);
 
-	if (scope->until_ns && scope->until_ns <= scope->since_ns)
+	if (filter->until_ns && filter->until_ns <= filter->since_ns)
 		errx(EXIT_USAGE, "--until must be later than --since");
-	scope->since = first_tsc + to_cycles(trace, scope->since_ns);
-	scope->until = scope->until_ns ? first_tsc + to_cycles(trace, scope->until_ns) : UINT64_MAX;
-	scope->min = to_cycles(trace, scope->min_ns);
+	filter->since = first_tsc + to_cycles(trace, filter->since_ns);
+	filter->until = filter->until_ns ? first_tsc + to_cycles(trace, filter->until_ns) : UINT64_MAX;
+	filter->min = to_cycles(trace, filter->min_ns);
 
-	scope->groups = zalloc(nr_groups, 1);
-	if (!scope->include.count)
-		memset(scope->groups, GROUP_INCLUDED, nr_groups);
-	mark_all(scope, trace, &scope->include, GROUP_INCLUDED);
-	mark_all(scope, trace, &scope->exclude, GROUP_EXCLUDED);
-	mark_all(scope, trace, &scope->under, GROUP_UNDER);
+	filter->groups = zalloc(nr_groups, 1);
+	if (!filter->include.count)
+		memset(filter->groups, GROUP_INCLUDED, nr_groups);
+	mark_all(filter, trace, &filter->include, GROUP_INCLUDED);
+	mark_all(filter, trace, &filter->exclude, GROUP_EXCLUDED);
+	mark_all(filter, trace, &filter->under, GROUP_UNDER);
 
-	scope->narrowed = scope->include.count || scope->exclude.count || scope->under.count ||
-			  scope->comms.count || scope->pids.count || scope->cpus.count ||
-			  scope->contexts || scope->since_ns || scope->until_ns;
+	filter->narrowed = filter->include.count || filter->exclude.count || filter->under.count ||
+			   filter->comms.count || filter->pids.count || filter->cpus.count ||
+			   filter->contexts || filter->since_ns || filter->until_ns;
 }
 
-void scope_uninit(struct scope *scope)
+void filter_uninit(struct filter *filter)
 {
-	free(scope->groups);
+	free(filter->groups);
 }
 
 static bool in_ranges(const struct ranges *ranges, uint32_t number)
@@ -159,38 +159,38 @@ static bool has_name(const struct strings *globs, const char *name)
 	return !globs->count;
 }
 
-static bool has_place(const struct scope *scope, const struct ksled_thread *thread, uint32_t cpu,
+static bool has_place(const struct filter *filter, const struct ksled_thread *thread, uint32_t cpu,
 		      uint64_t tsc)
 {
-	return tsc >= scope->since && tsc < scope->until && in_ranges(&scope->cpus, cpu) &&
-	       (in_ranges(&scope->pids, thread->pid) || in_ranges(&scope->pids, thread->tgid)) &&
-	       has_name(&scope->comms, thread->comm);
+	return tsc >= filter->since && tsc < filter->until && in_ranges(&filter->cpus, cpu) &&
+	       (in_ranges(&filter->pids, thread->pid) || in_ranges(&filter->pids, thread->tgid)) &&
+	       has_name(&filter->comms, thread->comm);
 }
 
-static bool has_context(const struct scope *scope, uint32_t context)
+static bool has_context(const struct filter *filter, uint32_t context)
 {
-	return !scope->contexts || scope->contexts & 1U << context;
+	return !filter->contexts || filter->contexts & 1U << context;
 }
 
 static int begin(void *ctx, struct ksled_call *call)
 {
 	const struct pass *pass = ctx;
-	const struct scope *scope = pass->scope;
-	uint8_t group = scope->groups[call->func->group];
+	const struct filter *filter = pass->filter;
+	uint8_t group = filter->groups[call->func->group];
 
 	call->flags |= KSLED_CALL_IGNORED;
 	if (group & GROUP_UNDER || (call->parent && call->parent->flags & CALL_UNDER))
 		call->flags |= CALL_UNDER;
-	else if (scope->under.count)
+	else if (filter->under.count)
 		return 0;
 
 	if ((group & (GROUP_INCLUDED | GROUP_EXCLUDED)) != GROUP_INCLUDED ||
-	    !has_context(scope, call->context) ||
-	    !has_place(scope, call->thread, call->cpu, call->start))
+	    !has_context(filter, call->context) ||
+	    !has_place(filter, call->thread, call->cpu, call->start))
 		return 0;
 
 	call->flags &= ~KSLED_CALL_IGNORED;
-	call->flags |= CALL_IN_SCOPE;
+	call->flags |= CALL_PASSED;
 	return pass->ops->begin ? pass->ops->begin(pass->ctx, call) : 0;
 }
 
@@ -198,20 +198,20 @@ static int end(void *ctx, struct ksled_call *call)
 {
 	const struct pass *pass = ctx;
 
-	return call->flags & CALL_IN_SCOPE && pass->ops->end ? pass->ops->end(pass->ctx, call) : 0;
+	return call->flags & CALL_PASSED && pass->ops->end ? pass->ops->end(pass->ctx, call) : 0;
 }
 
-/* A pause belongs to the innermost call that is in scope. */
+/* A pause belongs to the innermost call that passes. */
 static int pass_pause(const struct pass *pass, const struct ksled_pause *whole,
 		      int (*callback)(void *ctx, const struct ksled_pause *pause))
 {
-	const struct scope *scope = pass->scope;
+	const struct filter *filter = pass->filter;
 	struct ksled_pause pause = *whole;
 
-	if (pause.call && !(pause.call->flags & CALL_IN_SCOPE))
-		pause.call = scope_parent(scope, pause.call);
-	if (!pause.call && (scope->under.count || scope->include.count ||
-			    !has_place(scope, pause.thread, pause.cpu, pause.start)))
+	if (pause.call && !(pause.call->flags & CALL_PASSED))
+		pause.call = filter_parent(filter, pause.call);
+	if (!pause.call && (filter->under.count || filter->include.count ||
+			    !has_place(filter, pause.thread, pause.cpu, pause.start)))
 		return 0;
 	return callback ? callback(pass->ctx, &pause) : 0;
 }
@@ -244,25 +244,25 @@ static int other(void *ctx, const struct ksled_event *event)
 	return pass->ops->other ? pass->ops->other(pass->ctx, event) : 0;
 }
 
-/* A message belongs to the innermost call that is in scope, as a pause does. */
+/* A message belongs to the innermost call that passes, as a pause does. */
 static int message(void *ctx, const struct ksled_event *event, struct ksled_call *call)
 {
 	const struct pass *pass = ctx;
-	const struct scope *scope = pass->scope;
+	const struct filter *filter = pass->filter;
 
-	if (call && !(call->flags & CALL_IN_SCOPE))
-		call = scope_parent(scope, call);
-	if (!call && (scope->under.count || scope->include.count ||
-		      !has_context(scope, event->context) ||
-		      !has_place(scope, event->thread, event->cpu, event->tsc)))
+	if (call && !(call->flags & CALL_PASSED))
+		call = filter_parent(filter, call);
+	if (!call && (filter->under.count || filter->include.count ||
+		      !has_context(filter, event->context) ||
+		      !has_place(filter, event->thread, event->cpu, event->tsc)))
 		return 0;
 	return pass->ops->message ? pass->ops->message(pass->ctx, event, call) : 0;
 }
 
-int scope_pair(const struct scope *scope, struct ksled_reader *reader,
-	       const struct ksled_pair_ops *ops, void *ctx)
+int filter_pair(const struct filter *filter, struct ksled_reader *reader,
+		const struct ksled_pair_ops *ops, void *ctx)
 {
-	static const struct ksled_pair_ops filter = {
+	static const struct ksled_pair_ops narrowing = {
 		.begin = begin,
 		.end = end,
 		.switch_out = switch_out,
@@ -271,10 +271,10 @@ int scope_pair(const struct scope *scope, struct ksled_reader *reader,
 		.other = other,
 		.message = message,
 	};
-	struct pass pass = { scope, ops, ctx };
-	struct ksled_pair_ops used = scope->narrowed ? filter : *ops;
+	struct pass pass = { filter, ops, ctx };
+	struct ksled_pair_ops used = filter->narrowed ? narrowing : *ops;
 
 	used.size = sizeof(used);
 	used.flags = ops->flags;
-	return ksled_reader_pair(reader, &used, scope->narrowed ? &pass : ctx);
+	return ksled_reader_pair(reader, &used, filter->narrowed ? &pass : ctx);
 }

@@ -3,8 +3,8 @@
  * The filters that views share: which calls of a trace are looked at.
  * A call is taken or left whole, so its times never depend on a filter.
  */
-#ifndef KSLED_SCOPE_H
-#define KSLED_SCOPE_H
+#ifndef KSLED_VIEW_FILTER_H
+#define KSLED_VIEW_FILTER_H
 
 #include "cli.h"
 
@@ -16,7 +16,7 @@ struct ranges {
 };
 
 /**
- * struct scope - the filters. All zero takes every call.
+ * struct filter - what the options ask for. All zero takes every call.
  * @include: Only functions that match one of these.
  * @exclude: None that match one of these.
  * @under: Only calls of these functions, and the calls inside those.
@@ -28,13 +28,13 @@ struct ranges {
  * @until_ns: If not 0, only calls that begin before this.
  * @min_ns: Only calls that last this long.
  * @peer: Another trace, in which it is enough for a pattern to match; or NULL.
- * @since: @since_ns on the trace's clock. This and the rest are set by scope_init().
+ * @since: @since_ns on the trace's clock. This and the rest are set by filter_init().
  * @until: The same for @until_ns, or UINT64_MAX.
  * @min: @min_ns in cycles.
  * @groups: By function group: whether it is taken, and whether @under has it.
- * @narrowed: Some filter other than @min_ns is set.
+ * @narrowed: Something other than @min_ns is set.
  */
-struct scope {
+struct filter {
 	struct strings include, exclude, under, comms;
 	struct ranges pids, cpus;
 	uint32_t contexts;
@@ -48,52 +48,52 @@ struct scope {
 void opt_ranges(const struct opt *opt, const char *text);	/* struct ranges, from "1,4-7" */
 void opt_context(const struct opt *opt, const char *text);	/* uint32_t, a bit for each */
 
-#define SCOPE_OPTIONS(scope) OPT_GROUP( \
-	{ 'f', "function", "GLOB", "only these functions", opt_strings, &(scope)->include }, \
-	{ 'x', "exclude", "GLOB", "not these functions", opt_strings, &(scope)->exclude }, \
+#define FILTER_OPTIONS(filter) OPT_GROUP( \
+	{ 'f', "function", "GLOB", "only these functions", opt_strings, &(filter)->include }, \
+	{ 'x', "exclude", "GLOB", "not these functions", opt_strings, &(filter)->exclude }, \
 	{ 0, "under", "GLOB", "only these functions and what they call", opt_strings, \
-	  &(scope)->under }, \
-	{ 'p', "pid", "LIST", "only these threads or processes", opt_ranges, &(scope)->pids }, \
-	{ 0, "comm", "GLOB", "only tasks of this name", opt_strings, &(scope)->comms }, \
+	  &(filter)->under }, \
+	{ 'p', "pid", "LIST", "only these threads or processes", opt_ranges, &(filter)->pids }, \
+	{ 0, "comm", "GLOB", "only tasks of this name", opt_strings, &(filter)->comms }, \
 	{ 'C', "cpu", "LIST", "only calls that begin on CPUs such as 0,4-7", opt_ranges, \
-	  &(scope)->cpus }, \
+	  &(filter)->cpus }, \
 	{ 0, "context", "NAME", "only task, softirq, hardirq or nmi", opt_context, \
-	  &(scope)->contexts }, \
+	  &(filter)->contexts }, \
 	{ 0, "since", "TIME", "only calls that begin from TIME into the trace", opt_time, \
-	  &(scope)->since_ns }, \
+	  &(filter)->since_ns }, \
 	{ 0, "until", "TIME", "only calls that begin before TIME", opt_period, \
-	  &(scope)->until_ns }, \
+	  &(filter)->until_ns }, \
 	{ 0, "min-time", "TIME", "only calls that last TIME or longer", opt_time, \
-	  &(scope)->min_ns })
+	  &(filter)->min_ns })
 
-/* Bits of &ksled_call.flags that scope_pair() sets. */
-#define CALL_IN_SCOPE	(1U << 31)
+/* Bits of &ksled_call.flags that filter_pair() sets. */
+#define CALL_PASSED	(1U << 31)
 #define CALL_UNDER	(1U << 30)
 
 /* Exits if a pattern matches no function. */
-void scope_init(struct scope *scope, const struct ksled_trace *trace, uint64_t first_tsc);
-void scope_uninit(struct scope *scope);
+void filter_init(struct filter *filter, const struct ksled_trace *trace, uint64_t first_tsc);
+void filter_uninit(struct filter *filter);
 
 /*
- * ksled_reader_pair(), less the calls, pauses and messages that are out of scope. A
- * call's duration is not known when it begins, so @ops->end must ask scope_lasts().
+ * ksled_reader_pair(), less the calls, pauses and messages that do not pass. A
+ * call's duration is not known when it begins, so @ops->end must ask filter_lasts().
  */
-int scope_pair(const struct scope *scope, struct ksled_reader *reader,
-	       const struct ksled_pair_ops *ops, void *ctx);
+int filter_pair(const struct filter *filter, struct ksled_reader *reader,
+		const struct ksled_pair_ops *ops, void *ctx);
 
 /* Whether an ended call passes --min-time. If it does, so do its ancestors. */
-static inline bool scope_lasts(const struct scope *scope, const struct ksled_call *call)
+static inline bool filter_lasts(const struct filter *filter, const struct ksled_call *call)
 {
-	return call->end - call->start >= scope->min;
+	return call->end - call->start >= filter->min;
 }
 
-/* The nearest ancestor that scope_pair() has handed to the callbacks, or NULL. */
-static inline struct ksled_call *scope_parent(const struct scope *scope,
-					      const struct ksled_call *call)
+/* The nearest ancestor that filter_pair() has handed to the callbacks, or NULL. */
+static inline struct ksled_call *filter_parent(const struct filter *filter,
+					       const struct ksled_call *call)
 {
 	struct ksled_call *parent = call->parent;
 
-	while (scope->narrowed && parent && !(parent->flags & CALL_IN_SCOPE))
+	while (filter->narrowed && parent && !(parent->flags & CALL_PASSED))
 		parent = parent->parent;
 	return parent;
 }
@@ -102,4 +102,4 @@ static inline struct ksled_call *scope_parent(const struct scope *scope,
 void mark_functions(const struct ksled_trace *trace, const char *pattern, uint8_t *groups,
 		    uint8_t bit);
 
-#endif /* KSLED_SCOPE_H */
+#endif /* KSLED_VIEW_FILTER_H */
