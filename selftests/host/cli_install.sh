@@ -77,7 +77,7 @@ has_dkms_source()
 	grep -x "PACKAGE_VERSION=\"${version#* }\"" dkms.conf &&
 	grep "^ksled (${version#* })" "$top/tools/packaging/debian/changelog" &&
 	cmp "$top/Kbuild" Kbuild && diff -r "$top/uapi" uapi &&
-	diff -r -x kbuild -x ksled.mk -x '*.*o' -x '.*' -x '*.mod*' -x '*.order' "$top/module" module
+	diff -r -x kbuild -x ksled.mk -x LAYERS -x '*.*o' -x '.*' -x '*.mod*' -x '*.order' "$top/module" module
 }
 
 # On a machine with no apt, no libraries and no headers.

@@ -11,7 +11,7 @@
 #include <linux/irq_work.h>
 #include <linux/module.h>
 
-#include "../../module/ksled_api.h"
+#include "../../module/sdk/ksled_api.h"
 
 static unsigned int evaluated;
 module_param(evaluated, uint, 0600);

@@ -3,7 +3,7 @@
  * ksled's check of the kernel, told of a lack that no kernel in the tests has.
  * With no parameter, the lack is a symbol.
  */
-#include "../../module/compat.h"
+#include "../../module/base/compat.h"
 
 static bool no_thunks, kcfi;
 module_param(no_thunks, bool, 0);
@@ -23,9 +23,7 @@ static inline void unfit_absent_function(void)
 {
 }
 
-#include "../../module/kernel.c"
-
-DEFINE_MUTEX(ksled_lock);
+#include "../../module/base/kernel.c"
 
 module_init(ksled_kernel_init);
 

@@ -2,7 +2,7 @@
 /* Functions whose annotations go against the threshold. Never called. */
 #include <linux/module.h>
 
-#include "../../module/ksled_api.h"
+#include "../../module/sdk/ksled_api.h"
 
 static int size_always(void)
 {

@@ -21,7 +21,7 @@ libdir = $(DESTDIR)$(LIBDIR)
 shared = $(DESTDIR)$(DATADIR)/ksled
 dkms = $(DESTDIR)$(DKMSDIR)/ksled-$(VERSION)
 headers := $(LIB_HEADERS) uapi/ksled.h
-module-sources = $(filter-out %.mod.c,$(wildcard module/Kbuild module/*.[chS]))
+module-sources = module/Kbuild $(wildcard module/*/*.[chS] module/arch/*/*.[chS] module/text/*/*.[ch])
 
 # put MODE,FILES,DIRECTORY
 put = install -D -m $(1) -t '$(3)' $(2)
@@ -46,9 +46,9 @@ install-tools: tools
 	$(call fill,ksled.pc.in,$(libdir)/pkgconfig/ksled.pc)
 	$(call put,644,$(headers),$(DESTDIR)$(INCLUDEDIR))
 	$(call put,644,tools/packaging/ksled.mk,$(shared))
-	$(call put,644,module/ksled.mk module/ksled_api.h,$(shared)/module)
-	$(call put,644,$(filter-out %/cc,$(wildcard module/kbuild/*)),$(shared)/module/kbuild)
-	$(call put,755,module/kbuild/cc,$(shared)/module/kbuild)
+	$(call put,644,module/sdk/ksled.mk module/sdk/ksled_api.h,$(shared)/module)
+	$(call put,644,$(filter-out %/cc,$(wildcard module/sdk/kbuild/*)),$(shared)/module/kbuild)
+	$(call put,755,module/sdk/kbuild/cc,$(shared)/module/kbuild)
 	$(call put,755,tools/packaging/completion/candidates,$(shared))
 	$(call fill,completion/ksled.bash,$(DESTDIR)$(BASHDIR)/ksled)
 	$(call fill,completion/ksled.zsh,$(DESTDIR)$(ZSHDIR)/_ksled)
@@ -59,7 +59,7 @@ install-man: man
 
 install-dkms:
 	$(call put,644,Kbuild,$(dkms))
-	@$(call put,644,$(module-sources),$(dkms)/module)
+	@for file in $(module-sources); do install -D -m 644 $$file '$(dkms)'/$$file || exit; done
 	$(call put,644,uapi/ksled.h,$(dkms)/uapi)
 	$(call put,755,tools/packaging/dkms/keep-symvers,$(dkms))
 	$(call fill,dkms/dkms.conf.in,$(dkms)/dkms.conf)

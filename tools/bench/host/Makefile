@@ -13,11 +13,12 @@ cflags := $(BASE_CFLAGS) -fpie -I$(TOP)/selftests/host $(shell $(PKG_CONFIG) --c
 libs := $(shell $(PKG_CONFIG) --libs $(packages)) -lm -pthread
 
 machine := $(addprefix $(out)/,machine.o subject.o recorder.o ring.o shadow.o)
-borrowed := $(addprefix $(TOP)/module/,recorder.S ring.[ch] shadow.[ch] clock.h hit.h ksled.h wake.h)
+borrowed := $(addprefix $(TOP)/module/,runtime/*.h runtime/ring.c arch/x86/*.[hS] arch/x86/shadow.c \
+				       base/ksled.h)
 programs := $(addprefix $(out)/,calls drain make_trace merge)
 
-vpath %.c $(TOP)/module $(TOP)/selftests/host
-vpath %.S $(TOP)/module
+vpath %.c $(TOP)/module/runtime $(TOP)/module/arch/x86 $(TOP)/selftests/host
+vpath %.S $(TOP)/module/arch/x86
 
 all: $(programs)
 
@@ -29,8 +30,8 @@ $(out)/empty/.made: $(wildcard $(borrowed))
 
 # As in the kernel, the C that the recorder calls leaves the vector registers alone.
 $(machine): cflags += -D_KSLED_COMPAT_H -include $(if $(filter %.S,$<),linkage.S,kernel.h) \
-		      -I$(out)/empty -mgeneral-regs-only -fno-strict-aliasing -Wno-sign-compare \
-		      -Wa,--noexecstack
+		      -I$(TOP)/module -I$(out)/empty -mgeneral-regs-only -fno-strict-aliasing \
+		      -Wno-sign-compare -Wa,--noexecstack
 $(machine): $(out)/empty/.made
 
 compile = $(call say,CC) mkdir -p $(@D) && $(CC) $(cflags) $(CFLAGS) -MMD -MP -c -o $@ $<

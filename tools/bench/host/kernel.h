@@ -21,6 +21,12 @@ typedef __u16 u16;
 typedef __u32 u32;
 typedef __u64 u64;
 
+/* These occur only in structures that nothing here uses. */
+#define atomic64_t			u64
+#define raw_spinlock_t			u64
+struct mutex { };
+struct notifier_block { };
+
 #define __init
 #define __read_mostly
 #define ____cacheline_aligned		__attribute__((aligned(64)))
@@ -29,6 +35,7 @@ typedef __u64 u64;
 #define noinline			__attribute__((noinline))
 #undef static_assert
 #define static_assert(truth)		_Static_assert(truth, #truth)
+#define likely(truth)			__builtin_expect(!!(truth), 1)
 #define unlikely(truth)			__builtin_expect(!!(truth), 0)
 #define test_bit(nr, words)		((words)[(nr) / 64] >> (nr) % 64 & 1)
 #define lockdep_assert_held(...)	do { } while (0)
@@ -52,6 +59,7 @@ typedef __u64 u64;
 /* The Makefile puts the traced functions here: the shadow goes by bits 16 to 31. */
 #define __START_KERNEL_map		SZ_2G
 #define MCOUNT_INSN_SIZE		5
+#define ksled_call_depth_tracked()	false
 
 #define rdtsc				__builtin_ia32_rdtsc
 #define rdtsc_ordered()			__builtin_ia32_rdtscp(&(unsigned int){ 0 })
@@ -72,6 +80,7 @@ typedef __u64 u64;
 /* The rings start and stop while nothing writes, so one thread does it for all. */
 #define cpu_online(...)			false
 #define on_each_cpu(func, ...)		((void)(func))
+#define on_each_cpu_cond(cond, func, ...) ((void)(func))
 #define cpus_read_lock()		do { } while (0)
 #define cpus_read_unlock()		do { } while (0)
 
@@ -83,6 +92,10 @@ typedef __u64 u64;
 struct cpumask;
 struct file;
 #define poll_table			void
+
+struct pt_regs {
+	unsigned long di, si, dx, cx, r8, r9, sp, orig_ax;
+};
 
 struct task_struct {
 	int pid, tgid;

@@ -9,14 +9,13 @@
 #include <asm/prctl.h>
 
 #include "machine.h"
-#include "module/done.h"
-#include "module/filter.h"
-#include "module/hit.h"
-#include "module/ring.h"
-#include "module/shadow.h"
-#include "module/snapshot.h"
-#include "module/task.h"
-#include "module/wake.h"
+#include "arch/x86/recorder.h"
+#include "arch/x86/shadow.h"
+#include "runtime/ring.h"
+#include "runtime/scope.h"
+#include "runtime/snapshot.h"
+#include "runtime/task.h"
+#include "runtime/wake.h"
 
 /* Set while there is no need to reschedule. */
 #define PREEMPT_NEED_RESCHED	0x80000000
@@ -24,11 +23,12 @@
 struct ksled_cursor machine_cursors[MACHINE_CPUS] ____cacheline_aligned;
 unsigned long per_cpu_offset[MACHINE_CPUS];
 DEFINE_PER_CPU(u32, preempt_count) = PREEMPT_NEED_RESCHED;
-pid_t ksled_filter_own_tgid = -1;
 __thread int this_cpu;
 __thread struct task_struct *current;
 
 static struct task_struct tasks[MACHINE_CPUS];
+static struct ksled_scope scope = { .own_tgid = -1 };
+static struct ksled_rings rings = { .scope = &scope };
 static cpu_set_t allowed;
 /* The reader sleeps on @bell. It is rung only while @armed. */
 static sem_t bell;
@@ -77,8 +77,8 @@ void machine_boot(void)
 	shadow_entry(subject_rdtsc);
 
 	sem_init(&bell, 0, 0);
-	ksled_rings_init(map_small_pages((size_t)MACHINE_CPUS * MACHINE_RING_BYTES), MACHINE_RING_SLOTS,
-			 machine_cursors);
+	ksled_rings_init(&rings, 0, map_small_pages((size_t)MACHINE_CPUS * MACHINE_RING_BYTES),
+			 MACHINE_RING_SLOTS, machine_cursors);
 	ksled_rings_start(false);
 }
 
@@ -100,7 +100,10 @@ void machine_become(int cpu)
 
 void machine_set_flags(u32 flags)
 {
-	ksled_flags = flags;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(ksled_ring, cpu).flags = flags;
 }
 
 struct ksled_stats machine_stats(int cpu)
@@ -149,35 +152,34 @@ void ksled_wake_stopped(void)
 	sem_post(&bell);
 }
 
-void ksled_task_describe(struct task_struct *task, struct ksled_task *out)
+void ksled_task_describe(struct ksled_tasks *unused, struct task_struct *task, struct ksled_task *out)
 {
 	*out = (struct ksled_task){ .tgid = task->tgid, .serial = 1 };
 	memcpy(out->comm, task->comm, sizeof(out->comm));
 }
 
-/* These tasks make no system calls that would end their work, and none is left out. */
-void ksled_done_note_task(const struct task_struct *task)
-{
-}
-
-bool ksled_filter_is_own_thread(struct task_struct *task)
+/* No task is left out. */
+bool ksled_scope_is_own_thread(const struct ksled_scope *unused, struct task_struct *task)
 {
 	return false;
 }
 
 /* There are no triggers here. */
-bool ksled_snapshot_is_due(void)
+bool ksled_snapshot_is_due(const struct ksled_snapshots *snaps)
 {
 	return false;
 }
 
+void ksled_trace_entry(u32 what, const struct ksled_regs *regs);
+void ksled_trace_exit(u32 what, const struct ksled_regs *regs);
+
 /* Where the recorder goes at the end of a segment. The module's has more to decide. */
-void ksled_hit_entry(u32 what, const struct ksled_regs *regs)
+void ksled_trace_entry(u32 what, const struct ksled_regs *regs)
 {
 	ksled_ring_write(what, ksled_record_sp(&regs->return_address), NULL, 0);
 }
 
-void ksled_hit_exit(u32 what, const struct ksled_regs *regs)
+void ksled_trace_exit(u32 what, const struct ksled_regs *regs)
 {
-	ksled_hit_entry(what, regs);
+	ksled_trace_entry(what, regs);
 }

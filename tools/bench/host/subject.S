@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The functions that are timed, as they are once the module has patched them. */
 #include "machine.h"
-#include "module/layout.h"
+#include "arch/x86/layout.h"
 
 #define EXIT_WHAT	(2 << 24 | SUBJECT_ID)
 
@@ -34,7 +34,7 @@ SYM_START(subject_two_rdtscp, SYM_L_GLOBAL, SYM_F_ALIGN)
 SYM_FUNC_END(subject_two_rdtscp)
 
 /* Nothing that is timed uses these. */
-.irp name, hit_watched_exit, hit_resched, hit_event, profile_entry, profile_exit, \
+.irp name, trace_watched_exit, trace_resched, message_event, profile_entry, profile_exit, \
 	   handler_entry, handler_exit, snapshot_needs, count_pages
 	.globl	ksled_\name
 ksled_\name:

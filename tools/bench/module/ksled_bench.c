@@ -9,7 +9,7 @@
 #include <linux/fs.h>
 #include <linux/percpu.h>
 
-#include "../../../module/ksled_api.h"
+#include "../../../module/sdk/ksled_api.h"
 #include "subject.h"
 
 #define LOOP(name, call)					\

@@ -38,7 +38,7 @@ kbuild()
 	# shellcheck disable=SC2086
 	files=$(cd "$source" && kbuild_sources $paths)
 	inputs=$(echo "$kdir $* $files"
-		 stat -Lc %y "$kdir/Makefile" "$TOP"/module/{ksled.mk,kbuild/*})
+		 stat -Lc %y "$kdir/Makefile" "$TOP"/module/sdk/{ksled.mk,kbuild/*})
 
 	if [[ -e $tree/.state ]] &&
 	   [[ $(echo "$inputs"; kbuild_state "$tree") == "$(<"$tree/.state")" ]]; then

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KSLED_KERNEL_H
+#define _KSLED_KERNEL_H
+
+#include <linux/types.h>
+
+struct ftrace_ops;
+struct insn;
+struct module;
+struct task_struct;
+
+int ksled_kernel_init(void);
+int ksled_kernel_locked_down(void);
+
+void ksled_modules_lock(void);
+void ksled_modules_unlock(void);
+struct module *ksled_modules_find(const char *name);
+int ksled_kernel_decode(struct insn *insn, const void *code, int len);
+bool ksled_never_returns(unsigned long addr);
+
+unsigned long ksled_direct_caller(unsigned long entry);
+unsigned long ksled_direct_flags(const struct ftrace_ops *ops);
+unsigned long ksled_ftrace_regs_caller(void);
+bool ksled_is_ftrace_caller(unsigned long addr);
+
+int ksled_task_call(struct task_struct *task, int (*func)(struct task_struct *task, void *data),
+		    void *data);
+bool ksled_task_is_on_cpu(const struct task_struct *task);
+
+void ksled_kprobes_lock(void);
+void ksled_kprobes_unlock(void);
+bool ksled_kprobe_covers(unsigned long start, size_t len);
+void ksled_kprobe_hide(u8 *copy, unsigned long addr, size_t len);
+
+void ksled_code_read(void *copy, unsigned long addr, size_t len);
+void ksled_code_lock(void);
+void ksled_code_write_dead(unsigned long addr, const void *code, size_t len);
+void ksled_code_queue(unsigned long addr, const void *insn, size_t len);
+void ksled_code_flush(void);
+void ksled_code_unlock(void);
+
+#endif /* _KSLED_KERNEL_H */

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Measure what recording adds to a call, by recording an empty function into
+ * this CPU's ring and then wiping it. The best round counts, so the result is
+ * the cost with warm caches: a lower bound.
+ */
+#include <linux/sched.h>
+#include <asm/tsc.h>
+
+#include "calibrate.h"
+
+/* Few enough for one segment, even with arguments and return values. */
+#define CALLS	100
+#define ROUNDS	16
+
+static noinline u64 time_calls(void (*func)(void))
+{
+	u64 start = rdtsc_ordered();
+	int i;
+
+	OPTIMIZER_HIDE_VAR(func);
+	for (i = 0; i < CALLS; i++)
+		func();
+	return rdtsc_ordered() - start;
+}
+
+/* The empty function's events are of kind NONE, and entries alternate with exits. */
+static u64 time_inside(int cpu, u64 pos)
+{
+	const struct ksled_record *record;
+	u64 sum = 0, entry = 0;
+	bool open = false;
+
+	for (; (record = ksled_ring_slot(cpu, pos)); pos++) {
+		if (KSLED_RECORD_KIND(record) != KSLED_EV_NONE)
+			continue;
+		if (open)
+			sum += KSLED_RECORD_TSC(record) - entry;
+		entry = KSLED_RECORD_TSC(record);
+		open = !open;
+	}
+	return sum;
+}
+
+/* Add half of a call's cost: a recording can enter by one variant and return by another. */
+static void calibrate_edge(const struct ksled_variant *variant, struct ksled_cost *cost)
+{
+	void (*empty)(void) = (void *)ksled_routine_addr(&variant->empty);
+	u64 bare = U64_MAX, whole = U64_MAX, inside = U64_MAX, first;
+	int round;
+
+	for (round = 0; round < ROUNDS; round++) {
+		/* While a reschedule is due, the recorder's preemption points cost more. */
+		cond_resched();
+		local_irq_disable();
+		bare = min(bare, time_calls(ksled_empty_unpatched));
+		ksled_ring_open_here();
+		/* The first call opens the segment. */
+		empty();
+		first = ksled_ring_head(smp_processor_id());
+		whole = min(whole, time_calls(empty));
+		inside = min(inside, time_inside(smp_processor_id(), first));
+		ksled_ring_rewind_here();
+		local_irq_enable();
+	}
+	whole -= min(bare, whole);
+	cost->call_millicycles += whole * 1000 / CALLS / 2;
+	cost->inside_millicycles += min(inside, whole) * 1000 / CALLS / 2;
+}
+
+int ksled_calibrate(struct ksled_tracer *tracer, struct ksled_cost *cost)
+{
+	struct ksled_scope *scope = &tracer->rec.scope;
+	pid_t own_tgid = scope->own_tgid;
+	bool narrow = scope->narrow;
+
+	if (tracer->rec.has_run)
+		return -EBUSY;
+
+	/* The calls of a task that is left out cost something else, and write nothing. */
+	WRITE_ONCE(scope->narrow, false);
+	WRITE_ONCE(scope->own_tgid, -1);
+	/* A hit must see all that was set up for it. */
+	smp_store_release(&ksled_tracing, tracer);
+	*cost = (struct ksled_cost) { };
+	calibrate_edge(tracer->entry, cost);
+	calibrate_edge(tracer->ret, cost);
+	WRITE_ONCE(ksled_tracing, NULL);
+	WRITE_ONCE(scope->own_tgid, own_tgid);
+	WRITE_ONCE(scope->narrow, narrow);
+	return 0;
+}

@@ -1,0 +1,317 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A trace: each entry and exit becomes a record in the ring of its CPU.
+ *
+ * Most events never get here, because recorder.S writes them by itself. It calls
+ * this file when a ring needs attention, and for events that carry values or that
+ * a trigger watches.
+ */
+#include <linux/log2.h>
+#include <linux/mm.h>
+#include <linux/sizes.h>
+
+#include "runtime/census.h"
+#include "runtime/done.h"
+#include "runtime/task.h"
+#include "runtime/wake.h"
+#include "sdk/ksled_api.h"
+#include "trace.h"
+
+#define DEFAULT_RING_BYTES	SZ_8M
+#define DEFAULT_TOTAL_BYTES	SZ_2G
+
+/* In the word of an entry, beside KSLED_WHAT_UNSEEN. They never reach a ring. */
+#define WHAT_WATCHED	BIT(31)
+#define WHAT_ARGS	BIT(29)
+#define WHAT_PRIVATE	(WHAT_WATCHED | KSLED_WHAT_UNSEEN | WHAT_ARGS)
+
+struct ksled_tracer *ksled_tracing __read_mostly;
+
+static __always_inline void record_entry(u32 what, u16 sp, const struct ksled_args *args, bool shared)
+{
+	struct ksled_tracer *tracer;
+	u64 tsc;
+
+	preempt_disable_notrace();
+	tracer = READ_ONCE(ksled_tracing);
+	if (tracer && ksled_scope_takes_current(&tracer->rec.scope)) {
+		tsc = ksled_ring_write(what & ~WHAT_PRIVATE, sp, args,
+				       what & WHAT_ARGS ? sizeof(*args) : 0);
+		if (what & WHAT_WATCHED && tsc)
+			ksled_triggers_enter(&tracer->triggers, what, sp, tsc, shared);
+	}
+	preempt_enable_notrace();
+}
+
+static __always_inline void record_exit(u32 what, const struct ksled_regs *regs, bool watched)
+{
+	u16 sp = ksled_record_sp(&regs->return_address);
+	enum ksled_kind kind = what >> 24;
+	bool returns = kind != KSLED_EV_TAIL && kind != KSLED_EV_LEAVE;
+	struct ksled_tracer *tracer;
+	u64 tsc;
+
+	preempt_disable_notrace();
+	tracer = READ_ONCE(ksled_tracing);
+	if (tracer && ksled_scope_takes_current(&tracer->rec.scope)) {
+		tsc = ksled_ring_write(what, sp, &regs->rax,
+				       returns && tracer->rec.flags & KSLED_RECORD_RETVAL ?
+				       sizeof(regs->rax) : 0);
+		if (watched && tsc)
+			ksled_triggers_exit(&tracer->triggers, what, sp, tsc, regs->rax);
+	}
+	preempt_enable_notrace();
+}
+
+asmlinkage void ksled_trace_entry(u32 what, const struct ksled_regs *regs)
+{
+	record_entry(what, ksled_record_sp(&regs->return_address), &regs->args, false);
+}
+
+asmlinkage void ksled_trace_exit(u32 what, const struct ksled_regs *regs)
+{
+	record_exit(what, regs, false);
+}
+
+asmlinkage void ksled_trace_watched_exit(u32 what, const struct ksled_regs *regs)
+{
+	record_exit(what, regs, true);
+}
+
+/* The pinned recorder has found that it is time to be preempted. */
+asmlinkage void ksled_trace_resched(void)
+{
+	preempt_disable_notrace();
+	preempt_enable_notrace();
+}
+
+static void tracer_slow_entry(u32 what, const struct pt_regs *regs)
+{
+	struct ksled_args args = ksled_ftrace_args(regs);
+
+	record_entry(what, ksled_ftrace_sp(regs), &args, true);
+}
+
+static struct ksled_slow_route tracer_slow_route = { .enter = tracer_slow_entry };
+
+static int tracer_prepare(struct ksled_owner *owner, const unsigned long *funcs)
+{
+	struct ksled_stacks *stacks = &owner->recording->stacks;
+
+	return ksled_stacks_are_used(stacks) ? ksled_tails_add(&stacks->tails, owner, funcs) : 0;
+}
+
+static struct ksled_route tracer_route_entry(const struct ksled_owner *owner, u32 func)
+{
+	const struct ksled_variant *variant = ksled_tracer_of(owner->recording)->entry;
+	u32 what = ksled_what_for_entry(owner, func);
+
+	if (owner->recording->flags & KSLED_RECORD_ARGS ||
+	    owner->text->funcs[func].flags & KSLED_FUNC_LOG_ARGS) {
+		variant = &ksled_variant_full;
+		what |= WHAT_ARGS;
+	}
+	if (ksled_triggers_watch(owner, func)) {
+		variant = &ksled_variant_watched;
+		what |= WHAT_WATCHED | (test_bit(func, owner->unseen) ? KSLED_WHAT_UNSEEN : 0);
+	}
+	return (struct ksled_route) { ksled_routine_addr(&variant->entry), what };
+}
+
+static struct ksled_route tracer_route_sled(const struct ksled_owner *owner,
+					   const struct ksled_text_sled *sled)
+{
+	const struct ksled_tracer *tracer = ksled_tracer_of(owner->recording);
+	const struct ksled_variant *variant = tracer->tail;
+	enum ksled_kind kind;
+
+	if (BIT(sled->kind) & KSLED_SLEDS_EVENTS) {
+		kind = !test_bit(sled->func, owner->selected) ? KSLED_EV_NONE :
+		       sled->kind == KSLED_SLED_CUSTOM ? KSLED_EV_CUSTOM : KSLED_EV_TYPED;
+		return (struct ksled_route) { ksled_routine_addr(&ksled_event_routine),
+					      ksled_what(kind, owner->first_function + sled->func) };
+	}
+	if (ksled_triggers_watch(owner, sled->func))
+		variant = &ksled_variant_watched;
+	else if (sled->kind == KSLED_SLED_RETURN)
+		variant = tracer->ret;
+	return (struct ksled_route) { ksled_routine_addr(&variant->exit),
+				      ksled_what_for_exit(owner, sled) };
+}
+
+/* Tell readers that open calls of these functions will show no exit. */
+static void tracer_removed(struct ksled_owner *owner, const unsigned long *funcs)
+{
+	u32 func;
+
+	ksled_for_each_in_set(func, funcs, owner) {
+		if (ksled_triggers_watch(owner, func))
+			ksled_stacks_forget(&owner->recording->stacks);
+		preempt_disable();
+		ksled_ring_write(ksled_what(KSLED_EV_UNPATCH, owner->first_function + func), 0, NULL, 0);
+		preempt_enable();
+	}
+}
+
+/* All rings together may take half of memory, and what a head can address. */
+static u64 memory_limit(void)
+{
+	return min_t(u64, (u64)totalram_pages() * PAGE_SIZE / 2, BIT_ULL(63 - KSLED_HEAD_BYTE_SHIFT));
+}
+
+/* By default they take no more than a thirty-second of it, nor than is soon zeroed. */
+static u32 default_ring_bytes(void)
+{
+	u64 total = min_t(u64, memory_limit() / 16, DEFAULT_TOTAL_BYTES);
+
+	return rounddown_pow_of_two(clamp_t(u64, total / nr_cpu_ids, KSLED_MIN_RING_BYTES,
+					    DEFAULT_RING_BYTES));
+}
+
+static bool tracer_settle(struct ksled_config *config)
+{
+	config->ring_bytes = config->ring_bytes ?: default_ring_bytes();
+	return is_power_of_2(config->ring_bytes) && config->ring_bytes >= KSLED_MIN_RING_BYTES &&
+	       config->ring_bytes <= KSLED_MAX_RING_BYTES;
+}
+
+static void choose_variants(struct ksled_tracer *tracer, u32 flags)
+{
+	bool pin = preempt_model_preemptible();
+
+	if (flags & KSLED_RECORD_RDTSC)
+		tracer->tail = pin ? &ksled_variant_rdtsc_pinned : &ksled_variant_rdtsc;
+	else
+		tracer->tail = pin ? &ksled_variant_pinned : &ksled_variant_plain;
+	tracer->entry = flags & KSLED_RECORD_ARGS ? &ksled_variant_full : tracer->tail;
+	tracer->ret = flags & KSLED_RECORD_RETVAL ? &ksled_variant_full : tracer->tail;
+}
+
+static int tracer_init(struct ksled_recording *rec, const struct ksled_config *config)
+{
+	struct ksled_tracer *tracer = ksled_tracer_of(rec);
+	int err;
+
+	if ((u64)config->ring_bytes * nr_cpu_ids > memory_limit())
+		return -ENOMEM;
+	err = ksled_area_alloc(&tracer->slots, config->ring_bytes) ?:
+	      ksled_area_alloc(&tracer->cursors, sizeof(struct ksled_cursor));
+	if (err)
+		return err;
+
+	choose_variants(tracer, rec->flags);
+	ksled_triggers_init(&tracer->triggers, rec);
+	tracer->rings = (struct ksled_rings) { &rec->scope, rec->tasks, &tracer->triggers.snapshots };
+	ksled_rings_init(&tracer->rings, rec->flags, tracer->slots.base,
+			 config->ring_bytes / sizeof(struct ksled_record), tracer->cursors.base);
+	ksled_clocks_follow(&rec->clocks);
+	if (rec->flags & KSLED_RECORD_PANIC_DUMP)
+		ksled_panic_register(&tracer->panic, rec);
+	return 0;
+}
+
+static void tracer_start(struct ksled_recording *rec)
+{
+	ksled_snapshots_forget(&ksled_tracer_of(rec)->triggers.snapshots);
+	/* A hit must see all that was set up for it. */
+	smp_store_release(&ksled_tracing, ksled_tracer_of(rec));
+	ksled_rings_start(rec->has_run);
+	static_branch_enable(&ksled_marking);
+	ksled_census_mark(rec, KSLED_CENSUS_START);
+	ksled_census_take(rec);
+}
+
+/* Rings that overwrite nothing have told of every call already. */
+static void tracer_finish(struct ksled_recording *rec)
+{
+	if (rec->flags & KSLED_RECORD_OVERWRITE)
+		ksled_census_take(rec);
+	else
+		ksled_census_mark(rec, KSLED_CENSUS_END);
+}
+
+static void tracer_halt(struct ksled_recording *rec)
+{
+	static_branch_disable(&ksled_marking);
+	ksled_rings_stop();
+	WRITE_ONCE(ksled_tracing, NULL);
+}
+
+static void tracer_uninit(struct ksled_recording *rec)
+{
+	struct ksled_tracer *tracer = ksled_tracer_of(rec);
+
+	ksled_panic_unregister(&tracer->panic);
+	ksled_wake_sync();
+	ksled_snapshots_uninit(&tracer->triggers.snapshots);
+	ksled_area_free(&tracer->cursors);
+	ksled_area_free(&tracer->slots);
+}
+
+static void tracer_switched(struct ksled_recording *rec, struct task_struct *prev,
+			   struct task_struct *next, u32 reason)
+{
+	struct ksled_switch payload = { .reason = reason };
+
+	ksled_done_switch_out(rec);
+	this_cpu_write(ksled_ring.leaving, prev);
+	ksled_ring_forget_task();
+	if (ksled_scope_has(&rec->scope, prev) || ksled_scope_has(&rec->scope, next))
+		ksled_ring_write(ksled_what(KSLED_EV_SWITCH, next->pid), 0, &payload,
+				 ksled_task_describe_switch(rec->tasks, prev, next, &payload));
+}
+
+static bool tracer_found(struct ksled_recording *rec, struct task_struct *task,
+			const struct ksled_found *calls, u32 count)
+{
+	struct ksled_open open = {
+		.pid = task->pid,
+		.cpu = task_cpu(task),
+		.state = task == current ? KSLED_OPEN_RUNNING :
+			 task_is_running(task) ? KSLED_OPEN_PREEMPTED : KSLED_OPEN_SLEEPING,
+	};
+
+	if (count)
+		ksled_task_describe(rec->tasks, task, &open.task);
+	for (; count--; calls++)
+		ksled_ring_write(ksled_what(KSLED_EV_OPEN, calls->id), calls->sp, &open, sizeof(open));
+	return true;
+}
+
+const struct ksled_recording_ops ksled_trace_ops = {
+	.consumer = {
+		.name = "recording",
+		.kinds = KSLED_SLEDS_ENTRIES | KSLED_SLEDS_EXITS | KSLED_SLEDS_EVENTS,
+		.follows_tails = true,
+		.slow = &tracer_slow_route,
+		.prepare = tracer_prepare,
+		.route_entry = tracer_route_entry,
+		.route_sled = tracer_route_sled,
+		.removed = tracer_removed,
+		.release = ksled_triggers_release,
+	},
+	.size = sizeof(struct ksled_tracer),
+	.flags = KSLED_COMMON_FLAGS | KSLED_RECORD_RETVAL | KSLED_RECORD_ARGS | KSLED_RECORD_IRQS |
+		 KSLED_RECORD_OVERWRITE | KSLED_RECORD_PANIC_DUMP | KSLED_RECORD_RDTSC,
+	.settle = tracer_settle,
+	.init = tracer_init,
+	.start = tracer_start,
+	.finish = tracer_finish,
+	.halt = tracer_halt,
+	.uninit = tracer_uninit,
+	.switched = tracer_switched,
+	.found = tracer_found,
+};
+
+/* Without ksled_lock. The caller's file holds the recording, so the areas stay. */
+int ksled_trace_map(struct ksled_tracer *tracer, struct vm_area_struct *vma)
+{
+	switch (vma->vm_pgoff) {
+	case KSLED_MMAP_CURSORS >> PAGE_SHIFT:
+		return ksled_area_map(&tracer->cursors, vma, true);
+	case KSLED_MMAP_RINGS >> PAGE_SHIFT:
+		return ksled_area_map(&tracer->slots, vma, false);
+	default:
+		return -EINVAL;
+	}
+}

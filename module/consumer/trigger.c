@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Ask for a snapshot when a call takes too long or returns an error. */
+#include <linux/err.h>
+
+#include "runtime/ring.h"
+#include "runtime/task.h"
+#include "runtime/wake.h"
+#include "trigger.h"
+
+#define TRIGGER_FLAGS	(KSLED_TRIGGER_SLOW | KSLED_TRIGGER_ERROR32 | KSLED_TRIGGER_ERROR64)
+
+/* A call whose end was not seen has no time, so it can fire nothing. It is counted instead. */
+static void abandon_call(struct ksled_stack *stack, enum ksled_ending how)
+{
+	do {
+		if (how == KSLED_END_INFERRED)
+			this_cpu_inc(ksled_ring.untracked);
+	} while (stack->frames[--stack->depth].chained);
+}
+
+void ksled_triggers_init(struct ksled_triggers *triggers, struct ksled_recording *rec)
+{
+	triggers->rec = rec;
+	ksled_snapshots_init(&triggers->snapshots);
+}
+
+bool ksled_trigger_is_valid(const struct ksled_recording *rec, const struct ksled_trigger *request)
+{
+	return request->flags && !(request->flags & ~TRIGGER_FLAGS) &&
+	       !(request->flags & KSLED_TRIGGER_SLOW) == !request->min_cycles &&
+	       rec->flags & KSLED_RECORD_OVERWRITE;
+}
+
+/* The request must be valid, and its function one of @owner's text. */
+int ksled_triggers_add(struct ksled_triggers *triggers, struct ksled_owner *owner,
+		       const struct ksled_trigger *request)
+{
+	u32 slot, func = request->function - owner->first_function;
+	const struct ksled_text *text = owner->text;
+	int err;
+
+	if (text->gone)
+		return -ESTALE;
+	if (text->funcs[func].reason)
+		return -EINVAL;
+	if (!bitmap_empty(owner->patched, text->nr_funcs))
+		return -EBUSY;
+	for (slot = 0; slot < triggers->end && !triggers->texts[slot]->gone; slot++)
+		;
+	if (slot == KSLED_MAX_TRIGGERS)
+		return -ENOSPC;
+
+	owner->data = owner->data ?: ksled_text_new_set(text);
+	if (!owner->data)
+		return -ENOMEM;
+	err = ksled_stacks_init(&triggers->rec->stacks, abandon_call) ?:
+	      ksled_snapshots_allow_firings(&triggers->snapshots);
+	if (err)
+		return err;
+
+	triggers->texts[slot] = text;
+	triggers->slots[slot].flags = request->flags;
+	triggers->slots[slot].min_cycles = request->min_cycles;
+	WRITE_ONCE(triggers->slots[slot].function, request->function);
+	WRITE_ONCE(triggers->end, max(triggers->end, slot + 1));
+
+	/* The call ends where its last tail call does, so all of those are watched too. */
+	__set_bit(func, owner->data);
+	ksled_text_follow_tails(text, owner->data, false);
+	return 0;
+}
+
+void ksled_triggers_release(struct ksled_owner *owner)
+{
+	bitmap_free(owner->data);
+}
+
+static u32 trigger_causes(const struct ksled_trigger *trigger, s64 cycles, bool returned, u64 rax)
+{
+	u32 causes = 0;
+
+	/* Negative if the call has moved to a CPU whose clock is behind. */
+	if (cycles >= 0 && cycles >= trigger->min_cycles)
+		causes |= KSLED_TRIGGER_SLOW;
+	if (returned && IS_ERR_VALUE((long)(s32)rax))
+		causes |= KSLED_TRIGGER_ERROR32;
+	if (returned && IS_ERR_VALUE(rax))
+		causes |= KSLED_TRIGGER_ERROR64;
+	return causes & trigger->flags;
+}
+
+static noinline void trigger_fire(struct ksled_triggers *triggers, const struct ksled_frame *frame,
+				  u32 what, u64 tsc, u64 value, u32 cause)
+{
+	struct ksled_fired fired = { .entry_tsc = frame->tsc, .value = value, .cause = cause };
+	struct ksled_firing firing = {
+		.entry_tsc = frame->tsc,
+		.exit_tsc = tsc,
+		.value = value,
+		.function = frame->id,
+		.cause = cause,
+		.cpu = raw_smp_processor_id(),
+		.exit_what = what,
+		.sp = frame->sp,
+		.context = ksled_ring_context(),
+		.pid = current->pid,
+	};
+
+	firing.trigger_tsc = ksled_ring_write(ksled_what(KSLED_EV_TRIGGER, frame->id), frame->sp,
+					      &fired, sizeof(fired)) ?: tsc;
+	ksled_task_describe(triggers->rec->tasks, current, &firing.task);
+	if (ksled_snapshot_request(&triggers->snapshots, &firing, ksled_can_wake()))
+		ksled_wake_fired();
+}
+
+/* A result can be a kernel address, so unless the user asked for results only an errno is kept. */
+static u64 value_to_keep(const struct ksled_recording *rec, u64 rax, u32 causes)
+{
+	if (rec->flags & KSLED_RECORD_RETVAL)
+		return rax;
+	return causes & (KSLED_TRIGGER_ERROR32 | KSLED_TRIGGER_ERROR64) ? (s32)rax : 0;
+}
+
+/* The call of @frame has ended at @tsc, with the record @what. Only an EXIT has a result in @rax. */
+static void check_call(struct ksled_triggers *triggers, const struct ksled_frame *frame, u32 what,
+		       u64 tsc, u64 rax)
+{
+	const struct ksled_trigger *slot, *end = triggers->slots + READ_ONCE(triggers->end);
+	bool returned = what >> 24 == KSLED_EV_EXIT;
+	u32 causes = 0;
+
+	for (slot = triggers->slots; slot < end; slot++)
+		if (READ_ONCE(slot->function) == frame->id)
+			causes |= trigger_causes(slot, tsc - frame->tsc, returned, rax);
+	if (causes)
+		trigger_fire(triggers, frame, what, tsc,
+			     returned ? value_to_keep(triggers->rec, rax, causes) : 0,
+			     BIT(__ffs(causes)));
+}
+
+/* A watched function has been entered, and has recorded that at @tsc. */
+void ksled_triggers_enter(struct ksled_triggers *triggers, u32 what, u16 sp, u64 tsc, bool shared)
+{
+	struct ksled_stack *stack = ksled_stack_get(&triggers->rec->stacks, true);
+	struct ksled_frame *frame = NULL;
+
+	if (stack) {
+		frame = ksled_stack_push(stack, what & KSLED_MAX_ID, sp, what & KSLED_WHAT_UNSEEN,
+					 shared);
+		if (frame)
+			frame->tsc = tsc;
+		ksled_stack_put(stack);
+	}
+	if (!frame)
+		this_cpu_inc(ksled_ring.untracked);
+}
+
+/* Such a function has taken a way out, and has recorded @what at @tsc. */
+void ksled_triggers_exit(struct ksled_triggers *triggers, u32 what, u16 sp, u64 tsc, u64 rax)
+{
+	struct ksled_stack *stack = ksled_stack_get(&triggers->rec->stacks, false);
+	struct ksled_frame *frame;
+
+	if (!stack)
+		return;
+	frame = ksled_stack_exit(stack, what >> 24, 0, sp);
+	while (frame) {
+		check_call(triggers, frame, what, tsc, rax);
+		stack->depth--;
+		frame = frame->chained ? frame - 1 : NULL;
+		if (frame && ksled_jump_is_doubtful(frame)) {
+			abandon_call(stack, KSLED_END_INFERRED);
+			break;
+		}
+	}
+	ksled_stack_put(stack);
+}

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Wait until nothing that was in a stub or the recorder is still there.
+ *
+ * RCU covers whatever runs with preemption off. But a task enters and leaves
+ * the recorder with preemption on, and can be preempted on the way. Tasks RCU is
+ * meant for that, and waits for every runnable task to sleep. A thread that
+ * polls never does, and such a thread is just what people trace.
+ *
+ * So the stack of each runnable task is looked at instead, as livepatch does. A
+ * task has left once it is seen without a frame in that code, or has slept, as
+ * nothing there sleeps. One that is seen inside is looked at again. Only a task
+ * that really is inside is waited for, and only until it has run a few more
+ * instructions.
+ */
+#include <linux/delay.h>
+#include <linux/sched/task.h>
+#include <linux/sched/task_stack.h>
+#include <linux/smp.h>
+#include <asm/unwind.h>
+
+#include "arch/x86/recorder.h"
+#include "base/kernel.h"
+#include "base/util.h"
+#include "quiesce.h"
+
+/* How many tasks are waited for at a time. */
+#define MAX_SUSPECTS	16
+
+struct suspect {
+	struct task_struct *task;
+	unsigned long sleeps;
+	bool cleared;
+};
+
+/* ksled's C code needs no test, as it is called from one of these, which is then on the stack. */
+static bool is_tracer_text(unsigned long addr)
+{
+	return addr - (unsigned long)ksled_pool < KSLED_MAX_STUBS * KSLED_STUB_BYTES ||
+	       (addr >= ksled_recorder_text[0] && addr < ksled_recorder_text[1]) ||
+	       ksled_is_ftrace_caller(addr);
+}
+
+/* Without unwinding. A stale word only costs another look. */
+static bool words_point_to_tracer(unsigned long from, unsigned long end)
+{
+	const unsigned long *word;
+
+	for (word = (unsigned long *)from; word + 1 <= (unsigned long *)end; word++)
+		if (is_tracer_text(READ_ONCE_NOCHECK(*word)))
+			return true;
+	return false;
+}
+
+/*
+ * Frame pointers miss the caller of code that is interrupted while it has no
+ * frame, such as a return thunk. That return address lies below the next frame.
+ * The recorder calls no other module with preemption on, and an interrupt's own
+ * stack is covered by RCU.
+ */
+static bool frameless_caller_is_tracer(struct task_struct *task, const struct pt_regs *regs)
+{
+	unsigned long stack = (unsigned long)task_stack_page(task), end = stack + THREAD_SIZE;
+
+	if (regs->sp - stack >= THREAD_SIZE ||
+	    (regs->ip >= MODULES_VADDR && !within_module(regs->ip, THIS_MODULE)))
+		return false;
+	if (regs->bp >= regs->sp && regs->bp < end)
+		end = regs->bp;
+	return words_point_to_tracer(regs->sp, end);
+}
+
+/*
+ * The unwinder has given up just past the step @last, as at BPF's trampolines, which
+ * have no ORC data. A thread can stay beneath one for ever, so search the rest by hand.
+ */
+static bool rest_is_clear(struct task_struct *task, const struct unwind_state *last)
+{
+	unsigned long stack = (unsigned long)task_stack_page(task);
+#ifdef CONFIG_UNWINDER_FRAME_POINTER
+	unsigned long from = (unsigned long)last->bp;
+#else
+	unsigned long from = (unsigned long)last->sp;
+#endif
+
+	return from - stack < THREAD_SIZE && !words_point_to_tracer(from, stack + THREAD_SIZE);
+}
+
+/* @task is current, or cannot run meanwhile. */
+static bool stack_is_clear(struct task_struct *task)
+{
+	struct unwind_state state, last = { };
+	struct pt_regs *regs;
+
+	for (unwind_start(&state, task, NULL, NULL); !unwind_done(&state) && !unwind_error(&state);
+	     unwind_next_frame(&state)) {
+		last = state;
+		if (is_tracer_text(unwind_get_return_address(&state)))
+			return false;
+		regs = unwind_get_entry_regs(&state, NULL);
+		if (IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER) && regs && !user_mode(regs) &&
+		    frameless_caller_is_tracer(task, regs))
+			return false;
+	}
+	return !unwind_error(&state) || rest_is_clear(task, &last);
+}
+
+/* The scheduler is held off @task. Returns 1 if it is running, and so cannot be looked at. */
+static int look_at_pinned(struct task_struct *task, void *data)
+{
+	struct suspect *suspect = data;
+
+	if (ksled_task_is_on_cpu(task))
+		return 1;
+	suspect->cleared = !task->on_rq || stack_is_clear(task);
+	return 0;
+}
+
+static void look_at_interrupted(void *data)
+{
+	struct suspect *suspect = data;
+
+	suspect->cleared = current == suspect->task && stack_is_clear(current);
+}
+
+static bool suspect_has_left(struct suspect *suspect)
+{
+	if (READ_ONCE(suspect->task->nvcsw) != suspect->sleeps)
+		return true;
+	if (ksled_task_call(suspect->task, look_at_pinned, suspect))
+		smp_call_function_single(task_cpu(suspect->task), look_at_interrupted, suspect, 1);
+	return suspect->cleared;
+}
+
+/*
+ * The first runnable task from pid *@next on, with a reference; or NULL. A task
+ * is without a pid only at the very end of its exit, where it calls no module.
+ */
+static struct task_struct *next_runnable(int *next)
+{
+	struct task_struct *task;
+
+	while ((task = ksled_task_get_next(next)) && (task == current || !READ_ONCE(task->on_rq)))
+		put_task_struct(task);
+	return task;
+}
+
+static void wait_for_tasks(void)
+{
+	struct suspect suspects[MAX_SUSPECTS];
+	u32 i, count = 0, pause_us = 0;
+	struct task_struct *task;
+	int next = 1;
+
+	/* A task that is seen asleep here sees, when it wakes, what the caller has changed. */
+	smp_mb();
+	do {
+		while (count < MAX_SUSPECTS && (task = next_runnable(&next))) {
+			suspects[count] = (struct suspect) { task, READ_ONCE(task->nvcsw) };
+			if (suspect_has_left(&suspects[count]))
+				put_task_struct(task);
+			else
+				count++;
+		}
+		if (!count)
+			return;
+
+		/* The pause varies, so as not to keep step with a loop of traced calls. */
+		pause_us = (pause_us + 37) % USEC_PER_MSEC;
+		usleep_range(pause_us + 20, pause_us + 50);
+		for (i = count; i--;) {
+			if (suspect_has_left(&suspects[i])) {
+				put_task_struct(suspects[i].task);
+				suspects[i] = suspects[--count];
+			}
+		}
+	} while (true);
+}
+
+static void look_at_idle(void *caught)
+{
+	if (is_idle_task(current) && !in_serving_softirq() && !stack_is_clear(current))
+		WRITE_ONCE(*(bool *)caught, true);
+}
+
+/*
+ * Wait for the calls of handlers and of ftrace's callbacks, and for all else that
+ * runs with preemption off. Older kernels trace code in the idle task where RCU
+ * is not watching. The rude flavour covers that, but needs every CPU to schedule,
+ * so it is used only when an idle task is caught there.
+ */
+void ksled_quiesce_atomic(void)
+{
+	bool caught = false;
+
+	on_each_cpu(look_at_idle, &caught, true);
+	if (caught)
+		synchronize_rcu_tasks_rude();
+	synchronize_rcu();
+}
+
+/* Wait for those, and for tasks that are on their way into the recorder or out of it. */
+void ksled_quiesce(void)
+{
+	wait_for_tasks();
+	ksled_quiesce_atomic();
+}

@@ -1,0 +1,429 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Find the sleds of each function: its ways out, and the nops that its source lists.
+ *
+ * The kernel does not keep a module's .return_sites, and has no list of tail
+ * calls at all, so each function is decoded from start to end. A jump that stays
+ * inside the function is part of its flow. Any other jump is a way out.
+ *
+ * A cold part belongs to the function that jumps into it, and is decoded after
+ * that. Its name cannot tell whose it is, because two static functions can share one.
+ */
+#include <linux/hash.h>
+#include <linux/kallsyms.h>
+#include <linux/slab.h>
+
+#include "arch/x86/encode.h"
+#include "base/kernel.h"
+#include "base/stage.h"
+#include "base/util.h"
+#include "finder.h"
+#include "flow.h"
+#include "landmarks.h"
+#include "text.h"
+
+#define MAX_COLD_PARTS	7
+#define OUTSIDE_BITS	8
+/* The instructions that sleds.S puts around the nop of an event. They are not the function's own. */
+#define EVENT_INSNS	6
+
+/* What a jump out of the text was found to reach. Looking up a symbol is slow, so it is kept. */
+struct outside {
+	unsigned long dest;
+	u32 name;
+	u8 kind;
+};
+
+/**
+ * struct finder - the search of one text
+ * @text: It gets the sleds.
+ * @stage: Counts the work.
+ * @marks: The landmarks of @text.
+ * @sleds_room: The sleds allocated in @text.
+ * @outside: A cache, by a hash of the address.
+ * @symbol: Room for a name, which is too long for the stack.
+ * @func: The function that is being read. The members from here on are about that.
+ * @flow: Its instructions so far.
+ * @colds: The cold parts that it has been seen to jump into.
+ * @nr_colds: Their number.
+ * @in_cold: One of those is being decoded.
+ * @tail_sled: An XRay sled that stands for the tail call that comes next, or 0.
+ * @copy: Of the part that is being decoded.
+ * @copy_room: The bytes allocated for that.
+ */
+struct finder {
+	struct ksled_text *text;
+	struct ksled_stage *stage;
+	struct ksled_landmarks marks;
+	u32 sleds_room;
+	struct outside outside[1 << OUTSIDE_BITS];
+	char symbol[KSYM_SYMBOL_LEN];
+	struct ksled_text_func *func;
+	struct ksled_flow flow;
+	struct ksled_cold_part *colds[MAX_COLD_PARTS];
+	u32 nr_colds;
+	bool in_cold;
+	unsigned long tail_sled;
+	u8 *copy;
+	u32 copy_room;
+};
+
+/*
+ * Does a jump to @dest stay inside the function? One to its own entry does not: that
+ * is a tail call. One into a cold part that has no function yet makes it this one's.
+ */
+static bool finder_reach(struct finder *finder, unsigned long dest)
+{
+	struct ksled_text_func *func = finder->func;
+	struct ksled_cold_part *cold;
+
+	if (dest - func->addr < func->size)
+		return dest > func->entry;
+	cold = ksled_text_cold_at(finder->text, dest);
+	if (cold && !cold->func && finder->nr_colds < MAX_COLD_PARTS) {
+		cold->func = func;
+		finder->colds[finder->nr_colds++] = cold;
+	}
+	return cold && cold->func == func;
+}
+
+static int finder_name_outside(struct finder *finder, struct ksled_text_sled *sled)
+{
+	struct outside *known = &finder->outside[hash_long(sled->dest, OUTSIDE_BITS)];
+	char *name = finder->symbol;
+	bool indirect;
+	int at = 0;
+
+	if (known->dest != sled->dest) {
+		sprint_symbol_no_offset(name, sled->dest);
+		*strchrnul(name, ' ') = '\0';
+
+		/*
+		 * A jump to a thunk is an indirect jump. Retpolines are known by
+		 * their names, and the thunks that ITS makes at run time by having none.
+		 */
+		indirect = strstarts(name, "0x") ||
+			   (strstr(name, "indirect_") && strstr(name, "thunk"));
+		if (!indirect)
+			at = ksled_text_add_string(finder->text, name);
+		if (at < 0)
+			return at;
+		known->dest = sled->dest;
+		known->name = at;
+		known->kind = indirect ? KSLED_SLED_INDIRECT : KSLED_SLED_LEAVE;
+	}
+	sled->kind = known->kind;
+	sled->dest_name = known->name;
+	return 0;
+}
+
+static int finder_classify_jump(struct finder *finder, struct ksled_text_sled *sled)
+{
+	struct ksled_text_func *callee;
+
+	if (sled->dest == ksled_return_thunk()) {
+		sled->kind = KSLED_SLED_RETURN;
+		sled->dest = 0;
+		return 0;
+	}
+	if (!ksled_text_contains(finder->text, sled->dest))
+		return finder_name_outside(finder, sled);
+
+	/* Nothing can be said of a jump into the middle of other code. */
+	callee = ksled_text_func_at(finder->text, sled->dest);
+	if (!callee || sled->dest > max(callee->addr, callee->entry)) {
+		sled->kind = KSLED_SLED_OPAQUE;
+		return 0;
+	}
+	/* The callee may yet turn out to be untraceable. finder_settle() sees to that. */
+	sled->kind = KSLED_SLED_TAIL;
+	sled->callee = callee - finder->text->funcs;
+	sled->dest_name = callee->name;
+	return 0;
+}
+
+static struct ksled_text_sled *finder_new_sled(struct finder *finder, unsigned long addr, u8 kind)
+{
+	struct ksled_text *text = finder->text;
+	struct ksled_text_sled *sled;
+
+	sled = ksled_grow(text->sleds, text->nr_sleds, 1, &finder->sleds_room, sizeof(*sled));
+	if (!sled)
+		return NULL;
+	text->sleds = sled;
+	sled += text->nr_sleds++;
+
+	*sled = (struct ksled_text_sled) {
+		.addr = addr,
+		.func = finder->func - text->funcs,
+		.callee = KSLED_NO_FUNC,
+		.kind = kind,
+		.flags = finder->in_cold ? KSLED_SLED_COLD : 0,
+	};
+	return sled;
+}
+
+/* What gets patched is the nop at @addr, and its stub goes on to the instruction after it. */
+static void sled_use_nop(struct ksled_text_sled *sled, unsigned long addr)
+{
+	sled->addr = addr;
+	sled->dest = addr + sizeof(ksled_nop);
+	sled->len = sizeof(ksled_nop);
+	memcpy(sled->bytes, ksled_nop, sizeof(ksled_nop));
+}
+
+/* Note a way out. A @kind of 0 is a direct jump, whose target decides what it is. */
+static int finder_add_exit(struct finder *finder, const struct ksled_insn *insn, u8 kind)
+{
+	struct ksled_text_sled *sled;
+	int err = 0;
+
+	if (finder->func->reason)
+		return 0;
+	sled = finder_new_sled(finder, insn->addr, kind);
+	if (!sled)
+		return -ENOMEM;
+	sled->len = ksled_patchable_len(insn);
+	memcpy(sled->bytes, insn->bytes, sled->len);
+	if (!kind) {
+		sled->dest = insn->dest;
+		err = finder_classify_jump(finder, sled);
+	}
+
+	/* With a nop before it, even a short or an indirect jump can be recorded. */
+	if (finder->tail_sled) {
+		sled_use_nop(sled, finder->tail_sled);
+		sled->kind = sled->callee == KSLED_NO_FUNC ? KSLED_SLED_LEAVE : KSLED_SLED_TAIL;
+	}
+	return err;
+}
+
+/* Note a nop that @mark lists. If it is no nop it is passed over, unless it is the entry. */
+static int finder_add_nop(struct finder *finder, const struct ksled_insn *insn,
+			  const struct ksled_landmark *mark)
+{
+	struct ksled_text_func *func = finder->func;
+	struct ksled_text_sled *sled;
+	u8 kind;
+
+	if (insn->len != sizeof(ksled_nop) || memcmp(insn->bytes, ksled_nop, sizeof(ksled_nop)))
+		return insn->addr == func->entry ? -EILSEQ : 0;
+
+	switch (mark->kind) {
+	case KSLED_LANDMARK_TAIL_SLED:
+		finder->tail_sled = insn->addr;
+		return 0;
+	case KSLED_LANDMARK_ENTRY_SLED:
+		if (insn->addr != func->entry)
+			return 0;
+		kind = KSLED_SLED_ENTRY;
+		break;
+	case KSLED_LANDMARK_BLOCK_SLED:
+		kind = KSLED_SLED_BLOCK;
+		break;
+	default:
+		kind = mark->kind == KSLED_LANDMARK_TYPED_SLED ? KSLED_SLED_TYPED :
+								 KSLED_SLED_CUSTOM;
+		func->instructions -= EVENT_INSNS;
+	}
+	/* Blocks can be counted in a function that has no entry. */
+	if (func->reason && (kind != KSLED_SLED_BLOCK || func->reason == KSLED_REASON_NEVER))
+		return 0;
+
+	sled = finder_new_sled(finder, insn->addr, kind);
+	if (!sled)
+		return -ENOMEM;
+	sled_use_nop(sled, insn->addr);
+	sled->block = mark->dest;
+	return 0;
+}
+
+/*
+ * An instruction that the kernel rewrites, such as a jump label, or that can fault.
+ * Its present bytes say nothing of where it may go, so only its landmark counts. If
+ * it can leave the function, that is a way out which ksled must not patch.
+ */
+static int finder_step_landmark(struct finder *finder, const struct ksled_insn *insn,
+				const struct ksled_landmark *mark)
+{
+	unsigned long next = insn->addr + insn->len, branch = 0;
+	int err = 0;
+
+	if (mark->kind >= KSLED_LANDMARK_ENTRY_SLED)
+		return finder_add_nop(finder, insn, mark) ?:
+		       ksled_flow_add(&finder->flow, insn->addr, next, 0);
+
+	finder->func->instructions++;
+	if (mark->dest && finder_reach(finder, mark->dest))
+		branch = mark->dest;
+	else if (mark->dest || mark->kind == KSLED_LANDMARK_STATIC_TAIL)
+		err = finder_add_exit(finder, insn, KSLED_SLED_FOREIGN);
+	if (mark->kind == KSLED_LANDMARK_STATIC_TAIL && insn->op != KSLED_OP_BRANCH)
+		next = 0;
+	return err ?: ksled_flow_add(&finder->flow, insn->addr, next, branch);
+}
+
+static int finder_step(struct finder *finder, const struct ksled_insn *insn)
+{
+	unsigned long next = insn->addr + insn->len, branch = 0;
+	enum ksled_op op = insn->op;
+	int err = 0;
+
+	finder->func->instructions += op != KSLED_OP_PADDING;
+	switch (op) {
+	case KSLED_OP_JUMP:
+	case KSLED_OP_BRANCH:
+		if (finder_reach(finder, insn->dest))
+			branch = insn->dest;
+		else
+			err = finder_add_exit(finder, insn, 0);
+		break;
+	case KSLED_OP_INDIRECT:
+		err = finder_add_exit(finder, insn, KSLED_SLED_INDIRECT);
+		break;
+	case KSLED_OP_RETURN:
+		err = finder_add_exit(finder, insn, KSLED_SLED_RETURN);
+		break;
+	case KSLED_OP_OTHER_RETURN:
+		err = finder_add_exit(finder, insn, KSLED_SLED_OPAQUE);
+		break;
+	default:
+		break;
+	}
+
+	if (op == KSLED_OP_CALL ? ksled_never_returns(insn->dest) :
+	    op > KSLED_OP_PADDING && op != KSLED_OP_BRANCH)
+		next = 0;
+	return err ?: ksled_flow_add(&finder->flow, insn->addr, next, branch);
+}
+
+/* Returns -EILSEQ if the bytes from @start are not instructions that finish at @end. */
+static int finder_decode(struct finder *finder, unsigned long start, unsigned long end)
+{
+	const struct ksled_landmark *mark = ksled_landmarks_from(&finder->marks, start);
+	struct ksled_insn insn;
+	u8 *copy;
+	int err;
+
+	if (start == end)
+		return 0;
+	copy = ksled_grow(finder->copy, 0, end - start, &finder->copy_room, 1);
+	if (!copy)
+		return -ENOMEM;
+	finder->copy = copy;
+	ksled_code_read(copy, start, end - start);
+	finder->stage->bytes += end - start;
+
+	for (insn.addr = start; insn.addr < end; insn.addr += insn.len) {
+		insn.bytes = copy + (insn.addr - start);
+		insn.left = end - insn.addr;
+		err = ksled_decode(&insn);
+		if (err)
+			return err;
+		finder->stage->instructions++;
+
+		while (mark->addr < insn.addr)
+			mark++;
+		err = mark->addr == insn.addr ? finder_step_landmark(finder, &insn, mark) :
+						finder_step(finder, &insn);
+		if (err)
+			return err;
+		/* The kernel can put a fence between a tail call's nop and its jump. */
+		if (insn.op > KSLED_OP_PADDING)
+			finder->tail_sled = 0;
+	}
+	return 0;
+}
+
+static int finder_read_func(struct finder *finder, struct ksled_text_func *func)
+{
+	unsigned long body = func->entry ? func->entry + KSLED_SLED_BYTES : func->addr;
+	u32 i, first_sled = finder->text->nr_sleds;
+	int err;
+
+	finder->func = func;
+	finder->nr_colds = 0;
+	finder->in_cold = false;
+	finder->tail_sled = 0;
+	ksled_flow_reset(&finder->flow);
+
+	/* An XRay entry is a sled to be found. Any other entry is ftrace's, and is left out. */
+	err = finder_decode(finder, func->flags & KSLED_FUNC_XRAY ? func->entry : body,
+			    func->addr + func->size);
+	finder->in_cold = true;
+	for (i = 0; i < finder->nr_colds && !err; i++)
+		err = finder_decode(finder, finder->colds[i]->addr,
+				    finder->colds[i]->addr + finder->colds[i]->size);
+
+	if (err == -EILSEQ) {
+		finder->text->nr_sleds = first_sled;
+		func->instructions = 0;
+		func->reason = func->reason ?: KSLED_REASON_UNDECODABLE;
+		return 0;
+	}
+	if (!err && ksled_flow_has_cycle(&finder->flow, body))
+		func->flags |= KSLED_FUNC_LOOP;
+	return err;
+}
+
+/*
+ * Give @sled its final kind, now that it is known which functions can be traced.
+ * A sled that is never to be patched is left with a length of 0.
+ */
+static void finder_settle(struct ksled_text *text, struct ksled_text_sled *sled)
+{
+	if (sled->callee != KSLED_NO_FUNC && text->funcs[sled->callee].reason) {
+		sled->kind = KSLED_SLED_LEAVE;
+		sled->callee = KSLED_NO_FUNC;
+	}
+
+	switch (sled->kind) {
+	case KSLED_SLED_TAIL:
+		if (!sled->len)
+			sled->kind = KSLED_SLED_SHORT_TAIL;
+		break;
+	case KSLED_SLED_RETURN:
+	case KSLED_SLED_LEAVE:
+		if (!sled->len)
+			sled->kind = KSLED_SLED_OPAQUE;
+		break;
+	case KSLED_SLED_BLOCK:
+		text->funcs[sled->func].has_blocks = true;
+		break;
+	case KSLED_SLED_INDIRECT:
+	case KSLED_SLED_FOREIGN:
+	case KSLED_SLED_OPAQUE:
+		sled->len = 0;
+	}
+}
+
+/* Adds the code that it decodes to @stage. */
+int ksled_finder_run(struct ksled_text *text, struct ksled_stage *stage)
+{
+	struct ksled_text_sled *sled;
+	struct finder *finder;
+	int err;
+	u32 i;
+
+	finder = kvzalloc(sizeof(*finder), GFP_KERNEL);
+	if (!finder)
+		return -ENOMEM;
+	finder->text = text;
+	finder->stage = stage;
+
+	err = ksled_landmarks_read(&finder->marks, &text->source);
+	for (i = 0; i < text->nr_funcs && !err; i++) {
+		ksled_kprobes_lock();
+		err = finder_read_func(finder, &text->funcs[i]);
+		ksled_kprobes_unlock();
+		cond_resched();
+	}
+	ksled_for_each_sled(sled, text)
+		finder_settle(text, sled);
+
+	ksled_flow_free(&finder->flow);
+	kvfree(finder->copy);
+	ksled_landmarks_free(&finder->marks);
+	kvfree(finder);
+	return err;
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Tell whether a function has a loop. A backward jump is not enough: compilers
+ * put unlikely blocks last, and jump back from them.
+ */
+#include <linux/bsearch.h>
+#include <linux/slab.h>
+#include <linux/sort.h>
+
+#include "base/util.h"
+#include "flow.h"
+
+enum step_state { STEP_NEW, STEP_ON_PATH, STEP_DONE };
+
+struct ksled_step {
+	unsigned long addr;
+	unsigned long successors[2];
+	struct ksled_step *parent;
+	u8 tried;
+	u8 state;
+};
+
+void ksled_flow_reset(struct ksled_flow *flow)
+{
+	flow->count = 0;
+	flow->jumps_back = false;
+}
+
+/* The instruction at @addr can go on to @next or to @branch. Either may be 0. */
+int ksled_flow_add(struct ksled_flow *flow, unsigned long addr, unsigned long next,
+		   unsigned long branch)
+{
+	struct ksled_step *steps;
+
+	steps = ksled_grow(flow->steps, flow->count, 1, &flow->room, sizeof(*steps));
+	if (!steps)
+		return -ENOMEM;
+	flow->steps = steps;
+	steps[flow->count++] = (struct ksled_step) { addr, { next, branch } };
+	if (branch && branch <= addr)
+		flow->jumps_back = true;
+	return 0;
+}
+
+static int step_compare(const void *a, const void *b)
+{
+	const struct ksled_step *x = a, *y = b;
+
+	return (x->addr > y->addr) - (x->addr < y->addr);
+}
+
+static void flow_sort(struct ksled_flow *flow)
+{
+	u32 i;
+
+	/* Only a cold part that lies before its function comes out of order. */
+	for (i = 1; i < flow->count; i++) {
+		if (flow->steps[i].addr < flow->steps[i - 1].addr) {
+			sort(flow->steps, flow->count, sizeof(*flow->steps), step_compare, NULL);
+			return;
+		}
+	}
+}
+
+static struct ksled_step *flow_step_at(struct ksled_flow *flow, struct ksled_step *after,
+				       unsigned long addr)
+{
+	struct ksled_step key = { .addr = addr };
+
+	if (!addr)
+		return NULL;
+	if (after && after + 1 < flow->steps + flow->count && after[1].addr == addr)
+		return after + 1;
+	return bsearch(&key, flow->steps, flow->count, sizeof(key), step_compare);
+}
+
+/* A depth-first search that meets its own path has found a cycle. */
+bool ksled_flow_has_cycle(struct ksled_flow *flow, unsigned long start)
+{
+	struct ksled_step *step, *next;
+
+	if (!flow->jumps_back)
+		return false;
+	flow_sort(flow);
+
+	step = flow_step_at(flow, NULL, start);
+	while (step) {
+		step->state = STEP_ON_PATH;
+		if (step->tried == ARRAY_SIZE(step->successors)) {
+			step->state = STEP_DONE;
+			step = step->parent;
+			continue;
+		}
+		next = flow_step_at(flow, step, step->successors[step->tried++]);
+		if (!next || next->state == STEP_DONE)
+			continue;
+		if (next->state == STEP_ON_PATH)
+			return true;
+		next->parent = step;
+		step = next;
+	}
+	return false;
+}
+
+void ksled_flow_free(struct ksled_flow *flow)
+{
+	kvfree(flow->steps);
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Gather, in one sorted table, the instructions that a source of text lists. */
+#include <linux/slab.h>
+#include <linux/sort.h>
+
+#include "base/util.h"
+#include "landmarks.h"
+
+/* A failure is kept for ksled_landmarks_read() to return. */
+void ksled_landmarks_add(struct ksled_landmarks *marks, enum ksled_landmark_kind kind,
+			 unsigned long addr, unsigned long dest)
+{
+	struct ksled_landmark *all;
+
+	all = ksled_grow(marks->sorted, marks->count, 1, &marks->room, sizeof(*all));
+	if (!all) {
+		marks->err = -ENOMEM;
+		return;
+	}
+	marks->sorted = all;
+	all[marks->count++] = (struct ksled_landmark) { addr, dest, kind };
+}
+
+static int landmark_compare(const void *a, const void *b)
+{
+	const struct ksled_landmark *x = a, *y = b;
+
+	return (x->addr > y->addr) - (x->addr < y->addr);
+}
+
+/* @marks starts as zeros, and must be freed even if this fails. */
+int ksled_landmarks_read(struct ksled_landmarks *marks, const struct ksled_source *source)
+{
+	source->ops->add_landmarks(source, marks);
+	ksled_landmarks_add(marks, KSLED_LANDMARK_END, ULONG_MAX, 0);
+	sort(marks->sorted, marks->count, sizeof(*marks->sorted), landmark_compare, NULL);
+	return marks->err;
+}
+
+/* The first landmark at or after @addr. There always is one. */
+const struct ksled_landmark *ksled_landmarks_from(const struct ksled_landmarks *marks,
+						  unsigned long addr)
+{
+	u32 low = 0, high = marks->count - 1, middle;
+
+	while (low < high) {
+		middle = (low + high) / 2;
+		if (marks->sorted[middle].addr < addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return &marks->sorted[low];
+}
+
+void ksled_landmarks_free(struct ksled_landmarks *marks)
+{
+	kvfree(marks->sorted);
+}

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The lifetime of a text, and its tables of functions and sleds. */
+#include <linux/bsearch.h>
+#include <linux/slab.h>
+#include <linux/sort.h>
+
+#include "base/stage.h"
+#include "base/util.h"
+#include "finder.h"
+#include "text.h"
+
+/* Those that are not gone. Clients and hooks find each other's texts here. */
+static LIST_HEAD(texts);
+
+/* Returns the offset of the copy, or -ENOMEM. */
+int ksled_text_add_string(struct ksled_text *text, const char *string)
+{
+	u32 at = text->strings_len, size = strlen(string) + 1;
+	char *strings = ksled_grow(text->strings, at, size, &text->strings_room, 1);
+
+	if (!strings)
+		return -ENOMEM;
+	memcpy(strings + at, string, size);
+	text->strings = strings;
+	text->strings_len += size;
+	return at;
+}
+
+/* The symbol is of a function, or of a cold part of one. */
+int ksled_text_add_symbol(struct ksled_text *text, const char *name, unsigned long addr, u32 size,
+			  bool init)
+{
+	int at = ksled_text_add_string(text, name);
+	struct ksled_text_func *funcs;
+
+	if (at < 0)
+		return at;
+	funcs = ksled_grow(text->funcs, text->nr_funcs, 1, &text->funcs_room, sizeof(*funcs));
+	if (!funcs)
+		return -ENOMEM;
+	text->funcs = funcs;
+	funcs[text->nr_funcs++] = (struct ksled_text_func) {
+		.addr = addr,
+		.size = size,
+		.name = at,
+		.flags = init ? KSLED_FUNC_INIT : 0,
+		.reason = KSLED_REASON_NO_ENTRY,
+	};
+	return 0;
+}
+
+static int func_contains(const void *key, const void *element)
+{
+	unsigned long addr = (unsigned long)key;
+	const struct ksled_text_func *func = element;
+
+	return addr < func->addr ? -1 : addr - func->addr >= func->size;
+}
+
+struct ksled_text_func *ksled_text_func_at(const struct ksled_text *text, unsigned long addr)
+{
+	return bsearch((void *)addr, text->funcs, text->nr_funcs, sizeof(*text->funcs),
+		       func_contains);
+}
+
+static int cold_contains(const void *key, const void *element)
+{
+	unsigned long addr = (unsigned long)key;
+	const struct ksled_cold_part *cold = element;
+
+	return addr < cold->addr ? -1 : addr - cold->addr >= cold->size;
+}
+
+struct ksled_cold_part *ksled_text_cold_at(const struct ksled_text *text, unsigned long addr)
+{
+	return bsearch((void *)addr, text->colds, text->nr_colds, sizeof(*text->colds),
+		       cold_contains);
+}
+
+/* The function that has been entered, and is past its entry, if @addr is being run. */
+struct ksled_text_func *ksled_text_func_running(const struct ksled_text *text, unsigned long addr)
+{
+	struct ksled_text_func *func = ksled_text_func_at(text, addr);
+	const struct ksled_cold_part *cold = ksled_text_cold_at(text, addr);
+
+	if (cold)
+		return cold->func;
+	return func && addr >= func->entry + KSLED_SLED_BYTES ? func : NULL;
+}
+
+/* Add to @funcs all that they tail-call or, if @backwards, all that tail-call them. */
+void ksled_text_follow_tails(const struct ksled_text *text, unsigned long *funcs, bool backwards)
+{
+	const struct ksled_text_sled *sled;
+	bool grown;
+
+	do {
+		grown = false;
+		ksled_for_each_sled(sled, text)
+			if (sled->callee != KSLED_NO_FUNC &&
+			    test_bit(backwards ? sled->callee : sled->func, funcs))
+				grown |= !__test_and_set_bit(backwards ? sled->func : sled->callee,
+							     funcs);
+	} while (grown);
+}
+
+/* Make @funcs the set of those that can leave with no record to show it. */
+void ksled_text_find_unseen(const struct ksled_text *text, unsigned long *funcs)
+{
+	const struct ksled_text_sled *sled;
+
+	bitmap_zero(funcs, text->nr_funcs);
+	ksled_for_each_sled(sled, text)
+		if (sled->flags & KSLED_SLED_HELD ||
+		    (!sled->len && sled->kind != KSLED_SLED_SHORT_TAIL))
+			__set_bit(sled->func, funcs);
+}
+
+/* Names are stored in the order of the symbol table, which breaks ties. */
+static int func_compare(const void *a, const void *b)
+{
+	const struct ksled_text_func *x = a, *y = b;
+
+	if (x->addr != y->addr)
+		return x->addr < y->addr ? -1 : 1;
+	return (x->name > y->name) - (x->name < y->name);
+}
+
+/*
+ * Sort the symbols into functions and cold parts. Of several names for one address
+ * keep the first, as kallsyms does: foo_init, not init_module. Drop a symbol that
+ * lies inside another, so that each byte belongs to one function.
+ */
+static int text_sort_symbols(struct ksled_text *text)
+{
+	struct ksled_cold_part *colds;
+	struct ksled_text_func *func;
+	u32 kept = 0, room = 0;
+	unsigned long end = 0;
+
+	sort(text->funcs, text->nr_funcs, sizeof(*func), func_compare, NULL);
+	ksled_for_each_func(func, text) {
+		if (func->addr < end)
+			continue;
+		end = func->addr + func->size;
+		if (!strstr(text->strings + func->name, ".cold")) {
+			text->funcs[kept++] = *func;
+			continue;
+		}
+		colds = ksled_grow(text->colds, text->nr_colds, 1, &room, sizeof(*colds));
+		if (!colds)
+			return -ENOMEM;
+		text->colds = colds;
+		colds[text->nr_colds++] = (struct ksled_cold_part) { func->addr, func->size };
+	}
+	text->nr_funcs = kept;
+
+	text->init_funcs = ksled_text_new_set(text);
+	if (!text->init_funcs)
+		return -ENOMEM;
+	ksled_for_each_func(func, text)
+		__assign_bit(func - text->funcs, text->init_funcs, func->flags & KSLED_FUNC_INIT);
+	return 0;
+}
+
+static int sled_compare(const void *a, const void *b)
+{
+	const struct ksled_text_sled *x = a, *y = b;
+
+	return (x->addr > y->addr) - (x->addr < y->addr);
+}
+
+static int text_read(struct ksled_text *text)
+{
+	struct ksled_stage stage = { .began = rdtsc_ordered() };
+	int err;
+
+	/* Offset 0 is the empty string. */
+	err = ksled_text_add_string(text, "") ?: text->source.ops->add_symbols(text) ?:
+	      text_sort_symbols(text);
+	if (err)
+		return err;
+	text->source.ops->find_entries(text);
+	err = ksled_finder_run(text, &stage);
+	if (err)
+		return err;
+	sort(text->sleds, text->nr_sleds, sizeof(*text->sleds), sled_compare, NULL);
+	stage.sleds = text->nr_sleds;
+	ksled_stage_end(&stage, text->source.name, "find");
+	return 0;
+}
+
+/* The text of @source, if anyone has had it read. No reference is taken. */
+struct ksled_text *ksled_text_find(const struct ksled_source *source)
+{
+	struct ksled_text *text;
+
+	lockdep_assert_held(&ksled_lock);
+
+	list_for_each_entry(text, &texts, node)
+		if (text->source.handle == source->handle)
+			return text;
+	return NULL;
+}
+
+struct ksled_text *ksled_text_get(const struct ksled_source *source)
+{
+	struct ksled_text *text = ksled_text_find(source);
+	int err;
+
+	if (text) {
+		kref_get(&text->ref);
+		return text;
+	}
+
+	text = kzalloc(sizeof(*text), GFP_KERNEL);
+	if (!text)
+		return ERR_PTR(-ENOMEM);
+	kref_init(&text->ref);
+	INIT_LIST_HEAD(&text->owners);
+	text->source = *source;
+	list_add(&text->node, &texts);
+
+	err = text_read(text);
+	if (err) {
+		ksled_text_put(text);
+		return ERR_PTR(err);
+	}
+	return text;
+}
+
+static void text_free(struct kref *ref)
+{
+	struct ksled_text *text = container_of(ref, struct ksled_text, ref);
+
+	list_del(&text->node);
+	kvfree(text->sleds);
+	kvfree(text->colds);
+	bitmap_free(text->init_funcs);
+	kvfree(text->funcs);
+	kvfree(text->strings);
+	kfree(text);
+}
+
+void ksled_text_put(struct ksled_text *text)
+{
+	lockdep_assert_held(&ksled_lock);
+	kref_put(&text->ref, text_free);
+}
+
+/* Its init text, or all of it, is about to be freed. */
+void ksled_text_forget(struct ksled_text *text, bool init_only)
+{
+	struct ksled_text_func *func;
+
+	ksled_for_each_func(func, text)
+		if (!func->reason && (!init_only || func->flags & KSLED_FUNC_INIT))
+			func->reason = KSLED_REASON_GONE;
+
+	if (init_only) {
+		WRITE_ONCE(text->source.live, true);
+	} else {
+		WRITE_ONCE(text->gone, true);
+		list_del_init(&text->node);
+	}
+}

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KSLED_TEXT_H
+#define _KSLED_TEXT_H
+
+#include <linux/bitmap.h>
+#include <linux/kref.h>
+
+#include "arch/x86/decode.h"
+#include "source.h"
+
+/**
+ * struct ksled_text_func - a function
+ * @addr: Where it starts.
+ * @entry: Its call of __fentry__ or its XRay entry sled, or 0.
+ * @size: The size of its symbol.
+ * @name: Offset in the text's strings.
+ * @instructions: As in &struct ksled_function.
+ * @flags: KSLED_FUNC_INIT, _LOOP, _XRAY, _ALWAYS and _LOG_ARGS.
+ * @reason: Why it cannot be traced, as an &enum ksled_reason.
+ * @has_blocks: It has BLOCK sleds.
+ */
+struct ksled_text_func {
+	unsigned long addr;
+	unsigned long entry;
+	u32 size;
+	u32 name;
+	u32 instructions;
+	u16 flags;
+	u8 reason;
+	bool has_blocks;
+};
+
+/* Unlikely code that the compiler has moved out of @func. That is NULL if nothing jumps here. */
+struct ksled_cold_part {
+	unsigned long addr;
+	u32 size;
+	struct ksled_text_func *func;
+};
+
+/**
+ * struct ksled_text_sled - an instruction that leaves a function, or a nop that a compiler added
+ * @addr: Where it is.
+ * @dest: Where its stub goes on to; 0 for a return.
+ * @func: The index of the function that it is in.
+ * @callee: The index of the function that it enters, for a TAIL or a SHORT_TAIL.
+ *	Otherwise %KSLED_NO_FUNC.
+ * @dest_name: Offset in the text's strings.
+ * @block: For a BLOCK, its index in the module's map.
+ * @kind: An &enum ksled_sled_kind.
+ * @len: The length of @bytes; 0 if it cannot be patched.
+ * @bytes: The instruction as it was found.
+ * @flags: KSLED_SLED_PATCHED, _HELD and _COLD. This and the rest say what is there now.
+ * @patch: The instruction as it is while patched or stranded.
+ * @stranded: It could not be restored. See patch/stranded.c.
+ * @stub: While it is patched or stranded, the stub that it jumps to. Else 0.
+ */
+struct ksled_text_sled {
+	unsigned long addr;
+	unsigned long dest;
+	u32 func;
+	u32 callee;
+	u32 dest_name;
+	u32 block;
+	u8 kind;
+	u8 len;
+	u8 bytes[KSLED_SLED_MAX_BYTES];
+	u8 flags;
+	u8 patch[KSLED_SLED_MAX_BYTES];
+	bool stranded;
+	u32 stub;
+};
+
+#define KSLED_NO_FUNC	U32_MAX
+
+/**
+ * struct ksled_text - the code of one source, and its sleds
+ * @ref: One for each client's load of it, for each owner, for its stranded sleds,
+ *	and for its source while that is being held up.
+ * @node: In the list of texts, until it is @gone.
+ * @source: Where it comes from.
+ * @gone: All of it has been freed.
+ * @funcs: Sorted by address.
+ * @nr_funcs: Their number.
+ * @init_funcs: The set of those that are in init text.
+ * @colds: Sorted by address.
+ * @nr_colds: Their number.
+ * @sleds: Sorted by address.
+ * @nr_sleds: Their number.
+ * @strings: The names of functions and of jump targets.
+ * @strings_len: The bytes in use.
+ * @strings_room: The bytes allocated.
+ * @funcs_room: The functions allocated.
+ * @owners: Everyone who may patch it. This and the rest belong to patch/.
+ * @stranded_node: In the list of stranded.c, while @nr_stranded is not 0.
+ * @nr_stranded: How many of @sleds are stranded.
+ *
+ * A text is read once, before anything in it is patched, so all who trace it share
+ * this object. It outlives its source for as long as anyone may ask for its names.
+ * ksled_lock covers everything.
+ *
+ * A set of functions is a bitmap with a bit for each of @funcs.
+ */
+struct ksled_text {
+	struct kref ref;
+	struct list_head node;
+	struct ksled_source source;
+	bool gone;
+	struct ksled_text_func *funcs;
+	u32 nr_funcs;
+	unsigned long *init_funcs;
+	struct ksled_cold_part *colds;
+	u32 nr_colds;
+	struct ksled_text_sled *sleds;
+	u32 nr_sleds;
+	char *strings;
+	u32 strings_len;
+	u32 strings_room;
+	u32 funcs_room;
+	struct list_head owners;
+	struct list_head stranded_node;
+	u32 nr_stranded;
+};
+
+#define ksled_for_each_func(f, t) \
+	for ((f) = (t)->funcs; (f) < (t)->funcs + (t)->nr_funcs; (f)++)
+#define ksled_for_each_sled(s, t) \
+	for ((s) = (t)->sleds; (s) < (t)->sleds + (t)->nr_sleds; (s)++)
+
+/* An empty set of its functions, for bitmap_free(). */
+static inline unsigned long *ksled_text_new_set(const struct ksled_text *text)
+{
+	return bitmap_zalloc(text->nr_funcs, GFP_KERNEL);
+}
+
+static inline const char *ksled_func_name(const struct ksled_text *text, u32 func)
+{
+	return text->strings + text->funcs[func].name;
+}
+
+/* Has its code been freed? */
+static inline bool ksled_func_is_gone(const struct ksled_text *text, u32 func)
+{
+	return READ_ONCE(text->gone) ||
+	       (READ_ONCE(text->source.live) && test_bit(func, text->init_funcs));
+}
+
+static inline bool ksled_text_contains(const struct ksled_text *text, unsigned long addr)
+{
+	return !text->gone && text->source.ops->contains(&text->source, addr);
+}
+
+struct ksled_text *ksled_text_find(const struct ksled_source *source);
+struct ksled_text *ksled_text_get(const struct ksled_source *source);
+void ksled_text_put(struct ksled_text *text);
+void ksled_text_forget(struct ksled_text *text, bool init_only);
+
+int ksled_text_add_string(struct ksled_text *text, const char *string);
+int ksled_text_add_symbol(struct ksled_text *text, const char *name, unsigned long addr, u32 size,
+			  bool init);
+
+struct ksled_text_func *ksled_text_func_at(const struct ksled_text *text, unsigned long addr);
+struct ksled_cold_part *ksled_text_cold_at(const struct ksled_text *text, unsigned long addr);
+struct ksled_text_func *ksled_text_func_running(const struct ksled_text *text, unsigned long addr);
+void ksled_text_follow_tails(const struct ksled_text *text, unsigned long *funcs, bool backwards);
+void ksled_text_find_unseen(const struct ksled_text *text, unsigned long *funcs);
+
+#endif /* _KSLED_TEXT_H */
