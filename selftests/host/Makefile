@@ -20,7 +20,7 @@ packages := $(LIB_PACKAGES) cmocka
 cflags := $(BASE_CFLAGS) -Werror -O1 -g $(shell $(PKG_CONFIG) --cflags $(packages))
 libs := $(shell $(PKG_CONFIG) --libs $(packages)) -lm
 
-library := $(notdir $(wildcard $(TOP)/tools/lib/*.c))
+library := $(subst $(TOP)/tools/lib/,,$(wildcard $(TOP)/tools/lib/*/*.c))
 helpers := $(filter-out lib_% cli_% fuzz_%,$(wildcard *.c))
 shared := $(library:%.c=$(out)/lib/%.o) $(helpers:%.c=$(out)/%.o)
 lib_tests := $(patsubst %.c,$(out)/%,$(wildcard lib_*.c))
@@ -76,4 +76,4 @@ test-cli: $(cli_tests) $(abspath $(wildcard cli_*.sh))
 
 .PHONY: all test-lib test-cli fuzz
 
--include $(wildcard $(out)/*.d $(out)/*/*.d $(out)/fuzz/lib/*.d)
+-include $(wildcard $(addprefix $(out)/,*.d fuzz/*.d lib/*/*.d fuzz/lib/*/*.d))

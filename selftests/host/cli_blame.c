@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled errors on synthetic traces: whom it blames, what it takes for EPERM, and its order. */
 #include "command.h"
-#include "tools/ksled/types/format.h"
+#include "types/format.h"
 
 #define ENOPARAM	519
 

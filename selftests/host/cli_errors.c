@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled errors on synthetic traces: unseen and untyped calls, and types that are damaged. */
 #include "command.h"
-#include "tools/ksled/types/format.h"
+#include "types/format.h"
 
 enum { TOP = 1, MIDDLE, UNTYPED, SOURCE };
 

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include "drain.h"
+#include "control/drain.h"
 #include "synth.h"
 
 #define SLOTS		(4 * KSLED_BLOCK_SLOTS)

@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "drainers.h"
-#include "numa.h"
+#include "control/drainers.h"
+#include "control/numa.h"
 #include "synth.h"
 
 #define CPUS		22

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "calls.h"
-#include "flight.h"
+#include "control/flight.h"
 
 #define SLOTS		(4 * BLOCK)
 #define KIND		100	/* unknown, so it needs no tables */

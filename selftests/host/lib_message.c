@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Markers and XRay's events, from a ring to their calls, and the tables that they name. */
 #include "command.h"
-#include "drain.h"
-#include "module.h"
+#include "control/drain.h"
+#include "file/module.h"
 
 #define SLOTS	KSLED_BLOCK_SLOTS
 

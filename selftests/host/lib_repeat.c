@@ -2,7 +2,7 @@
 /* Leaving out repeats, and putting them back. */
 #include <sys/stat.h>
 
-#include "repeat.h"
+#include "file/repeat.h"
 #include "synth.h"
 
 static struct repeats repeats;

@@ -18,7 +18,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "writer.h"
+#include "file/writer.h"
 
 /* cmocka has a macro of this name too. */
 #undef fail

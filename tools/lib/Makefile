@@ -2,7 +2,7 @@
 
 include ../common.mk
 
-sources := $(wildcard *.c)
+sources := $(wildcard */*.c)
 objects := $(sources:%.c=$(O)/obj/lib/%.o)
 cflags := $(BASE_CFLAGS) $(shell $(PKG_CONFIG) --cflags $(LIB_PACKAGES))
 libs := $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES))
@@ -14,8 +14,8 @@ $(O)/obj/lib/%.o: %.c Makefile ../common.mk
 	$(call say,CC) $(CC) $(cflags) -fPIC -fno-semantic-interposition $(CPPFLAGS) $(CFLAGS) \
 		-MMD -MP -c -o $@ $<
 
-# The directory changes when a source is removed.
-$(O)/lib/libksled.a: $(objects) .
+# A directory changes when a source is removed.
+$(O)/lib/libksled.a: $(objects) $(sort $(dir $(sources)))
 	@mkdir -p $(@D)
 	$(call say,AR) rm -f $@ && $(AR) rcs $@ $(objects)
 

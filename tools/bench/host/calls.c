@@ -10,9 +10,9 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "base/util.h"
 #include "machine.h"
 #include "timing.h"
-#include "util.h"
 #include "xray.h"
 
 /* A quarter of a ring. Each run goes on from where the last one ended. */

@@ -4,7 +4,7 @@
 
 #include <err.h>
 
-#include "util.h"
+#include "base/util.h"
 
 /* Exit if the library has failed. */
 static inline long check(long ret)

@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "check.h"
-#include "drainers.h"
+#include "control/drainers.h"
+#include "control/numa.h"
 #include "machine.h"
-#include "numa.h"
 #include "timing.h"
 
 #define WRITER_CPU	1

@@ -4,7 +4,7 @@
 #define KSLED_TYPES_BUILDER_H
 
 #include "cli.h"
-#include "format.h"
+#include "tools/lib/types/format.h"
 
 /* No type of a kernel's is nested more deeply. */
 #define MAX_TYPE_DEPTH	16

@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <stdarg.h>
 
-#include "types/format.h"
+#include "tools/lib/types/format.h"
 #include "values.h"
 
 /* One function's part of its module's types. */

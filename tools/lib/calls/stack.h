@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The open calls of one task, or of one kind of interrupt. */
+#ifndef KSLED_LIB_STACK_H
+#define KSLED_LIB_STACK_H
+
+#include "file/trace.h"
+
+struct frame;
+
+/**
+ * struct stack - open calls, and running totals from which theirs are taken
+ * @top: The innermost, which may be hidden.
+ * @height: Their number.
+ * @migrations: Moves between CPUs.
+ * @clock: Each member counts up, but for total, which is unused.
+ */
+struct stack {
+	struct frame *top;
+	u32 height;
+	u32 migrations;
+	struct ksled_span clock;
+};
+
+/* What all stacks of a pairing share. */
+struct matcher {
+	const struct ksled_pair_ops *ops;
+	void *ctx;
+	struct ksled_summary *summary;
+	u64 *unpatched;		/* by func->index: 1 + the time of its last UNPATCH */
+	u64 last_unpatched;	/* the greatest of those */
+	/* If it is set, it gets each way out whose call is not open, while no other is. */
+	void (*stray)(struct matcher *matcher, const struct ksled_event *event);
+	struct frame *free;
+	struct slab *slabs;
+	size_t nr_frames;
+	int ret;		/* once it is set, no more callbacks are made */
+};
+
+#define matcher_call(from, op, ...) do {				\
+	struct matcher *m__ = (from);					\
+									\
+	if (m__->ops->op && likely(!m__->ret))				\
+		m__->ret = m__->ops->op(m__->ctx, __VA_ARGS__);		\
+} while (0)
+
+void ksled__matcher_uninit(struct matcher *matcher);
+
+/* Apply function events, CULPRITs or messages. */
+void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
+			const struct ksled_event *events, size_t count);
+/* End all but the lowest @height calls at @event, as INFERRED, CUT or OPEN. */
+void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 height,
+			 const struct ksled_event *event, u32 how);
+/* Begin a call that began before @event, unless one is open whose entry was seen. */
+void ksled__stack_begin_earlier(struct matcher *matcher, struct stack *stack,
+				const struct ksled_event *event);
+/* End all calls at @event, with a time for those that are sure to be open until then. */
+void ksled__stack_end_unfinished(struct matcher *matcher, struct stack *stack,
+				 const struct ksled_event *event);
+/* Whether every open call lies inside the one that @event names. */
+bool ksled__stack_is_inside(const struct stack *stack, const struct ksled_event *event);
+/* The number of calls that began before @tsc. */
+u32 ksled__stack_height_before(const struct stack *stack, u64 tsc);
+/* The innermost call that is not hidden, or NULL. */
+struct ksled_call *ksled__stack_call(const struct stack *stack);
+
+#endif /* KSLED_LIB_STACK_H */

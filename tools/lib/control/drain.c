@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Moving records from the kernel's rings to the writer. */
+#include <emmintrin.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "control/drain.h"
+
+#define BATCH	64
+
+static size_t cursors_bytes(const struct rings *rings)
+{
+	return rings->nr_cpus * sizeof(*rings->cursors);
+}
+
+static size_t slots_bytes(const struct rings *rings)
+{
+	return rings->nr_cpus * rings->nr_slots * sizeof(*rings->slots);
+}
+
+int ksled__rings_map(struct rings *rings, int fd, u32 nr_cpus, size_t ring_bytes)
+{
+	void *map;
+
+	rings->nr_cpus = nr_cpus;
+	rings->nr_slots = ring_bytes / sizeof(*rings->slots);
+
+	map = mmap(NULL, cursors_bytes(rings), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+		   KSLED_MMAP_CURSORS);
+	if (map == MAP_FAILED)
+		return fail_errno("cannot map the rings' cursors");
+	rings->cursors = map;
+
+	map = mmap(NULL, slots_bytes(rings), PROT_READ, MAP_SHARED | MAP_POPULATE, fd,
+		   KSLED_MMAP_RINGS);
+	if (map == MAP_FAILED)
+		return fail_errno("cannot map the rings");
+	rings->slots = map;
+	return 0;
+}
+
+void ksled__rings_unmap(struct rings *rings)
+{
+	if (rings->slots)
+		munmap((void *)rings->slots, slots_bytes(rings));
+	if (rings->cursors)
+		munmap(rings->cursors, cursors_bytes(rings));
+	*rings = (struct rings){};
+}
+
+int ksled__ring_stats(int fd, u32 cpu, struct ksled_stats *stats)
+{
+	*stats = (struct ksled_stats){ .cpu = cpu };
+	if (ioctl(fd, KSLED_IOC_GET_STATS, stats))
+		return fail_errno("cannot read the state of CPU %u's ring", cpu);
+	return 0;
+}
+
+/*
+ * A slot that is not valid yet still has the lap before. So the laps of a batch
+ * add up to BATCH * lap, modulo 256, only if all are valid: one add for a slot.
+ */
+static bool batch_valid(const struct ksled_record *slots, u8 lap)
+{
+	const __m128i *slot = (const __m128i *)slots;
+	__m128i sum = _mm_setzero_si128();
+
+#pragma GCC unroll 64
+	for (int i = 0; i < BATCH; i++)
+		sum = _mm_add_epi8(sum, slot[i]);
+	return (u8)_mm_cvtsi128_si32(sum) == (u8)(BATCH * lap);
+}
+
+/* A record becomes valid after its payload, so the valid slots are whole records. */
+static size_t count_valid(const struct ksled_record *slots, size_t limit, u8 lap)
+{
+	size_t count = 0;
+
+	while (count + BATCH <= limit && batch_valid(slots + count, lap)) {
+		/* Pairs with the kernel's store of each lap, as does the load below. */
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+		count += BATCH;
+	}
+	while (count < limit && (u8)__atomic_load_n(&slots[count].stamp, __ATOMIC_ACQUIRE) == lap)
+		count++;
+	return count;
+}
+
+static ssize_t drain_until(struct rings *rings, u32 cpu, u64 stop, struct writer *writer)
+{
+	const struct ksled_record *ring = rings->slots + cpu * rings->nr_slots;
+	u64 first = rings->cursors[cpu].tail, tail = first;
+
+	while (tail < stop) {
+		size_t at = tail % rings->nr_slots, count;
+		/* Pieces end where blocks do, because no record crosses there. */
+		size_t limit = min_u64(EVENTS_MAX_SLOTS - at % KSLED_BLOCK_SLOTS,
+				       min_u64(rings->nr_slots - at, stop - tail));
+		int err;
+
+		count = count_valid(ring + at, limit, KSLED_LAP(tail, rings->nr_slots));
+		err = ksled__writer_add_slots(writer, cpu, ring + at, count);
+		if (err)
+			return err;
+
+		tail += count;
+		/* The kernel must not reuse the slots before they have been read. */
+		__atomic_store_n(&rings->cursors[cpu].tail, tail, __ATOMIC_RELEASE);
+		if (count < limit)
+			break;
+	}
+	return (ssize_t)(tail - first);
+}
+
+ssize_t ksled__ring_drain(struct rings *rings, u32 cpu, struct writer *writer)
+{
+	u64 tail = rings->cursors[cpu].tail;
+
+	return drain_until(rings, cpu, tail - tail % KSLED_BLOCK_SLOTS + rings->nr_slots, writer);
+}
+
+int ksled__ring_finish(struct rings *rings, const struct ksled_stats *stats, struct writer *writer,
+		       struct file_cpu *end)
+{
+	struct ksled_cursor *cursor = &rings->cursors[stats->cpu];
+	ssize_t ret;
+
+	*end = (struct file_cpu){ .lost = stats->lost };
+	ret = drain_until(rings, stats->cpu, stats->head, writer);
+	if (stats->flags & KSLED_STATS_GAP || cursor->tail != stats->head)
+		end->flags |= FILE_CPU_GAP;
+	return ret < 0 ? (int)ret : 0;
+}

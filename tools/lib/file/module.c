@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A module's tables of functions and sleds, from the device or from a file. */
+#include "file/module.h"
+
+#define SYMBOL_MAX_BYTES	512
+
+ASSERT_SAME(KSLED_FN_INIT, KSLED_FUNC_INIT);
+ASSERT_SAME(KSLED_FN_INFERRED, KSLED_FUNC_INFERRED);
+ASSERT_SAME(KSLED_FN_LOOP, KSLED_FUNC_LOOP);
+ASSERT_SAME(KSLED_FN_SELECTED, KSLED_FUNC_SELECTED);
+ASSERT_SAME(KSLED_FN_PATCHED, KSLED_FUNC_PATCHED);
+ASSERT_SAME(KSLED_FN_SHARED, KSLED_FUNC_SHARED);
+ASSERT_SAME(KSLED_FN_XRAY, KSLED_FUNC_XRAY);
+ASSERT_SAME(KSLED_FN_ALWAYS, KSLED_FUNC_ALWAYS);
+ASSERT_SAME(KSLED_FN_LOG_ARGS, KSLED_FUNC_LOG_ARGS);
+ASSERT_SAME(KSLED_FN_TAKEN, KSLED_FUNC_TAKEN);
+
+struct tables {
+	struct file_module sizes;
+	struct ksled_module module;
+	const void *functions;
+	const void *sleds;
+	const char *strings;
+};
+
+static bool ids_fit(u32 first, u32 count)
+{
+	return !count || (first && (u64)first + count - 1 <= KSLED_MAX_ID);
+}
+
+static int locate_tables(struct tables *t, const void *data, size_t bytes)
+{
+	u64 function_bytes, sled_bytes;
+
+	if (bytes < sizeof(t->sizes))
+		return -EBADMSG;
+	memcpy(&t->sizes, data, sizeof(t->sizes));
+	data += sizeof(t->sizes);
+	bytes -= sizeof(t->sizes);
+
+	if (t->sizes.module_bytes > bytes ||
+	    t->sizes.function_bytes < offsetof(struct ksled_function, instructions) ||
+	    t->sizes.sled_bytes < offsetof(struct ksled_sled, padding))
+		return -EBADMSG;
+	ksled__copy_struct(&t->module, sizeof(t->module), data, t->sizes.module_bytes);
+
+	if (!t->module.id || !ids_fit(t->module.first_function, t->module.nr_functions) ||
+	    !ids_fit(t->module.first_sled, t->module.nr_sleds))
+		return -EBADMSG;
+	function_bytes = (u64)t->module.nr_functions * t->sizes.function_bytes;
+	sled_bytes = (u64)t->module.nr_sleds * t->sizes.sled_bytes;
+	if (t->sizes.module_bytes + function_bytes + sled_bytes + t->module.strings_bytes != bytes)
+		return -EBADMSG;
+
+	t->functions = data + t->sizes.module_bytes;
+	t->sleds = t->functions + function_bytes;
+	t->strings = t->sleds + sled_bytes;
+	return 0;
+}
+
+/* Offsets must stay as they are, so a byte that no real symbol has becomes '?'. */
+static int load_strings(struct mod *mod, const struct tables *t)
+{
+	size_t len = 0;
+
+	for (u32 i = 0; i < t->module.strings_bytes; i++) {
+		char c = t->strings[i];
+
+		len = c ? len + 1 : 0;
+		if (len > SYMBOL_MAX_BYTES)
+			return -EBADMSG;
+		mod->strings[i] = c;
+		if (c && (c < ' ' || c > '~'))
+			mod->strings[i] = '?';
+	}
+	return 0;
+}
+
+static int load_funcs(struct mod *mod, const struct tables *t)
+{
+	size_t size = t->sizes.function_bytes;
+
+	for (u32 i = 0; i < mod->pub.nr_funcs; i++) {
+		struct ksled_function in;
+
+		ksled__copy_struct(&in, sizeof(in), t->functions + i * size, size);
+		if (in.id != mod->first_func + i || in.name > t->module.strings_bytes)
+			return -EBADMSG;
+		mod->xray |= !!(in.flags & KSLED_FUNC_XRAY);
+		mod->funcs[i].reason = in.reason;
+		mod->funcs[i].pub = (struct ksled_func) {
+			.name = mod->strings + in.name,
+			.mod = &mod->pub,
+			.id = in.id,
+			.flags = in.flags,
+			.size_bytes = in.size_bytes,
+			.instructions = in.instructions,
+			.traceable = in.reason == KSLED_REASON_NONE,
+		};
+	}
+	return 0;
+}
+
+static struct func *find_func(struct mod *mod, u32 id)
+{
+	id -= mod->first_func;
+	return id < mod->pub.nr_funcs ? &mod->funcs[id] : NULL;
+}
+
+static bool is_way_out(u32 kind)
+{
+	return kind >= KSLED_SLED_RETURN && kind <= KSLED_SLED_OPAQUE;
+}
+
+/* Ids rise, but a trace's skip the sleds that ksled__tables_trim() took out. */
+static int load_sleds(struct mod *mod, const struct tables *t)
+{
+	u32 next_id = t->module.first_sled;
+	size_t size = t->sizes.sled_bytes;
+
+	for (u32 i = 0; i < mod->nr_sleds; i++) {
+		struct sled *sled = &mod->sleds[i];
+		struct ksled_sled in;
+
+		ksled__copy_struct(&in, sizeof(in), t->sleds + i * size, size);
+		sled->func = find_func(mod, in.function);
+		if (in.id < next_id || in.id > KSLED_MAX_ID || !sled->func ||
+		    in.target_name > t->module.strings_bytes)
+			return -EBADMSG;
+		sled->target_name = mod->strings + in.target_name;
+		sled->id = in.id;
+		sled->kind = in.kind;
+		next_id = in.id + 1;
+		if (!is_way_out(in.kind))
+			continue;
+
+		sled->target = find_func(mod, in.target);
+		if (in.kind == KSLED_SLED_SHORT_TAIL) {
+			sled->next_short = sled->func->short_tails;
+			sled->func->short_tails = sled;
+		}
+		if (!sled->func->unseen &&
+		    (in.flags & KSLED_SLED_HELD || in.kind == KSLED_SLED_INDIRECT ||
+		     in.kind == KSLED_SLED_FOREIGN || in.kind == KSLED_SLED_OPAQUE))
+			sled->func->unseen = i + 1;
+	}
+	return 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct ksled_func *x = *(void * const *)a, *y = *(void * const *)b;
+
+	return strcmp(x->name, y->name) ?: compare_u64(x->id, y->id);
+}
+
+static int number_namesakes(struct mod *mod)
+{
+	size_t count = mod->pub.nr_funcs;
+	void **sorted = calloc(count + 1, sizeof(*sorted));
+
+	if (!sorted)
+		return fail_nomem();
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = &mod->funcs[i].pub;
+	qsort(sorted, count, sizeof(*sorted), compare_names);
+
+	for (size_t i = 1; i < count; i++) {
+		struct ksled_func *prev = sorted[i - 1], *func = sorted[i];
+
+		if (strcmp(prev->name, func->name) != 0)
+			continue;
+		if (!prev->ordinal)
+			prev->ordinal = 1;
+		func->ordinal = prev->ordinal + 1;
+	}
+	free(sorted);
+	return 0;
+}
+
+int ksled__mod_new(const void *tables, size_t bytes, struct mod **result)
+{
+	struct tables t;
+	struct mod *mod;
+	int err;
+
+	err = locate_tables(&t, tables, bytes);
+	if (err)
+		return err;
+
+	mod = calloc(1, sizeof(*mod));
+	if (!mod)
+		return fail_nomem();
+	ksled__escape(mod->name, t.module.name, sizeof(t.module.name));
+	mod->pub.name = mod->name;
+	mod->pub.build_id = mod->build_id;
+	mod->pub.id = t.module.id;
+	mod->pub.nr_funcs = t.module.nr_functions;
+	mod->first_func = t.module.first_function;
+	mod->nr_sleds = t.module.nr_sleds;
+	mod->funcs = calloc(mod->pub.nr_funcs + 1, sizeof(*mod->funcs));
+	mod->sleds = calloc(mod->nr_sleds + 1, sizeof(*mod->sleds));
+	mod->strings = calloc(t.module.strings_bytes + 1, 1);
+
+	if (!mod->funcs || !mod->sleds || !mod->strings)
+		err = fail_nomem();
+	err = err ?: load_strings(mod, &t);
+	err = err ?: load_funcs(mod, &t);
+	err = err ?: load_sleds(mod, &t);
+	err = err ?: number_namesakes(mod);
+	if (err) {
+		ksled__mod_free(mod);
+		return err;
+	}
+	*result = mod;
+	return 0;
+}
+
+size_t ksled__tables_trim(void *tables, size_t bytes)
+{
+	struct ksled_module *module = tables + sizeof(struct file_module);
+	struct ksled_function *functions = (void *)(module + 1);
+	struct ksled_sled *sleds = (void *)(functions + module->nr_functions);
+	u32 count = module->nr_sleds;
+
+	module->nr_sleds = 0;
+	for (u32 i = 0; i < count; i++) {
+		if (is_way_out(sleds[i].kind))
+			sleds[module->nr_sleds++] = sleds[i];
+	}
+	memmove(sleds + module->nr_sleds, sleds + count, module->strings_bytes);
+	return bytes - (count - module->nr_sleds) * sizeof(*sleds);
+}
+
+void ksled__mod_free(struct mod *mod)
+{
+	if (!mod)
+		return;
+	free((void *)mod->pub.types);
+	free(mod->strings);
+	free(mod->sleds);
+	free(mod->funcs);
+	free(mod);
+}
+
+const struct ksled_func *ksled_mod_func(const struct ksled_mod *mod, size_t index)
+{
+	if (index >= mod->nr_funcs)
+		return NULL;
+	return &to_mod(mod)->funcs[index].pub;
+}
+
+static const char *why_inferred(const struct func *func)
+{
+	const struct mod *mod = to_mod(func->pub.mod);
+
+	if (!func->unseen)
+		return "exit inferred: a function that it jumps to has an unseen exit";
+
+	switch (mod->sleds[func->unseen - 1].kind) {
+	case KSLED_SLED_INDIRECT:
+		return "exit inferred: indirect jump";
+	case KSLED_SLED_FOREIGN:
+		return "exit inferred: the kernel owns one of its jumps";
+	case KSLED_SLED_OPAQUE:
+		return "exit inferred: a jump that cannot be patched";
+	default:
+		return "exit inferred: a kprobe is in the way";
+	}
+}
+
+const char *ksled_func_reason(const struct ksled_func *func)
+{
+	switch (to_func(func)->reason) {
+	case KSLED_REASON_NONE:
+		return func->flags & KSLED_FN_INFERRED ? why_inferred(to_func(func)) : "";
+	case KSLED_REASON_NO_ENTRY:
+		return to_mod(func->mod)->xray ? "no entry sled: the compiler left it out" :
+						 "no entry sled";
+	case KSLED_REASON_UNDECODABLE:
+		return "its code does not decode";
+	case KSLED_REASON_GONE:
+		return "its text has been freed";
+	case KSLED_REASON_NEVER:
+		return "its source says KSLED_NEVER()";
+	default:
+		return "a reason that this version does not know";
+	}
+}

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Writing a trace file's chunks. store.c keeps them safe.
+ *
+ * They are written with little packing while the workload runs, and compressed
+ * when it is over.
+ */
+#include <unistd.h>
+
+#include "file/encode.h"
+#include "file/repeat.h"
+#include "file/store.h"
+#include "file/writer.h"
+
+/* When the disk fills up, chunks get smaller, down to this. */
+#define MIN_SLOTS	32
+
+/**
+ * struct writer - one thread's way to add chunks to a file
+ * @owner: The writer that made @store, and frees it.
+ * @store: The file.
+ * @streamed_calls: In the owner: the calls in a file that cannot be read back.
+ * @max_slots: In a chunk of events.
+ * @columns: Of the chunk that is being made.
+ * @repeats: In its codes.
+ */
+struct writer {
+	struct writer *owner;
+	struct store *store;
+	u64 streamed_calls;
+	size_t max_slots;
+	struct columns columns;
+	struct repeats repeats;
+};
+
+static int append(struct writer *writer, struct chunk *chunk, struct iovec *iov, int count)
+{
+	ksled__chunk_seal(chunk, iov, count);
+	return ksled__store_append(writer->store, iov, count, chunk->type == CHUNK_EVENTS);
+}
+
+static int write_start(struct writer *writer, struct file_info info, const char *command)
+{
+	struct file_start start = { .version = FILE_VERSION };
+	struct chunk chunk = { .type = CHUNK_INFO };
+	struct iovec iov[] = {
+		{ &start, sizeof(start) },
+		{ &info, sizeof(info) },
+		{ (void *)command, strlen(command) },
+	};
+
+	memcpy(start.magic, FILE_MAGIC, sizeof(start.magic));
+	info.info_bytes = sizeof(info);
+	return ksled__store_append(writer->store, iov, 1, false) ?:
+	       append(writer, &chunk, iov, ARRAY_SIZE(iov));
+}
+
+static struct writer *allocate(size_t max_slots)
+{
+	struct writer *writer = calloc(1, sizeof(*writer));
+
+	if (writer) {
+		writer->owner = writer;
+		writer->max_slots = max_slots;
+	}
+	return writer;
+}
+
+static int hand_over(struct writer *writer, int err, struct writer **result)
+{
+	if (err)
+		ksled__writer_free(writer);
+	else
+		*result = writer;
+	return err;
+}
+
+int ksled__writer_open(const char *path, int fd, const struct file_info *info, const char *command,
+		       struct writer **result)
+{
+	struct writer *writer;
+	int err;
+
+	if (!info->nr_cpus || info->nr_cpus > FILE_MAX_CPUS)
+		return fail(EINVAL, "a trace cannot hold %u CPUs", info->nr_cpus);
+
+	writer = allocate(events_max_slots(info->nr_cpus));
+	if (!writer)
+		return fail_nomem();
+	err = ksled__store_new(path, fd, &writer->store) ?: write_start(writer, *info, command);
+	return hand_over(writer, err, result);
+}
+
+int ksled__writer_copy(const struct writer *from, const char *path, struct writer **result)
+{
+	struct writer *writer = allocate(from->max_slots);
+
+	if (!writer)
+		return fail_nomem();
+	return hand_over(writer, ksled__store_copy(from->store, path, &writer->store), result);
+}
+
+int ksled__writer_share(struct writer *owner, struct writer **result)
+{
+	*result = allocate(owner->max_slots);
+	if (!*result)
+		return fail_nomem();
+	(*result)->owner = owner;
+	(*result)->store = owner->store;
+	return 0;
+}
+
+void ksled__writer_free(struct writer *writer)
+{
+	if (writer && writer->owner == writer)
+		ksled__store_free(writer->store);
+	free(writer);
+}
+
+int ksled__writer_chown(struct writer *writer, uid_t uid, gid_t gid)
+{
+	struct store *store = writer->store;
+	int err = 0;
+
+	pthread_mutex_lock(&store->lock);
+	if (!store->file.is_stream && fchown(store->file.fd, uid, gid))
+		err = fail_errno("cannot give %s to user %u", store->file.path, uid);
+	pthread_mutex_unlock(&store->lock);
+	return err;
+}
+
+int ksled__writer_add(struct writer *writer, u32 type, u32 key, const void *data, size_t bytes)
+{
+	struct iovec iov[] = { {}, { (void *)data, bytes } };
+	struct chunk chunk = { .type = type, .key = key };
+
+	if (bytes > FILE_MAX_CHUNK_BYTES)
+		return fail(EFBIG, "%zu bytes are too many for one chunk of a trace", bytes);
+	return append(writer, &chunk, iov, ARRAY_SIZE(iov));
+}
+
+static int append_columns(struct writer *writer, u32 cpu)
+{
+	enum { HEADER, HEAD, REPEATS, COUNT, FULL, CODE, DELTA, RUN };
+	struct columns *columns = &writer->columns;
+	struct repeats *repeats = &writer->repeats;
+	size_t nr_full = columns->count.nr_full, nr_short = columns->count.nr_short;
+	struct chunk chunk = { .type = CHUNK_EVENTS, .key = cpu };
+	struct iovec iov[] = {
+		[COUNT] = { &columns->count, sizeof(columns->count) },
+		[FULL] = { columns->full, nr_full * sizeof(*columns->full) },
+		[CODE] = { columns->code, nr_short * sizeof(*columns->code) },
+		[DELTA] = { columns->delta, nr_short * sizeof(*columns->delta) },
+		[RUN] = { columns->run, nr_full * sizeof(*columns->run) },
+	};
+
+	/* Any repeat saves more bytes than it and the head take. */
+	ksled__repeats_find(repeats, columns->code, nr_short);
+	if (repeats->head.count) {
+		chunk.flags = CHUNK_REPEATS;
+		chunk.raw_bytes = sizeof(columns->count) + nr_full * FULL_BYTES +
+				  nr_short * SHORT_BYTES;
+		repeats->head.lead_bytes = iov[COUNT].iov_len + iov[FULL].iov_len;
+		iov[HEAD] = (struct iovec){ &repeats->head, sizeof(repeats->head) };
+		iov[REPEATS] = (struct iovec){ repeats->list,
+					       repeats->head.count * sizeof(*repeats->list) };
+		iov[CODE] = (struct iovec){ repeats->literals,
+					    repeats->nr_literals * sizeof(*repeats->literals) };
+	}
+	return append(writer, &chunk, iov, ARRAY_SIZE(iov));
+}
+
+static void count_streamed(struct writer *writer)
+{
+	const struct columns *columns = &writer->columns;
+
+	__atomic_fetch_add(&writer->owner->streamed_calls,
+			   ksled__count_entries(&columns->count, columns->full, columns->code),
+			   __ATOMIC_RELAXED);
+}
+
+int ksled__writer_add_slots(struct writer *writer, u32 cpu, const struct ksled_record *slots,
+			    size_t count)
+{
+	size_t max_slots = writer->max_slots;
+
+	while (count) {
+		size_t n = min_u64(count, max_slots);
+		int err;
+
+		/* A record stays in one chunk with its payload. */
+		while (n > 1 && n < count && KSLED_RECORD_KIND(slots + n) == KSLED_EV_DATA)
+			n--;
+		ksled__encode(&writer->columns, slots, n);
+		err = append_columns(writer, cpu);
+		if (is_out_of_room(err) && n >= 2 * MIN_SLOTS) {
+			max_slots = n / 2;
+			continue;
+		}
+		if (err)
+			return err;
+		if (writer->store->file.is_stream)
+			count_streamed(writer);
+		slots += n;
+		count -= n;
+	}
+	return 0;
+}
+
+int ksled__writer_publish(struct writer *writer)
+{
+	return ksled__store_publish(writer->store);
+}
+
+int ksled__writer_pack(struct writer *writer, u64 *calls)
+{
+	*calls = writer->streamed_calls;
+	return writer->store->file.is_stream ? 0 : ksled__store_pack(writer->store, calls);
+}
+
+int ksled__writer_pack_error(const struct writer *writer)
+{
+	return -writer->store->pack_err;
+}
+
+int ksled__writer_commit(struct writer *writer, u64 *file_bytes)
+{
+	*file_bytes = writer->store->size;
+	return ksled__store_commit(writer->store);
+}

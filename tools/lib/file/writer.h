@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KSLED_LIB_WRITER_H
+#define KSLED_LIB_WRITER_H
+
+#include "file/format.h"
+
+struct writer;
+
+/*
+ * Start a file of mode 0600 that is to become @path. With an @fd above 0 the trace
+ * goes there instead, and @path is only what messages call it.
+ */
+int ksled__writer_open(const char *path, int fd, const struct file_info *info, const char *command,
+		       struct writer **writer);
+
+static inline int ksled__writer_new(const char *path, const struct file_info *info,
+				    const char *command, struct writer **writer)
+{
+	return ksled__writer_open(path, 0, info, command, writer);
+}
+
+/* Start a file with the owner and the chunks of @from. It is published, unless @path exists. */
+int ksled__writer_copy(const struct writer *from, const char *path, struct writer **writer);
+/* A writer with which another thread can add to @owner's file. Free it before @owner. */
+int ksled__writer_share(struct writer *owner, struct writer **writer);
+/* A file that has its name stays. Any other is gone. */
+void ksled__writer_free(struct writer *writer);
+
+int ksled__writer_chown(struct writer *writer, uid_t uid, gid_t gid);
+int ksled__writer_add(struct writer *writer, u32 type, u32 key, const void *data, size_t bytes);
+/* @slots is aligned to 16 bytes and holds whole records. */
+int ksled__writer_add_slots(struct writer *writer, u32 cpu, const struct ksled_record *slots,
+			    size_t count);
+/* Put the file in the place of @path as soon as it has events. */
+int ksled__writer_publish(struct writer *writer);
+/* Put it there in any case, count its calls, and compress it if that can be done. */
+int ksled__writer_pack(struct writer *writer, u64 *calls);
+/* The errno that kept it from being compressed, or 0. */
+int ksled__writer_pack_error(const struct writer *writer);
+/* Put it there in any case, and wait until it is on the disk. */
+int ksled__writer_commit(struct writer *writer, u64 *file_bytes);
+
+#endif /* KSLED_LIB_WRITER_H */
