@@ -83,7 +83,7 @@ static int teardown(void **state)
 	return 0;
 }
 
-static void fill_block(u32 cpu)
+static void fill_segment(u32 cpu)
 {
 	u64 pos = m.heads[cpu], end = pos + KSLED_BLOCK_SLOTS;
 
@@ -109,8 +109,8 @@ static void every_slot_arrives_once_from_a_thread_of_its_node(void **state)
 	u64 bytes;
 
 	ksled__drainers_start(m.drainers);
-	for (u32 block = 0; block < 12 * CPUS; block++)
-		fill_block(block % CPUS);
+	for (u32 segment = 0; segment < 12 * CPUS; segment++)
+		fill_segment(segment % CPUS);
 	assert_int_equal(ksled__drainers_finish(m.drainers), 0);
 
 	for (u32 cpu = 0; cpu < CPUS; cpu++) {
@@ -144,7 +144,7 @@ static void a_thread_that_cannot_write_says_why(void **state)
 	assert_int_equal(poll(&failed, 1, 0), 0);
 	getrlimit(RLIMIT_FSIZE, &before);
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 1000, before.rlim_max });
-	fill_block(CPUS - 1);
+	fill_segment(CPUS - 1);
 	ready = poll(&failed, 1, 60000);
 	setrlimit(RLIMIT_FSIZE, &before);
 
@@ -155,7 +155,7 @@ static void a_thread_that_cannot_write_says_why(void **state)
 
 static void threads_that_never_started_finish(void **state)
 {
-	fill_block(0);
+	fill_segment(0);
 	assert_int_equal(ksled__drainers_finish(m.drainers), 0);
 	assert_int_equal(m.cursors[0].tail, 0);
 }

@@ -6,7 +6,7 @@
 #include "calls.h"
 #include "control/flight.h"
 
-#define SLOTS		(4 * BLOCK)
+#define SLOTS		(4 * SEGMENT)
 #define KIND		100	/* unknown, so it needs no tables */
 #define PID		7
 #define NO_TIME		UINT64_MAX
@@ -52,9 +52,9 @@ static void put(u64 tsc, u32 kind, u32 id, u32 depth)
 	struct ksled_sync sync = { tsc, ring.lost, ring.gap ? KSLED_SYNC_GAP : 0 };
 	struct ksled_task task = { .tgid = PID };
 
-	while (ring.gap && ring.head % BLOCK)
+	while (ring.gap && ring.head % SEGMENT)
 		put_slots((struct ksled_record){ tsc << 8 }, NULL, 0);
-	if (!(ring.head % BLOCK)) {
+	if (!(ring.head % SEGMENT)) {
 		put_slots((struct ksled_record){ tsc << 8, .what = KSLED_EV_SYNC << 24 }, &sync,
 			  sizeof(sync));
 		put_slots((struct ksled_record){ tsc << 8, .what = KSLED_EV_TASK << 24 | PID }, &task,
@@ -143,30 +143,30 @@ static int empty_ring(void **state)
 	return 0;
 }
 
-static u64 time_of_block(u64 index)
+static u64 time_of_segment(u64 index)
 {
-	return block_sync(&ring.slots[index * BLOCK % SLOTS]).tsc;
+	return segment_sync(&ring.slots[index * SEGMENT % SLOTS]).tsc;
 }
 
-static void a_wrapped_ring_starts_at_a_whole_block(void **state)
+static void a_wrapped_ring_starts_at_a_whole_segment(void **state)
 {
 	fill(1, 2 * SLOTS);
-	assert_records(COUNT(), time_of_block(5), 2 * SLOTS, 1);
+	assert_records(COUNT(), time_of_segment(5), 2 * SLOTS, 1);
 }
 
 static void what_is_overwritten_during_the_copy_is_left_out(void **state)
 {
 	fill(1, 2 * SLOTS);
-	assert_records(COUNT(.overrun = BLOCK), time_of_block(6), 2 * SLOTS, 1);
+	assert_records(COUNT(.overrun = SEGMENT), time_of_segment(6), 2 * SLOTS, 1);
 	assert_int_equal(COUNT(.overrun = 2 * SLOTS).records, 0);
 	assert_int_equal(COUNT(.overrun = 2 * SLOTS).gaps, 1);
 }
 
-/* The cut falls on each side of a block's edge in turn. */
+/* The cut falls on each side of a segment's edge in turn. */
 static void snapshots_share_out_the_records_exactly(void **state)
 {
 	fill(1, 2000);
-	for (u64 cut = time_of_block(1) - 3; cut < time_of_block(1) + 3; cut++) {
+	for (u64 cut = time_of_segment(1) - 3; cut < time_of_segment(1) + 3; cut++) {
 		struct counts first = COUNT(.until = cut);
 
 		assert_records(first, 1, cut, 0);
@@ -184,7 +184,7 @@ static void a_snapshot_reaches_back_to_an_earlier_call(void **state)
 	assert_records(COUNT(from, .since = 700), 700, 3000, 0);
 	assert_records(COUNT(from, .since = 2800), 2501, 3000, 0);
 	fill(3001, 5000);
-	assert_records(COUNT(from, .since = 700), time_of_block(1), 5000, 1);
+	assert_records(COUNT(from, .since = 700), time_of_segment(1), 5000, 1);
 }
 
 static void each_snapshot_counts_the_losses_within_it(void **state)
@@ -237,7 +237,7 @@ static void a_ring_that_is_copied_in_steps_can_wrap(void **state)
 	take_early(&window, 800);
 	fill(1000, 10000);
 	counts = COUNT(.taken = &window);
-	assert_int_equal(counts.records, 500 + 10001 - time_of_block(ring.head / BLOCK - 3));
+	assert_int_equal(counts.records, 500 + 10001 - time_of_segment(ring.head / SEGMENT - 3));
 	assert_int_equal(counts.gap_start, 800);
 	assert_int_equal(counts.gaps, 1);
 }
@@ -261,11 +261,11 @@ static void a_slot_that_is_being_written_is_waited_for(void **state)
 }
 
 /* The record before the stale slot goes too, since that could have been its payload. */
-static void a_wrong_lap_is_a_gap_to_the_end_of_its_block(void **state)
+static void a_wrong_lap_is_a_gap_to_the_end_of_its_segment(void **state)
 {
 	fill(1, 3000);
-	ring.slots[BLOCK + 100].stamp += 100;
-	assert_int_equal(COUNT().records, 3000 - (BLOCK - 99));
+	ring.slots[SEGMENT + 100].stamp += 100;
+	assert_int_equal(COUNT().records, 3000 - (SEGMENT - 99));
 	assert_int_equal(COUNT().gaps, 1);
 }
 
@@ -389,14 +389,14 @@ static void the_culprit_and_its_caller_outlive_a_gap(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup(a_wrapped_ring_starts_at_a_whole_block, empty_ring),
+		cmocka_unit_test_setup(a_wrapped_ring_starts_at_a_whole_segment, empty_ring),
 		cmocka_unit_test_setup(what_is_overwritten_during_the_copy_is_left_out, empty_ring),
 		cmocka_unit_test_setup(snapshots_share_out_the_records_exactly, empty_ring),
 		cmocka_unit_test_setup(a_snapshot_reaches_back_to_an_earlier_call, empty_ring),
 		cmocka_unit_test_setup(each_snapshot_counts_the_losses_within_it, empty_ring),
 		cmocka_unit_test_setup(a_ring_that_is_copied_in_steps_can_wrap, empty_ring),
 		cmocka_unit_test_setup(a_slot_that_is_being_written_is_waited_for, empty_ring),
-		cmocka_unit_test_setup(a_wrong_lap_is_a_gap_to_the_end_of_its_block, empty_ring),
+		cmocka_unit_test_setup(a_wrong_lap_is_a_gap_to_the_end_of_its_segment, empty_ring),
 		cmocka_unit_test_setup(calls_that_fire_are_whole_and_marked, empty_ring),
 		cmocka_unit_test_setup(calls_whose_records_are_missing_keep_their_times, empty_ring),
 		cmocka_unit_test(the_culprit_and_its_caller_outlive_a_gap),

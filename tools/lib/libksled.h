@@ -605,7 +605,7 @@ struct ksled_stranded_site {
 	int32_t offset_bytes;
 };
 
-/* Each pins ksled.ko. Returns 1 with a site, valid until the next call, and 0 past the last. */
+/* Each pins ksled.ko. Returns 1 with one, valid until the next call, and 0 past the last. */
 int ksled_device_stranded(struct ksled_device *device, size_t index,
 			  const struct ksled_stranded_site **site);
 

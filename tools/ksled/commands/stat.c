@@ -2,10 +2,10 @@
 /* ksled stat: have the kernel sum calls while a command runs, and print the sums once. */
 #include "print/terminal.h"
 #include "profile/print.h"
-#include "profile/session.h"
+#include "profile/profile.h"
 
 struct stat_command {
-	struct session session;
+	struct profile profile;
 	struct printer printer;
 	const char *histogram;
 	bool no_pager;
@@ -13,11 +13,11 @@ struct stat_command {
 
 static char **parse(struct stat_command *c, int argc, char **argv)
 {
-	struct selection *selection = &c->session.subject.selection;
+	struct selection *selection = &c->profile.subject.selection;
 	const struct opt opts[] = {
-		SESSION_OPTIONS(&c->session),
-		ONLY_COMMAND_OPTION(&c->session.subject),
-		USER_OPTION(&c->session.subject),
+		PROFILE_OPTIONS(&c->profile),
+		ONLY_COMMAND_OPTION(&c->profile.subject),
+		USER_OPTION(&c->profile.subject),
 		{ 'n', "limit", "N", "only the first N rows", opt_count, &c->printer.limit },
 		{ 0, "histogram", "GLOB", "how this function's durations are spread", opt_string,
 		  &c->histogram },
@@ -33,30 +33,30 @@ static char **parse(struct stat_command *c, int argc, char **argv)
 	return command;
 }
 
-static bool profile(struct stat_command *c)
+static bool measure(struct stat_command *c)
 {
-	struct session *session = &c->session;
-	struct rows *rows = &session->rows;
+	struct profile *profile = &c->profile;
+	struct rows *rows = &profile->rows;
 	bool good = true;
 
-	if (subject_is_endless(&session->subject))
+	if (subject_is_endless(&profile->subject))
 		warnx("profiling; press Ctrl-C to stop");
-	while (good && !session->over)
-		good = session_wait(session, UINT64_MAX);
-	if (!good || !session_read(session)) {
+	while (good && !profile->over)
+		good = profile_wait(profile, UINT64_MAX);
+	if (!good || !profile_read(profile)) {
 		warnx("%s", ksled_error());
 		return false;
 	}
 
 	for (size_t i = 0; c->histogram && i < rows->nr_all; i++)
 		rows->all[i]->chosen = ksled_func_match(rows->all[i]->whole.func, c->histogram);
-	return !workload_failed_to_start(&session->subject.watch.workload) &&
-	       session_check_late(session);
+	return !workload_failed_to_start(&profile->subject.watch.workload) &&
+	       profile_check_late(profile);
 }
 
 static void print(struct stat_command *c)
 {
-	struct rows *rows = &c->session.rows;
+	struct rows *rows = &c->profile.rows;
 	struct phrase troubles = rows_troubles(rows);
 
 	if (troubles.len)
@@ -74,17 +74,17 @@ static void print(struct stat_command *c)
 
 static int run(int argc, char **argv)
 {
-	struct stat_command c = { .session.sort = "total" };
+	struct stat_command c = { .profile.sort = "total" };
 	bool done;
 	int status;
 
-	session_start(&c.session, parse(&c, argc, argv));
-	done = profile(&c);
+	profile_start(&c.profile, parse(&c, argc, argv));
+	done = measure(&c);
 	/* Finish first, or an awaited load would wait for the pager. */
-	status = session_finish(&c.session);
+	status = profile_finish(&c.profile);
 	if (done)
 		print(&c);
-	rows_free(&c.session.rows);
+	rows_free(&c.profile.rows);
 	return done || status ? status : EXIT_FAILURE;
 }
 

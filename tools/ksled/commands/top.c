@@ -5,12 +5,12 @@
 
 #include "profile/display.h"
 #include "profile/print.h"
-#include "profile/session.h"
+#include "profile/profile.h"
 
 #define MIN_INTERVAL_NS	(10ULL * NS_PER_MS)
 
 struct top {
-	struct session session;
+	struct profile profile;
 	struct printer printer;
 	struct display *display;
 	uint64_t interval_ns;
@@ -29,7 +29,7 @@ static void opt_interval(const struct opt *opt, const char *text)
 static void parse(struct top *top, int argc, char **argv)
 {
 	const struct opt opts[] = {
-		SESSION_OPTIONS(&top->session),
+		PROFILE_OPTIONS(&top->profile),
 		{ 0, "interval", "TIME", "between updates; 1s by default", opt_interval,
 		  &top->interval_ns },
 		{ 'c', "count", "N", "stop after N updates", opt_count, &top->count },
@@ -43,7 +43,7 @@ static void parse(struct top *top, int argc, char **argv)
 	};
 
 	parse_options(&cmd_top, argc, argv, opts);
-	top->session.rows.recent = !top->cumulative;
+	top->profile.rows.recent = !top->cumulative;
 	top->printer.periodic = true;
 }
 
@@ -54,9 +54,9 @@ static void open_display(struct top *top)
 	if (top->plain || top->printer.format != FORMAT_TABLE || !isatty(STDIN_FILENO) ||
 	    !isatty(STDOUT_FILENO))
 		return;
-	top->display = display_open(&top->session.rows);
+	top->display = display_open(&top->profile.rows);
 	if (top->display &&
-	    epoll_ctl(top->session.subject.wakeups, EPOLL_CTL_ADD, STDIN_FILENO, &event)) {
+	    epoll_ctl(top->profile.subject.wakeups, EPOLL_CTL_ADD, STDIN_FILENO, &event)) {
 		display_close(top->display);
 		top->display = NULL;
 	}
@@ -64,7 +64,7 @@ static void open_display(struct top *top)
 
 static void print_update(struct top *top, uint32_t number)
 {
-	struct phrase troubles = rows_troubles(&top->session.rows);
+	struct phrase troubles = rows_troubles(&top->profile.rows);
 
 	if (troubles.len)
 		warnx("warning: %s", troubles.s);
@@ -72,7 +72,7 @@ static void print_update(struct top *top, uint32_t number)
 
 	if (number && top->printer.format == FORMAT_TABLE)
 		putchar('\n');
-	printer_print(&top->printer, &top->session.rows);
+	printer_print(&top->printer, &top->profile.rows);
 	if (fflush(stdout))
 		err(EXIT_FAILURE, "cannot write the output");
 }
@@ -80,39 +80,39 @@ static void print_update(struct top *top, uint32_t number)
 /* Returns false after an error of the library's. */
 static bool update_until_over(struct top *top)
 {
-	struct session *session = &top->session;
+	struct profile *profile = &top->profile;
 	uint32_t number = 0;
 
 	do {
 		/* After a stall, intervals that were missed are not made up for. */
-		uint64_t due = (session->rows.whole_ns / top->interval_ns + 1) * top->interval_ns;
+		uint64_t due = (profile->rows.whole_ns / top->interval_ns + 1) * top->interval_ns;
 
-		while (!session->over && session_elapsed_ns(session) < due) {
+		while (!profile->over && profile_elapsed_ns(profile) < due) {
 			if (top->display && !display_serve(top->display))
-				session->over = true;
-			else if (!session_wait(session, due))
+				profile->over = true;
+			else if (!profile_wait(profile, due))
 				return false;
 		}
-		session->over |= top->count && number + 1 == top->count;
-		if (!session_read(session))
+		profile->over |= top->count && number + 1 == top->count;
+		if (!profile_read(profile))
 			return false;
 
 		if (top->display)
-			session->over |= !display_serve(top->display);
+			profile->over |= !display_serve(top->display);
 		else
 			print_update(top, number);
 		number++;
-	} while (!session->over);
+	} while (!profile->over);
 	return true;
 }
 
 static int run(int argc, char **argv)
 {
-	struct top top = { .session.sort = "self", .interval_ns = 1000ULL * NS_PER_MS };
+	struct top top = { .profile.sort = "self", .interval_ns = 1000ULL * NS_PER_MS };
 	bool done;
 
 	parse(&top, argc, argv);
-	session_start(&top.session, (char *[]){ NULL });
+	profile_start(&top.profile, (char *[]){ NULL });
 	open_display(&top);
 	done = update_until_over(&top);
 	display_close(top.display);
@@ -120,9 +120,9 @@ static int run(int argc, char **argv)
 
 	if (!done)
 		warnx("%s", ksled_error());
-	done = done && session_check_late(&top.session);
-	session_finish(&top.session);
-	rows_free(&top.session.rows);
+	done = done && profile_check_late(&top.profile);
+	profile_finish(&top.profile);
+	rows_free(&top.profile.rows);
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

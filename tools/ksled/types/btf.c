@@ -107,11 +107,11 @@ static struct type read_type(const struct source *src, uint32_t id)
 	if (btf_is_void(t)) {
 		type.kind = VALUE_VOID;
 	} else if (btf_is_ptr(t)) {
-		const struct btf_type *target = btf__type_by_id(src->btf, t->type);
+		const struct btf_type *pointee = btf__type_by_id(src->btf, t->type);
 
 		type.kind = VALUE_POINTER;
-		if (target && btf_is_const(target) && !is_character(src->btf, t->type))
-			type.constant = (uintptr_t)target;
+		if (pointee && btf_is_const(pointee) && !is_character(src->btf, t->type))
+			type.constant = (uintptr_t)pointee;
 	} else if (btf_is_composite(t)) {
 		type.kind = VALUE_AGGREGATE;
 		type.irregular = !is_regular(src->btf, id, 0, 0);

@@ -104,14 +104,14 @@ static bool is_regular(Dwarf_Die *type, Dwarf_Word at, int depth)
 /* See &type.constant. Two strings are more often a name and a value than things to compare. */
 static uintptr_t constant_of(Dwarf_Die *pointer)
 {
-	Dwarf_Die target, inner;
+	Dwarf_Die pointee, inner;
 
-	if (!follow(pointer, DW_AT_type, &target) || dwarf_tag(&target) != DW_TAG_const_type)
+	if (!follow(pointer, DW_AT_type, &pointee) || dwarf_tag(&pointee) != DW_TAG_const_type)
 		return 0;
-	if (type_of(&target, &inner, NULL) && dwarf_tag(&inner) == DW_TAG_base_type &&
+	if (type_of(&pointee, &inner, NULL) && dwarf_tag(&inner) == DW_TAG_base_type &&
 	    dwarf_bytesize(&inner) == 1)
 		return 0;
-	return (uintptr_t)target.addr;
+	return (uintptr_t)pointee.addr;
 }
 
 /* The type of a parameter, or of a function's result. */

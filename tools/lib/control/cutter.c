@@ -164,9 +164,9 @@ static int take_rings(struct cutter *cutter, bool copy)
 			ksled__window_keep(w, INT64_MAX, 0);
 			return err;
 		}
-		/* A writer that was past its check at the freeze opens one more block. */
+		/* A writer that was past its check at the freeze opens one more segment. */
 		if (!copy && stats.flags & KSLED_STATS_RUNNING)
-			stats.head += BLOCK;
+			stats.head += SEGMENT;
 		ksled__window_keep(w, stats.head, cut->tsc);
 		cut->untracked += stats.untracked;
 	}
@@ -177,11 +177,11 @@ static int take_rings(struct cutter *cutter, bool copy)
 static bool has_room(const struct cutter *cutter)
 {
 	const struct flight *flight = &cutter->next.flight;
-	u64 blocks = 0;
+	u64 segments = 0;
 
 	for (u32 cpu = 0; cpu < flight->nr_cpus; cpu++)
-		blocks += flight->windows[cpu].nr_blocks;
-	return blocks * BLOCK * sizeof(struct ksled_record) < cutter->memory_bytes / CUT_SHARE;
+		segments += flight->windows[cpu].nr_segments;
+	return segments * SEGMENT * sizeof(struct ksled_record) < cutter->memory_bytes / CUT_SHARE;
 }
 
 static int kernel_has_firings(const struct cutter *cutter)

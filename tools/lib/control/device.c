@@ -184,16 +184,16 @@ int ksled_device_attach(struct ksled_device *device, const char *name, bool awai
 int ksled_device_stranded(struct ksled_device *device, size_t index,
 			  const struct ksled_stranded_site **result)
 {
-	struct ksled_stranded site = { .index = min_u64(index, UINT32_MAX) };
+	struct ksled_stranded sled = { .index = min_u64(index, UINT32_MAX) };
 	struct stranded *copy = &device->stranded;
 
 	*result = NULL;
-	if (ioctl(device->fd, KSLED_IOC_GET_STRANDED, &site))
-		return errno == ENOENT ? 0 : fail_errno("cannot query the stranded sites");
+	if (ioctl(device->fd, KSLED_IOC_GET_STRANDED, &sled))
+		return errno == ENOENT ? 0 : fail_errno("cannot query the stranded sleds");
 
-	ksled__escape(copy->module, site.module, sizeof(site.module));
-	ksled__escape(copy->function, site.function, sizeof(site.function));
-	copy->pub = (struct ksled_stranded_site){ copy->module, copy->function, site.offset_bytes };
+	ksled__escape(copy->module, sled.module, sizeof(sled.module));
+	ksled__escape(copy->function, sled.function, sizeof(sled.function));
+	copy->pub = (struct ksled_stranded_site){ copy->module, copy->function, sled.offset_bytes };
 	*result = &copy->pub;
 	return 1;
 }

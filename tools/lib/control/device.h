@@ -15,7 +15,7 @@ struct load {
 	bool live;
 };
 
-/* A stranded site, and room for its names once they are escaped. */
+/* A stranded sled, and room for its names once they are escaped. */
 struct stranded {
 	struct ksled_stranded_site pub;
 	char module[4 * KSLED_MODULE_NAME_LEN + 1];

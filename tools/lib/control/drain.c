@@ -93,7 +93,7 @@ static ssize_t drain_until(struct rings *rings, u32 cpu, u64 stop, struct writer
 
 	while (tail < stop) {
 		size_t at = tail % rings->nr_slots, count;
-		/* Pieces end where blocks do, because no record crosses there. */
+		/* Pieces end where segments do, because no record crosses there. */
 		size_t limit = min_u64(EVENTS_MAX_SLOTS - at % KSLED_BLOCK_SLOTS,
 				       min_u64(rings->nr_slots - at, stop - tail));
 		int err;

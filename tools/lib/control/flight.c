@@ -12,7 +12,7 @@
 #include "control/flight.h"
 #include "control/marks.h"
 
-#define BATCH_SLOTS	(16 * BLOCK)
+#define BATCH_SLOTS	(16 * SEGMENT)
 
 /**
  * struct output - one CPU's records on their way to the file
@@ -26,7 +26,7 @@
  * @in_gap: Records are missing after the last that was added.
  * @err: The first failure.
  * @count: The slots in @batch.
- * @batch: Whole records. Less than a block more than %BATCH_SLOTS is added at once.
+ * @batch: Whole records. Less than a segment more than %BATCH_SLOTS is added at once.
  */
 struct output {
 	const struct flight *flight;
@@ -38,7 +38,7 @@ struct output {
 	bool in_gap;
 	int err;
 	size_t count;
-	struct ksled_record batch[BATCH_SLOTS + BLOCK] __attribute__((aligned(16)));
+	struct ksled_record batch[BATCH_SLOTS + SEGMENT] __attribute__((aligned(16)));
 };
 
 static void flush(struct output *out)
@@ -47,7 +47,7 @@ static void flush(struct output *out)
 	out->count = 0;
 }
 
-/* Returns where the next records go. They may take up to a block. */
+/* Returns where the next records go. They may take up to a segment. */
 static struct ksled_record *make_room(struct output *out)
 {
 	if (out->count > BATCH_SLOTS)
@@ -112,7 +112,7 @@ static bool mark_is_before(const struct output *out, u64 end)
 	return out->mark < out->marks_end && out->mark->cpu == out->cpu && out->mark->pos < end;
 }
 
-/* Put back what fell into the gap before the block at @pos. */
+/* Put back what fell into the gap before the segment at @pos. */
 static void fill_gap(struct output *out, u64 pos)
 {
 	const struct mark *last = NULL;
@@ -132,46 +132,46 @@ static void fill_gap(struct output *out, u64 pos)
 	}
 }
 
-/* A snapshot that starts within a block needs the TASK that its first events belong to. */
-static void add_current_task(struct output *out, const struct ksled_record *block, size_t first)
+/* A snapshot that starts within a segment needs the TASK that its first events belong to. */
+static void add_current_task(struct output *out, const struct ksled_record *segment, size_t first)
 {
-	for (size_t i = first; i-- && KSLED_RECORD_KIND(block + i) != KSLED_EV_SWITCH;) {
-		if (KSLED_RECORD_KIND(block + i) == KSLED_EV_TASK) {
-			add_slots(out, block + i, record_end(block, i, first) - i)->stamp =
-				block[first].stamp;
+	for (size_t i = first; i-- && KSLED_RECORD_KIND(segment + i) != KSLED_EV_SWITCH;) {
+		if (KSLED_RECORD_KIND(segment + i) == KSLED_EV_TASK) {
+			add_slots(out, segment + i, record_end(segment, i, first) - i)->stamp =
+				segment[first].stamp;
 			return;
 		}
 	}
 }
 
-/* Add the slots of the block at @pos from @first on, with a SYNC of the snapshot's own. */
-static void add_block(struct output *out, u64 pos, const struct ksled_record *block, size_t first,
+/* Add the slots of the segment at @pos from @first on, with a SYNC of the snapshot's own. */
+static void add_segment(struct output *out, u64 pos, const struct ksled_record *segment, size_t first,
 		      size_t count)
 {
-	struct ksled_sync sync = block_sync(block);
+	struct ksled_sync sync = segment_sync(segment);
 
 	if (!first) {
 		fill_gap(out, pos);
 		out->in_gap |= sync.flags & KSLED_SYNC_GAP;
 	}
 	out->lost = sync.lost - min_u64(sync.lost, out->window->start.lost);
-	add_sync(out, record_time(block + first, sync.tsc));
-	add_current_task(out, block, first);
+	add_sync(out, record_time(segment + first, sync.tsc));
+	add_current_task(out, segment, first);
 
-	first = first ?: record_end(block, 0, count);
-	/* It has done its work by opening the block. */
-	first += first < count && KSLED_RECORD_KIND(block + first) == KSLED_EV_RELEASE;
+	first = first ?: record_end(segment, 0, count);
+	/* It has done its work by opening the segment. */
+	first += first < count && KSLED_RECORD_KIND(segment + first) == KSLED_EV_RELEASE;
 
 	for (; mark_is_before(out, pos + count); out->mark++) {
-		size_t entry = out->mark->pos - pos, end = record_end(block, entry, count);
+		size_t entry = out->mark->pos - pos, end = record_end(segment, entry, count);
 
 		if (entry < first)
 			continue;
-		add_slots(out, block + first, end - first);
-		add_culprit(out, block[entry], out->mark->firing);
+		add_slots(out, segment + first, end - first);
+		add_culprit(out, segment[entry], out->mark->firing);
 		first = end;
 	}
-	add_slots(out, block + first, count - first);
+	add_slots(out, segment + first, count - first);
 }
 
 static struct file_cpu write_window(struct output *out)
@@ -181,17 +181,17 @@ static struct file_cpu write_window(struct output *out)
 
 	out->lost = 0;
 	out->in_gap = false;
-	for_each_block(pos, w) {
+	for_each_segment(pos, w) {
 		size_t first = max_u64(pos, w->start.pos) - pos, count;
-		const struct ksled_record *block = ksled__window_block(w, pos, &count);
+		const struct ksled_record *segment = ksled__window_segment(w, pos, &count);
 
-		while (first < count && !record_has_time(block + first))
+		while (first < count && !record_has_time(segment + first))
 			first++;
 		if (first < count)
-			add_block(out, pos, block, first, count);
+			add_segment(out, pos, segment, first, count);
 		if (count)
 			idle_until = ksled__window_idle_until(w, pos);
-		if (count == min_u64(BLOCK, w->end.pos - pos))
+		if (count == min_u64(SEGMENT, w->end.pos - pos))
 			continue;
 		/* A gap starts at the record before it. */
 		if (idle_until && !out->in_gap)

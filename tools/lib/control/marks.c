@@ -9,7 +9,7 @@
 
 #define NOWHERE		UINT32_MAX
 
-/* Records of @cpu are missing between the times @from and @to, before the block at @pos. */
+/* Records of @cpu are missing between the times @from and @to, before the segment at @pos. */
 struct gap {
 	u32 cpu;
 	u64 from, to;
@@ -67,15 +67,15 @@ static bool is_record_of(const struct mark *mark, const struct ksled_record *rec
 	return kind == KSLED_EV_ENTRY || kind == KSLED_EV_HIDDEN;
 }
 
-/* Returns the time of the block's last record. */
-static u64 search_block(struct marks *marks, u32 cpu, u64 pos, const struct ksled_record *block,
+/* Returns the time of the segment's last record. */
+static u64 search_segment(struct marks *marks, u32 cpu, u64 pos, const struct ksled_record *segment,
 			size_t count)
 {
 	const struct mark *end = marks->list + marks->count;
-	u64 tsc = block_sync(block).tsc;
+	u64 tsc = segment_sync(segment).tsc;
 	u32 pid = 0;
 
-	for (const struct ksled_record *record = block; record < block + count; record++) {
+	for (const struct ksled_record *record = segment; record < segment + count; record++) {
 		if (!record_has_time(record))
 			continue;
 		tsc = record_time(record, tsc);
@@ -88,7 +88,7 @@ static u64 search_block(struct marks *marks, u32 cpu, u64 pos, const struct ksle
 			    !is_record_of(mark, record))
 				continue;
 			mark->cpu = cpu;
-			mark->pos = pos + (record - block);
+			mark->pos = pos + (record - segment);
 			mark->present = true;
 		}
 	}
@@ -112,19 +112,19 @@ static int search_window(struct search *search, u32 cpu, const struct window *w)
 	u64 last = 0;
 	int err = 0;
 
-	for_each_block(pos, w) {
+	for_each_segment(pos, w) {
 		size_t count;
-		const struct ksled_record *block = ksled__window_block(w, pos, &count);
+		const struct ksled_record *segment = ksled__window_segment(w, pos, &count);
 
 		if (count) {
-			struct ksled_sync sync = block_sync(block);
+			struct ksled_sync sync = segment_sync(segment);
 
 			if (pos >= w->start.pos && (in_gap || sync.flags & KSLED_SYNC_GAP))
 				err = err ?: add_gap(search, (struct gap){ cpu, last, sync.tsc, pos });
-			last = search_block(search->marks, cpu, pos, block, count);
+			last = search_segment(search->marks, cpu, pos, segment, count);
 			last = max_u64(last, ksled__window_idle_until(w, pos));
 		}
-		in_gap = count < min_u64(BLOCK, w->end.pos - pos);
+		in_gap = count < min_u64(SEGMENT, w->end.pos - pos);
 	}
 	if (!err && (in_gap || w->ends_in_gap))
 		err = add_gap(search, (struct gap){ cpu, last, UINT64_MAX, UINT64_MAX });

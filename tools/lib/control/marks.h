@@ -13,7 +13,7 @@ enum mark_kind { MARK_ENTRY, MARK_EXIT, MARK_TRIGGER, MARK_KINDS };
  * @kind: Which record.
  * @tsc: Its time.
  * @cpu: Its ring.
- * @pos: If it is @present, its position. Otherwise that of the block that ends the
+ * @pos: If it is @present, its position. Otherwise that of the segment that ends the
  *	gap which it fell into, or UINT64_MAX for a gap that does not end.
  * @present: It was neither dropped nor overwritten.
  */

@@ -3,7 +3,7 @@
  * Taking a snapshot's records from an overwriting ring that is still running.
  *
  * The kernel holds the recent part of the ring, but may overwrite the rest at any
- * moment. So the blocks are copied first, and those that the head has reached by
+ * moment. So the segments are copied first, and those that the head has reached by
  * then are thrown away.
  *
  * A snapshot starts where the one before ended. It starts earlier if one of its
@@ -19,14 +19,14 @@
 #define MAX_WAITS	10000
 
 /**
- * struct block - a block that has been taken
+ * struct segment - a segment that has been taken
  * @pos: Its position.
  * @count: Its slots that are whole records.
  * @idle_until: See ksled__window_idle_until().
  * @slots: Those: @copy, or the ring's own.
  * @copy: Empty unless it was asked for.
  */
-struct block {
+struct segment {
 	u64 pos;
 	size_t count;
 	u64 idle_until;
@@ -55,10 +55,10 @@ size_t ksled__payload_set(struct ksled_record *record, const void *payload, size
 	return slot - record;
 }
 
-/* The first block that a ring with this @head has not begun to overwrite. */
-static u64 oldest_block(const struct window *w, u64 head)
+/* The first segment that a ring with this @head has not begun to overwrite. */
+static u64 oldest_segment(const struct window *w, u64 head)
 {
-	return max_u64(block_of(head + BLOCK - 1), w->nr_slots) - w->nr_slots;
+	return max_u64(segment_of(head + SEGMENT - 1), w->nr_slots) - w->nr_slots;
 }
 
 static u8 slot_lap(const struct ksled_record *slot)
@@ -68,18 +68,18 @@ static u8 slot_lap(const struct ksled_record *slot)
 }
 
 /*
- * Count the whole records at the start of a block, and use up @waits on slots that
+ * Count the whole records at the start of a segment, and use up @waits on slots that
  * are claimed but not yet written. A writer that was held up for a lap leaves a
  * slot with the wrong one, which may be the payload of the record before.
  */
-static size_t count_valid(const struct window *w, const struct ksled_record *block, u64 pos,
+static size_t count_valid(const struct window *w, const struct ksled_record *segment, u64 pos,
 			  u32 *waits)
 {
-	size_t limit = min_u64(BLOCK, w->end.pos - pos), count = 0;
+	size_t limit = min_u64(SEGMENT, w->end.pos - pos), count = 0;
 	u8 due = KSLED_LAP(pos, w->nr_slots);
 
 	while (count < limit) {
-		u8 lap = slot_lap(block + count);
+		u8 lap = slot_lap(segment + count);
 
 		if (lap == due) {
 			count++;
@@ -91,40 +91,40 @@ static size_t count_valid(const struct window *w, const struct ksled_record *blo
 		}
 	}
 	if (count < limit) {
-		while (count && KSLED_RECORD_KIND(block + count - 1) == KSLED_EV_DATA)
+		while (count && KSLED_RECORD_KIND(segment + count - 1) == KSLED_EV_DATA)
 			count--;
 		count -= count != 0;
 	}
-	return count >= SYNC_SLOTS && KSLED_RECORD_KIND(block) == KSLED_EV_SYNC ? count : 0;
+	return count >= SYNC_SLOTS && KSLED_RECORD_KIND(segment) == KSLED_EV_SYNC ? count : 0;
 }
 
-static int compare_pos(const void *pos, const void *block)
+static int compare_pos(const void *pos, const void *segment)
 {
-	return compare_u64(*(const u64 *)pos, (*(struct block *const *)block)->pos);
+	return compare_u64(*(const u64 *)pos, (*(struct segment *const *)segment)->pos);
 }
 
-static const struct block *find_block(const struct window *w, u64 pos)
+static const struct segment *find_segment(const struct window *w, u64 pos)
 {
-	struct block **found;
+	struct segment **found;
 
 	if (!w->nr_kept)
 		return NULL;
-	found = bsearch(&pos, w->blocks, w->nr_kept, sizeof(struct block *), compare_pos);
+	found = bsearch(&pos, w->segments, w->nr_kept, sizeof(struct segment *), compare_pos);
 	return found ? *found : NULL;
 }
 
-static bool add_block(struct window *w, u64 pos, const struct ksled_record *slots, size_t count,
+static bool add_segment(struct window *w, u64 pos, const struct ksled_record *slots, size_t count,
 		      bool copy)
 {
-	struct block *block = malloc(sizeof(*block) + (copy ? count * sizeof(*slots) : 0));
+	struct segment *segment = malloc(sizeof(*segment) + (copy ? count * sizeof(*slots) : 0));
 
-	if (!block)
+	if (!segment)
 		return false;
-	block->pos = pos;
-	block->count = count;
-	block->idle_until = 0;
-	block->slots = copy ? memcpy(block->copy, slots, count * sizeof(*slots)) : slots;
-	w->blocks[w->nr_blocks++] = block;
+	segment->pos = pos;
+	segment->count = count;
+	segment->idle_until = 0;
+	segment->slots = copy ? memcpy(segment->copy, slots, count * sizeof(*slots)) : slots;
+	w->segments[w->nr_segments++] = segment;
 	return true;
 }
 
@@ -133,97 +133,97 @@ int ksled__window_take(struct window *w, const struct rings *rings, const struct
 {
 	const struct ksled_record *ring = rings->slots + now->cpu * rings->nr_slots;
 	u32 waits = now->flags & KSLED_STATS_RUNNING ? MAX_WAITS : 0;
-	struct block **blocks;
+	struct segment **segments;
 	u64 oldest, pos;
 
 	w->nr_slots = rings->nr_slots;
 	w->end = (struct ring_place){ now->head, now->lost };
 	w->ends_in_gap = now->flags & KSLED_STATS_GAP;
 
-	/* Begin with a block that has a record from before both the place and the time. */
-	oldest = oldest_block(w, now->head);
-	pos = max_u64(block_of(from.pos - !!from.pos), oldest);
-	while (pos > oldest && block_sync(ring + pos % w->nr_slots).tsc >= since)
-		pos -= BLOCK;
+	/* Begin with a segment that has a record from before both the place and the time. */
+	oldest = oldest_segment(w, now->head);
+	pos = max_u64(segment_of(from.pos - !!from.pos), oldest);
+	while (pos > oldest && segment_sync(ring + pos % w->nr_slots).tsc >= since)
+		pos -= SEGMENT;
 
-	blocks = reallocarray(w->blocks, w->nr_blocks + (now->head - pos) / BLOCK + 1,
-			      sizeof(struct block *));
-	if (!blocks)
+	segments = reallocarray(w->segments, w->nr_segments + (now->head - pos) / SEGMENT + 1,
+			      sizeof(struct segment *));
+	if (!segments)
 		return fail_nomem();
-	w->blocks = blocks;
+	w->segments = segments;
 
-	for (; pos < now->head; pos += BLOCK) {
+	for (; pos < now->head; pos += SEGMENT) {
 		const struct ksled_record *slots = ring + pos % w->nr_slots;
-		const struct block *kept = find_block(w, pos);
+		const struct segment *kept = find_segment(w, pos);
 
-		if (kept && kept->count == min_u64(BLOCK, now->head - pos))
+		if (kept && kept->count == min_u64(SEGMENT, now->head - pos))
 			continue;
-		if (!add_block(w, pos, slots, count_valid(w, slots, pos, &waits), copy))
+		if (!add_segment(w, pos, slots, count_valid(w, slots, pos, &waits), copy))
 			return fail(ENOMEM, "no memory for a copy of CPU %u's ring", now->cpu);
 	}
 	return 0;
 }
 
-/* Of two takes of a block, the fuller comes first. */
-static int compare_blocks(const void *left, const void *right)
+/* Of two takes of a segment, the fuller comes first. */
+static int compare_segments(const void *left, const void *right)
 {
-	const struct block *a = *(struct block *const *)left, *b = *(struct block *const *)right;
+	const struct segment *a = *(struct segment *const *)left, *b = *(struct segment *const *)right;
 
 	return compare_u64(a->pos, b->pos) ?: compare_u64(b->count, a->count);
 }
 
-/* Should what follows @block be overwritten, the gap will have begun no earlier than @tsc. */
-static void note_idle(struct block *block, u64 tsc)
+/* Should what follows @segment be overwritten, the gap will have begun no earlier than @tsc. */
+static void note_idle(struct segment *segment, u64 tsc)
 {
-	size_t i = block->count - 1;
+	size_t i = segment->count - 1;
 
-	while (!record_has_time(block->slots + i))
+	while (!record_has_time(segment->slots + i))
 		i--;
-	if (record_time(block->slots + i, tsc) < tsc)
-		block->idle_until = tsc;
+	if (record_time(segment->slots + i, tsc) < tsc)
+		segment->idle_until = tsc;
 }
 
 void ksled__window_keep(struct window *w, u64 head, u64 tsc)
 {
 	size_t count = w->nr_kept;
-	struct block *last;
+	struct segment *last;
 
-	for (size_t i = w->nr_kept; i < w->nr_blocks; i++) {
-		if (w->blocks[i]->pos >= oldest_block(w, head))
-			w->blocks[count++] = w->blocks[i];
+	for (size_t i = w->nr_kept; i < w->nr_segments; i++) {
+		if (w->segments[i]->pos >= oldest_segment(w, head))
+			w->segments[count++] = w->segments[i];
 		else
-			free(w->blocks[i]);
+			free(w->segments[i]);
 	}
 	if (count)
-		qsort(w->blocks, count, sizeof(struct block *), compare_blocks);
+		qsort(w->segments, count, sizeof(struct segment *), compare_segments);
 
 	w->nr_kept = 0;
 	for (size_t i = 0; i < count; i++) {
-		if (!w->nr_kept || w->blocks[i]->pos != w->blocks[w->nr_kept - 1]->pos)
-			w->blocks[w->nr_kept++] = w->blocks[i];
+		if (!w->nr_kept || w->segments[i]->pos != w->segments[w->nr_kept - 1]->pos)
+			w->segments[w->nr_kept++] = w->segments[i];
 		else
-			free(w->blocks[i]);
+			free(w->segments[i]);
 	}
-	w->nr_blocks = w->nr_kept;
+	w->nr_segments = w->nr_kept;
 
-	last = w->nr_kept ? w->blocks[w->nr_kept - 1] : NULL;
+	last = w->nr_kept ? w->segments[w->nr_kept - 1] : NULL;
 	if (last && last->count && last->pos + last->count == w->end.pos && !w->ends_in_gap)
 		note_idle(last, tsc);
 }
 
-const struct ksled_record *ksled__window_block(const struct window *w, u64 pos, size_t *count)
+const struct ksled_record *ksled__window_segment(const struct window *w, u64 pos, size_t *count)
 {
-	const struct block *block = find_block(w, pos);
+	const struct segment *segment = find_segment(w, pos);
 
-	*count = block ? min_u64(block->count, w->end.pos - pos) : 0;
-	return block ? block->slots : NULL;
+	*count = segment ? min_u64(segment->count, w->end.pos - pos) : 0;
+	return segment ? segment->slots : NULL;
 }
 
 u64 ksled__window_idle_until(const struct window *w, u64 pos)
 {
-	const struct block *block = find_block(w, pos);
+	const struct segment *segment = find_segment(w, pos);
 
-	return block ? block->idle_until : 0;
+	return segment ? segment->idle_until : 0;
 }
 
 /*
@@ -234,17 +234,17 @@ static bool step_back(const struct window *w, struct ring_place *place, u64 limi
 		      bool *gap)
 {
 	while (place->pos > limit) {
-		u64 pos = block_of(place->pos - 1);
+		u64 pos = segment_of(place->pos - 1);
 		size_t count;
-		const struct ksled_record *block = ksled__window_block(w, pos, &count);
-		struct ksled_sync sync = count ? block_sync(block) : (struct ksled_sync){};
+		const struct ksled_record *segment = ksled__window_segment(w, pos, &count);
+		struct ksled_sync sync = count ? segment_sync(segment) : (struct ksled_sync){};
 
 		if (count)
 			place->lost = sync.lost;
 		*gap |= count < place->pos - pos;
 		for (size_t i = min_u64(count, place->pos - pos); i-- && pos + i >= limit;) {
-			if (record_has_time(block + i) && record_time(block + i, sync.tsc) < tsc) {
-				place->pos = pos + record_end(block, i, count);
+			if (record_has_time(segment + i) && record_time(segment + i, sync.tsc) < tsc) {
+				place->pos = pos + record_end(segment, i, count);
 				return true;
 			}
 		}
@@ -256,7 +256,7 @@ static bool step_back(const struct window *w, struct ring_place *place, u64 limi
 
 void ksled__window_trim(struct window *w, struct ring_place from, u64 since, u64 until)
 {
-	u64 oldest = w->nr_kept ? w->blocks[0]->pos : w->end.pos;
+	u64 oldest = w->nr_kept ? w->segments[0]->pos : w->end.pos;
 	struct ring_place end = w->end;
 	bool gap = false;
 
@@ -279,7 +279,7 @@ void ksled__window_trim(struct window *w, struct ring_place from, u64 since, u64
 
 void ksled__window_uninit(struct window *w)
 {
-	for (size_t i = 0; i < w->nr_blocks; i++)
-		free(w->blocks[i]);
-	free(w->blocks);
+	for (size_t i = 0; i < w->nr_segments; i++)
+		free(w->segments[i]);
+	free(w->segments);
 }

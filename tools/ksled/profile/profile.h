@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Running a profile: what stat and top share of options, waiting and warnings. */
-#ifndef KSLED_PROFILE_SESSION_H
-#define KSLED_PROFILE_SESSION_H
+#ifndef KSLED_PROFILE_PROFILE_H
+#define KSLED_PROFILE_PROFILE_H
 
 #include "live/subject.h"
 #include "rows.h"
@@ -9,16 +9,16 @@
 #define NS_PER_MS	1000000
 
 /**
- * struct session - a profile. The options set the members before @profiler.
+ * struct profile - a profile. The options set the members before @profiler.
  * @subject: What to profile.
  * @events: With which counters.
  * @sort: The column to sort by.
  * @profiler: NULL once finished.
  * @start_ns: When profiling began.
  * @over: It is time to stop.
- * @rows: As of the last session_read(). They outlive session_finish().
+ * @rows: As of the last profile_read(). They outlive profile_finish().
  */
-struct session {
+struct profile {
 	struct subject subject;
 	struct events events;
 	const char *sort;
@@ -29,25 +29,25 @@ struct session {
 	struct rows rows;
 };
 
-#define SESSION_OPTIONS(s) OPT_GROUP(							\
-	SUBJECT_OPTIONS(&(s)->subject),							\
-	PID_OPTIONS(&(s)->subject),							\
+#define PROFILE_OPTIONS(p) OPT_GROUP(							\
+	SUBJECT_OPTIONS(&(p)->subject),							\
+	PID_OPTIONS(&(p)->subject),							\
 	{ 'e', "event", "LIST", "also count these events, four at most", opt_events,	\
-	  &(s)->events },								\
+	  &(p)->events },								\
 	{ 's', "sort", "COLUMN", "by calls, total, self, p50, p99, max or an event",	\
-	  opt_string, &(s)->sort })
+	  opt_string, &(p)->sort })
 
 /* Patch, and let @command run if it is not empty. Failures exit. */
-void session_start(struct session *session, char **command);
-uint64_t session_elapsed_ns(const struct session *session);
+void profile_start(struct profile *profile, char **command);
+uint64_t profile_elapsed_ns(const struct profile *profile);
 
 /* These two return false after an error, which is the library's. */
-bool session_wait(struct session *session, uint64_t until_ns);
-bool session_read(struct session *session);
+bool profile_wait(struct profile *profile, uint64_t until_ns);
+bool profile_read(struct profile *profile);
 
 /* Say what went amiss with awaited modules. Returns false if nothing was profiled. */
-bool session_check_late(struct session *session);
+bool profile_check_late(struct profile *profile);
 /* Restore the text, end the command, and return its status. */
-int session_finish(struct session *session);
+int profile_finish(struct profile *profile);
 
-#endif /* KSLED_PROFILE_SESSION_H */
+#endif /* KSLED_PROFILE_PROFILE_H */
