@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "libksled.h"
+#include "tools/lib/base/cycles.h"
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define EXIT_USAGE		2

@@ -8,8 +8,6 @@
 
 #include "watch.h"
 
-#define NS_PER_MS	1000000
-
 static uint64_t now_ns(void)
 {
 	struct timespec now;

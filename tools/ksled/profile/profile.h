@@ -6,8 +6,6 @@
 #include "live/subject.h"
 #include "rows.h"
 
-#define NS_PER_MS	1000000
-
 /**
  * struct profile - a profile. The options set the members before @profiler.
  * @subject: What to profile.

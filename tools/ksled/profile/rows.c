@@ -158,9 +158,7 @@ uint64_t row_open(const struct profile_row *row)
 
 static uint64_t to_ns(const struct rows *rows, uint64_t cycles)
 {
-	uint64_t khz = rows->tsc_khz;
-
-	return cycles / khz * 1000000 + (cycles % khz * 1000000 + khz / 2) / khz;
+	return cycles_to_ns(cycles, rows->tsc_khz);
 }
 
 uint64_t rows_edge_ns(const struct rows *rows, size_t bucket)

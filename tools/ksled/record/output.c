@@ -58,7 +58,7 @@ static char *next_path(struct output *output)
 /* As in "foo took 12.0 ms". */
 static struct label culprit_text(const struct ksled_snapshot *snapshot, uint32_t tsc_khz)
 {
-	uint64_t ns = (uint64_t)((double)snapshot->cycles * 1e6 / tsc_khz);
+	uint64_t ns = cycles_to_ns(snapshot->cycles, tsc_khz);
 	struct label text;
 
 	snprintf(text.s, sizeof(text.s), "%.700s %.90s", func_label(snapshot->func, false).s,

@@ -6,8 +6,6 @@
 #include "trigger.h"
 #include "view/values.h"
 
-#define NS_PER_MS	1000000
-
 void opt_trigger(const struct opt *opt, const char *text)
 {
 	const char *colon = strrchr(text, ':'), *when = colon ? colon + 1 : "";
@@ -40,11 +38,6 @@ static uint32_t error_cause(struct result_type type, const char *pattern)
 	return type.wide ? KSLED_CAUSE_ERROR64 : KSLED_CAUSE_ERROR32;
 }
 
-static uint64_t cycles_of(uint64_t ns, uint64_t khz)
-{
-	return ns / NS_PER_MS * khz + (ns % NS_PER_MS * khz + NS_PER_MS - 1) / NS_PER_MS;
-}
-
 int triggers_arm(struct triggers *triggers, struct ksled_recording *recording,
 		 const struct ksled_mod *mod, const void *types, size_t types_bytes)
 {
@@ -63,7 +56,7 @@ int triggers_arm(struct triggers *triggers, struct ksled_recording *recording,
 			if (!causes)
 				continue;
 			ret = ksled_recording_add_trigger(recording, func, causes,
-							  cycles_of(t->min_ns, khz));
+							  ns_to_cycles(t->min_ns, khz));
 			if (ret)
 				return ret;
 			t->armed = true;

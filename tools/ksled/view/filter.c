@@ -103,26 +103,17 @@ static void mark_all(struct filter *filter, const struct ksled_trace *trace,
 	}
 }
 
-/* The fewest cycles that ksled_trace_ns() turns into @ns or more, so that what is shown passes. */
-static uint64_t to_cycles(const struct ksled_trace *trace, uint64_t ns)
-{
-	uint64_t khz = ksled_trace_get_info(trace)->tsc_khz;
-	__uint128_t cycles = ((__uint128_t)ns * khz - khz / 2 + 999999) / 1000000;
-
-	if (!ns)
-		return 0;
-	return cycles < INT64_MAX ? (uint64_t)cycles : INT64_MAX;
-}
-
 void filter_init(struct filter *filter, const struct ksled_trace *trace, uint64_t first_tsc)
 {
+	uint32_t khz = ksled_trace_get_info(trace)->tsc_khz;
 	size_t nr_groups = ksled_trace_nr_groups(trace);
 
 	if (filter->until_ns && filter->until_ns <= filter->since_ns)
 		errx(EXIT_USAGE, "--until must be later than --since");
-	filter->since = first_tsc + to_cycles(trace, filter->since_ns);
-	filter->until = filter->until_ns ? first_tsc + to_cycles(trace, filter->until_ns) : UINT64_MAX;
-	filter->min = to_cycles(trace, filter->min_ns);
+	filter->since = first_tsc + ns_to_cycles(filter->since_ns, khz);
+	filter->until = filter->until_ns ? first_tsc + ns_to_cycles(filter->until_ns, khz) :
+					   UINT64_MAX;
+	filter->min = ns_to_cycles(filter->min_ns, khz);
 
 	filter->groups = zalloc(nr_groups, 1);
 	if (!filter->include.count)

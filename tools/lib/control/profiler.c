@@ -232,7 +232,5 @@ const struct ksled_sums *ksled_profiler_sums(const struct ksled_profiler *profil
 
 uint64_t ksled_profiler_ns(const struct ksled_profiler *profiler, uint64_t cycles)
 {
-	u64 khz = profiler->info.tsc_khz;
-
-	return cycles / khz * 1000000 + (cycles % khz * 1000000 + khz / 2) / khz;
+	return cycles_to_ns(cycles, profiler->info.tsc_khz);
 }

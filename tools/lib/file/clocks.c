@@ -86,14 +86,14 @@ u64 ksled__clocks_time(const struct clocks *clocks, u32 tsc_khz, enum ksled_cloc
 	prev = index ? next - 1 : next;
 	from = reading(prev, clock);
 	if (index == clocks->count || tsc == prev->tsc)
-		return from + scale(tsc - prev->tsc, 1000000, tsc_khz);
+		return from + cycles_to_ns(tsc - prev->tsc, tsc_khz);
 
 	to = reading(next, clock);
-	back = to - min_u64(to, scale(next->tsc - tsc, 1000000, tsc_khz));
+	back = to - min_u64(to, cycles_to_ns(next->tsc - tsc, tsc_khz));
 	if (!index)
 		return back;
 
-	expected = scale(next->tsc - prev->tsc, 1000000, tsc_khz);
+	expected = cycles_to_ns(next->tsc - prev->tsc, tsc_khz);
 	slack = expected / MAX_SLEW_DIVISOR;
 	if (to - from - (expected - slack) <= 2 * slack)
 		return from + scale(tsc - prev->tsc, to - from, next->tsc - prev->tsc);

@@ -441,7 +441,5 @@ size_t ksled_trace_nr_groups(const struct ksled_trace *trace)
 
 uint64_t ksled_trace_ns(const struct ksled_trace *trace, uint64_t cycles)
 {
-	u64 khz = trace->info.tsc_khz;
-
-	return cycles / khz * 1000000 + (cycles % khz * 1000000 + khz / 2) / khz;
+	return cycles_to_ns(cycles, trace->info.tsc_khz);
 }
