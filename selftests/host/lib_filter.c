@@ -144,7 +144,6 @@ static void file_may_be_untidy(void **state)
 	assert_string_equal(from_file("\357\273\277foobar\n\357\273\277helper#2\n", 0), "46");
 	assert_string_equal(from_file("\n # caf\xe9\n\t foobar #1\t\n\nhelper#2# foo\n#foo\n", 0), "46");
 	assert_string_equal(from_file("foobar\xc2\xa0\n \t\nhelper#2 \r\n", 0), "46");
-	assert_string_equal(from_bytes(state, u"\ufefffoobar\r\nhelper#2\r\n", 38, 0), "46");
 	assert_string_equal(from_file("\xef\xbb\xbf [ always ] # a\r\n fun : foobar = arg1 \r\n", 0),
 			    "4");
 }
@@ -172,7 +171,7 @@ static void bad_line_is_reported_by_number(void **state)
 		{ "my_a:\n", ": line 1: 'my_a:' lacks a glob" },
 		{ "[always]\nsrc:fs/*.c\n", ": line 2: 'src:fs/*.c' names a source file" },
 		{ "foo\33[2J\xff\n", ": line 1: 'foo\\x1b[2J\\xff' has a character" },
-		{ "\377\376f", " starts as UTF-16" },
+		{ "\377\376f", ": line 1: '\\xff\\xfef' has a character" },
 		{ "# nothing\n[never]\n", " names no function" },
 		{ "", " names no function" },
 	};

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading a filter's rules from a file: patterns, or one of XRay's attribute lists. */
 #include <ctype.h>
-#include <iconv.h>
 #include <stdio.h>
 
 #include "base/util.h"
@@ -41,33 +40,6 @@ static int read_file(const char *path, struct text *text)
 			   MAX_FILE_BYTES >> 20);
 	fclose(file);
 	return err;
-}
-
-static bool is_utf16(const struct text *text)
-{
-	return text->count >= 2 &&
-	       (!memcmp(text->bytes, "\xff\xfe", 2) || !memcmp(text->bytes, "\xfe\xff", 2));
-}
-
-static int from_utf16(const char *path, struct text *text)
-{
-	size_t left = text->count, room = 2 * left;
-	iconv_t decoder = iconv_open("UTF-8", "UTF-16");
-	char *in = text->bytes, *utf8, *out;
-
-	if ((intptr_t)decoder == -1)
-		return fail_errno("cannot convert %s from UTF-16", path);
-	utf8 = malloc(room + 1);
-	out = utf8;
-	if (utf8)
-		iconv(decoder, &in, &left, &out, &room);
-	iconv_close(decoder);
-
-	if (!utf8)
-		return fail_nomem();
-	free(text->bytes);
-	*text = (struct text){ utf8, out - utf8 };
-	return left ? fail(EINVAL, "%s starts as UTF-16, but is not; save it as UTF-8", path) : 0;
 }
 
 /* Byte order marks, and spaces that look like any other or like nothing. */
@@ -237,10 +209,7 @@ int ksled_rules_read(const char *path, int (*add)(void *ctx, const struct ksled_
 
 	if (!text.bytes)
 		return fail_nomem();
-	err = read_file(path, &text);
-	if (!err && is_utf16(&text))
-		err = from_utf16(path, &text);
-	err = err ?: parse_text(&parser, &text);
+	err = read_file(path, &text) ?: parse_text(&parser, &text);
 	free(text.bytes);
 
 	/* No rule at all would select every function. */
