@@ -87,6 +87,7 @@ void strings_add(struct strings *strings, const char *string);
  * @help: One short line.
  * @parse: Stores @text at @value, or exits through opt_refuse().
  * @value: Of the type that @parse wants.
+ * @choices: If its argument is one of a few words, those, and then NULL.
  */
 struct opt {
 	char letter;
@@ -95,10 +96,12 @@ struct opt {
 	const char *help;
 	void (*parse)(const struct opt *opt, const char *text);
 	void *value;
+	const char * const *choices;
 };
 
 /* For a macro that stands for several entries of such a table. */
 #define OPT_GROUP(...) __VA_ARGS__
+#define CHOICES(...)	((const char * const[]){ __VA_ARGS__, NULL })
 
 void opt_flag(const struct opt *opt, const char *text);		/* bool */
 void opt_string(const struct opt *opt, const char *text);	/* const char * */
@@ -108,9 +111,14 @@ void opt_count(const struct opt *opt, const char *text);	/* the same, but not 0 
 void opt_bytes(const struct opt *opt, const char *text);	/* uint64_t, from "4M" */
 void opt_time(const struct opt *opt, const char *text);		/* uint64_t ns, from "1.5ms" */
 void opt_period(const struct opt *opt, const char *text);	/* the same, but not 0 */
+void opt_choice(const struct opt *opt, const char *text);	/* an enum, from @choices */
+void opt_choices(const struct opt *opt, const char *text);	/* uint32_t, a bit for each */
 _Noreturn void opt_refuse(const struct opt *opt, const char *text, const char *wanted);
 
-/* Stops at "--" or the first operand, and returns the operands. Handles --help. */
+/* As a subcommand's only argument, it asks for its table of options, for shell completion. */
+#define DESCRIBE	"--describe-options"
+
+/* Stops at "--" or the first operand, and returns the operands. Handles --help and DESCRIBE. */
 char **parse_operands(const struct command *command, int argc, char **argv, const struct opt *opts);
 /* The same, but options may follow operands. */
 char **parse_anywhere(const struct command *command, int argc, char **argv, const struct opt *opts);

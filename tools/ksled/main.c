@@ -59,6 +59,11 @@ static int dispatch(int argc, char **argv)
 		list_commands(stdout);
 		return EXIT_SUCCESS;
 	}
+	if (!strcmp(*argv, DESCRIBE)) {
+		for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+			printf("%s\t%s\n", commands[i]->name, commands[i]->summary);
+		return EXIT_SUCCESS;
+	}
 	if (!strcmp(*argv, "--version")) {
 		puts("ksled " KSLED_VERSION);
 		return EXIT_SUCCESS;

@@ -95,6 +95,44 @@ void opt_period(const struct opt *opt, const char *text)
 		opt_refuse(opt, text, "a time of 1ns or more");
 }
 
+static unsigned int find_choice(const struct opt *opt, const char *text)
+{
+	const char * const *choices = opt->choices;
+	char wanted[256] = "";
+	size_t len = 0;
+
+	for (unsigned int i = 0; choices[i]; i++) {
+		if (!strcmp(text, choices[i]))
+			return i;
+		len += snprintf(wanted + len, sizeof(wanted) - len, "%s%s",
+				!i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+	}
+	opt_refuse(opt, text, wanted);
+}
+
+void opt_choice(const struct opt *opt, const char *text)
+{
+	*(unsigned int *)opt->value = find_choice(opt, text);
+}
+
+void opt_choices(const struct opt *opt, const char *text)
+{
+	*(uint32_t *)opt->value |= 1U << find_choice(opt, text);
+}
+
+/* The usage, and then a line for each option: its names, argument, help and choices. */
+static _Noreturn void describe(const struct command *command, const struct opt *opt)
+{
+	puts(command->usage);
+	for (; opt->name; opt++) {
+		printf("--%s|-%.1s|%s|%s|", opt->name, &opt->letter, opt->arg ?: "", opt->help);
+		for (size_t i = 0; opt->choices && opt->choices[i]; i++)
+			printf(" %s", opt->choices[i]);
+		putchar('\n');
+	}
+	exit(EXIT_SUCCESS);
+}
+
 static _Noreturn void show_help(const struct command *command, const struct opt *opt)
 {
 	printf("usage: ksled %s %s\n\n%s.\n\n", command->name, command->usage, command->summary);
@@ -126,6 +164,8 @@ static char **parse(const struct command *command, int argc, char **argv, const 
 	size_t count = 0;
 	int key;
 
+	if (argc == 2 && !strcmp(argv[1], DESCRIBE))
+		describe(command, opts);
 	while (opts[count].name)
 		count++;
 	longs = zalloc(count + 2, sizeof(*longs));

@@ -21,20 +21,12 @@ struct blocks {
 	struct coverage coverage;
 };
 
-static void opt_own_format(const struct opt *opt, const char *text)
-{
-	struct blocks *b = opt->value;
-
-	opt_format(&(struct opt){ .name = opt->name, .value = &b->format }, text);
-	b->format_given = true;
-}
-
 static void parse(struct blocks *b, int argc, char **argv)
 {
 	const struct opt opts[] = {
 		SUBJECT_OPTIONS(&b->subject),
 		USER_OPTION(&b->subject),
-		{ 0, "format", "FORMAT", "table (the default), csv or json", opt_own_format, b },
+		FORMAT_OPTION(&b->format),
 		{ 0, "source", NULL, "show the counts beside the source", opt_flag, &b->source },
 		{ 0, "lcov", "FILE", "write FILE for genhtml; - is standard output", opt_string,
 		  &b->lcov_path },
@@ -44,7 +36,11 @@ static void parse(struct blocks *b, int argc, char **argv)
 		{}
 	};
 
+	b->format = NR_FORMATS;
 	b->search.command = parse_operands(&cmd_blocks, argc, argv, opts);
+	b->format_given = b->format != NR_FORMATS;
+	if (!b->format_given)
+		b->format = FORMAT_TABLE;
 	if (b->lcov_path && !*b->lcov_path)
 		errx(EXIT_USAGE, "--lcov needs a file, or - for standard output");
 }

@@ -299,7 +299,7 @@ static void open_views(struct diff *diff, int argc, char **argv)
 	const struct opt opts[] = {
 		OUTPUT_OPTIONS(&asked),
 		{ 's', "sort", "COLUMN", "compare self, calls, p99 or another, not total",
-		  opt_metric, &diff->metric },
+		  opt_metric, &diff->metric, METRIC_CHOICES },
 		{ 'n', "limit", "N", "only the first N rows", opt_count, &diff->limit },
 		SUBTRACT_OPTION(&asked),
 		FILTER_OPTIONS(&asked.filter),

@@ -6,38 +6,24 @@
 
 #define EXPORTER_NAMES	"perfetto, chrome, folded, flamegraph, pprof or xray"
 
+/* In the order of the choices of --to. */
 static const struct exporter {
-	const char *name;
 	uint64_t (*write)(struct view *view, struct outfile *out);
 	bool binary;
 } exporters[] = {
-	{ "perfetto", export_perfetto, true },
-	{ "chrome", export_chrome },
-	{ "folded", export_folded },
-	{ "flamegraph", export_flamegraph },
-	{ "pprof", export_pprof, true },
-	{ "xray", export_xray, true },
+	{ export_perfetto, true }, { export_chrome }, { export_folded }, { export_flamegraph },
+	{ export_pprof, true }, { export_xray, true },
 };
-
-static void opt_exporter(const struct opt *opt, const char *text)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++) {
-		if (!strcmp(text, exporters[i].name)) {
-			*(const struct exporter **)opt->value = &exporters[i];
-			return;
-		}
-	}
-	opt_refuse(opt, text, EXPORTER_NAMES);
-}
 
 static int run(int argc, char **argv)
 {
-	const struct exporter *exporter = NULL;
+	const char * const *names = CHOICES("perfetto", "chrome", "folded", "flamegraph", "pprof", "xray");
+	unsigned int to = ARRAY_SIZE(exporters);
 	const char *path = NULL;
 	struct view view = {};
 	const struct opt opts[] = {
 		INPUT_OPTION(&view),
-		{ 0, "to", "FORMAT", EXPORTER_NAMES, opt_exporter, &exporter },
+		{ 0, "to", "FORMAT", EXPORTER_NAMES, opt_choice, &to, names },
 		{ 'o', "output", "OUT", "write OUT; - is standard output", opt_string, &path },
 		FILTER_OPTIONS(&view.filter),
 		{}
@@ -46,18 +32,18 @@ static int run(int argc, char **argv)
 	uint64_t calls;
 
 	parse_options(&cmd_export, argc, argv, opts);
-	if (!exporter)
+	if (to == ARRAY_SIZE(exporters))
 		errx(EXIT_USAGE, "export needs --to " EXPORTER_NAMES);
 	if (!path || !*path)
 		errx(EXIT_USAGE, "export needs -o OUT, or -o - for standard output");
 
 	view_open(&view);
 	outfile_open(&out, path, view.input);
-	if (exporter->binary && isatty(fileno(out.file)))
-		errx(EXIT_USAGE, "%s is a binary format; give -o a file", exporter->name);
+	if (exporters[to].binary && isatty(fileno(out.file)))
+		errx(EXIT_USAGE, "%s is a binary format; give -o a file", names[to]);
 	if (out.file == stdout)
 		pager_start(false);
-	calls = exporter->write(&view, &out);
+	calls = exporters[to].write(&view, &out);
 	outfile_commit(&out);
 
 	if (!calls)

@@ -25,7 +25,7 @@ struct record {
 	bool args;
 	bool flight;
 	bool panic_dump;
-	bool rdtsc;
+	unsigned int rdtsc;
 
 	struct ksled_recording *recording;
 	void *types;		/* of the load that is being patched */
@@ -148,15 +148,6 @@ static bool record(struct record *r)
 	return !failed(output_save(&r->output, r->recording, r->flight));
 }
 
-static void opt_clock(const struct opt *opt, const char *text)
-{
-	bool *rdtsc = opt->value;
-
-	*rdtsc = !strcmp(text, "rdtsc");
-	if (!*rdtsc && strcmp(text, "rdtscp") != 0)
-		opt_refuse(opt, text, "rdtscp or rdtsc");
-}
-
 static char **parse(struct record *r, int argc, char **argv)
 {
 	const struct opt opts[] = {
@@ -168,8 +159,8 @@ static char **parse(struct record *r, int argc, char **argv)
 		  opt_string, &r->output.path },
 		{ 0, "retval", NULL, "also record return values", opt_flag, &r->retval },
 		{ 0, "args", NULL, "also record arguments in registers", opt_flag, &r->args },
-		{ 0, "types", "SOURCE", "auto (the default), btf, dwarf or none", opt_type_sources,
-		  &r->search.without },
+		{ 0, "types", "SOURCE", "auto (the default), btf, dwarf or none", opt_choice,
+		  &r->search.sources, CHOICES("auto", "btf", "dwarf", "none") },
 		{ 0, "debuginfo", "FILE", "a module's file with DWARF; may be repeated",
 		  opt_debuginfo, &r->search.files },
 		{ 0, "flight", NULL, "keep only the latest events; SIGUSR2 saves them", opt_flag,
@@ -183,7 +174,8 @@ static char **parse(struct record *r, int argc, char **argv)
 		  &r->panic_dump },
 		{ 0, "ring-size", "SIZE", "each CPU's buffer, a power of two such as 32M",
 		  opt_bytes, &r->ring_bytes },
-		{ 0, "clock", "CLOCK", "rdtscp (the default) or rdtsc", opt_clock, &r->rdtsc },
+		{ 0, "clock", "CLOCK", "rdtscp (the default) or rdtsc", opt_choice, &r->rdtsc,
+		  CHOICES("rdtscp", "rdtsc") },
 		{}
 	};
 	char **command = parse_operands(&cmd_record, argc, argv, opts);

@@ -22,18 +22,8 @@ static const struct column part_columns[][3] = {
 
 static void opt_split(const struct opt *opt, const char *text)
 {
-	static const char * const names[] = {
-		[SPLIT_TASK] = "task", [SPLIT_CPU] = "cpu", [SPLIT_CONTEXT] = "context",
-		[SPLIT_CALLER] = "caller",
-	};
-
-	for (enum split split = SPLIT_TASK; split < ARRAY_SIZE(names); split++) {
-		if (!strcmp(text, names[split])) {
-			*(enum split *)opt->value = split;
-			return;
-		}
-	}
-	opt_refuse(opt, text, "task, cpu, context or caller");
+	opt_choice(opt, text);
+	*(enum split *)opt->value += SPLIT_TASK;
 }
 
 static int compare_rows(const void *a, const void *b, void *ctx)
@@ -134,10 +124,10 @@ static void parse(struct report *report, int argc, char **argv)
 	const struct opt opts[] = {
 		VIEW_OPTIONS(view),
 		{ 's', "sort", "COLUMN", "by self, calls, p99 or another, not by total", opt_metric,
-		  &report->sort },
+		  &report->sort, METRIC_CHOICES },
 		{ 'n', "limit", "N", "only the first N rows", opt_count, &report->limit },
 		{ 0, "by", "WHAT", "a row for each task, cpu, context or caller", opt_split,
-		  &breakdown->split },
+		  &breakdown->split, CHOICES("task", "cpu", "context", "caller") },
 		{ 0, "interval", "TIME", "rows for each stretch of TIME", opt_period,
 		  &breakdown->interval_ns },
 		{ 0, "callers", "GLOB", "who calls this function, and what it takes", opt_string,

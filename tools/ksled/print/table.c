@@ -21,21 +21,6 @@ struct table {
 	const char *colour;		/* of the next cell */
 };
 
-void opt_format(const struct opt *opt, const char *text)
-{
-	static const char * const names[] = {
-		[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(text, names[i])) {
-			*(enum format *)opt->value = i;
-			return;
-		}
-	}
-	opt_refuse(opt, text, "table, csv or json");
-}
-
 void csv_text(const char *text)
 {
 	char first = text[strspn(text, " ")];

@@ -11,12 +11,12 @@ enum format {
 	FORMAT_TABLE,
 	FORMAT_CSV,
 	FORMAT_JSON,
+	NR_FORMATS
 };
 
-void opt_format(const struct opt *opt, const char *text);
-
-#define FORMAT_OPTION(format) \
-	{ 0, "format", "FORMAT", "table (the default), csv or json", opt_format, format }
+#define FORMAT_OPTION(format)								\
+	{ 0, "format", "FORMAT", "table (the default), csv or json", opt_choice, format,	\
+	  CHOICES("table", "csv", "json") }
 
 #define COLUMN_RIGHT	(1U << 0)	/* aligned to the right */
 #define COLUMN_SHRINK	(1U << 1)	/* may be cut to fit the terminal */

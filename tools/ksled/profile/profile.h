@@ -33,7 +33,7 @@ struct profile {
 	{ 'e', "event", "LIST", "also count these events, four at most", opt_events,	\
 	  &(p)->events },								\
 	{ 's', "sort", "COLUMN", "by calls, total, self, p50, p99, max or an event",	\
-	  opt_string, &(p)->sort })
+	  opt_string, &(p)->sort, CHOICES("calls", "total", "self", "p50", "p99", "max") })
 
 /* Patch, and let @command run if it is not empty. Failures exit. */
 void profile_start(struct profile *profile, char **command);

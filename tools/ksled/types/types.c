@@ -8,25 +8,6 @@
 #include "live/modules.h"
 #include "types.h"
 
-#define ALL_SOURCES	(TYPES_FROM_BTF | TYPES_FROM_DWARF)
-
-void opt_type_sources(const struct opt *opt, const char *text)
-{
-	static const char * const names[] = {
-		[0] = "auto",
-		[TYPES_FROM_DWARF] = "btf",
-		[TYPES_FROM_BTF] = "dwarf",
-		[ALL_SOURCES] = "none",
-	};
-	unsigned int without = 0;
-
-	while (strcmp(names[without], text) != 0) {
-		if (++without == ARRAY_SIZE(names))
-			opt_refuse(opt, text, "auto, btf, dwarf or none");
-	}
-	*(unsigned int *)opt->value = without;
-}
-
 void opt_debuginfo(const struct opt *opt, const char *text)
 {
 	if (access(text, R_OK))
@@ -71,13 +52,13 @@ void *types_find(struct type_search *search, const struct ksled_mod *mod, size_t
 	void *types;
 
 	builder_init(&builder, mod);
-	if (!(search->without & TYPES_FROM_BTF))
+	if (search->sources == SOURCES_ALL || search->sources == SOURCES_BTF)
 		types_from_btf(&builder, &search->vmlinux);
-	if (!(search->without & TYPES_FROM_DWARF) && lacks_any(&builder))
+	if ((search->sources == SOURCES_ALL || search->sources == SOURCES_DWARF) && lacks_any(&builder))
 		search_dwarf(search, &builder);
 
 	types = builder_finish(&builder, bytes);
-	if (!types && search->without != ALL_SOURCES)
+	if (!types && search->sources != SOURCES_NONE)
 		warnx("warning: found no types for %s, so its values are in hex; see --debuginfo",
 		      mod->name);
 	return types;

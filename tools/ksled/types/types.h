@@ -7,19 +7,18 @@
 
 /**
  * struct type_search - where to look. All zeros means everywhere.
- * @without: TYPES_FROM_* bits of the sources not to use.
+ * @sources: As --types says.
  * @files: Module files that the user has named.
  * @command: The command being recorded, or NULL. It may name the module's file.
  * @vmlinux: The kernel's BTF, once it has been needed.
  */
 struct type_search {
-	unsigned int without;
+	enum { SOURCES_ALL, SOURCES_BTF, SOURCES_DWARF, SOURCES_NONE } sources;
 	struct strings files;
 	char **command;
 	struct btf *vmlinux;
 };
 
-void opt_type_sources(const struct opt *opt, const char *text);	/* &type_search.without */
 void opt_debuginfo(const struct opt *opt, const char *text);	/* struct strings */
 
 /* Returns what the caller must free, or NULL after a warning. */

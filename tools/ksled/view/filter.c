@@ -48,17 +48,6 @@ void opt_ranges(const struct opt *opt, const char *text)
 	} while (*at++);
 }
 
-void opt_context(const struct opt *opt, const char *text)
-{
-	for (int context = KSLED_CTX_TASK; context <= KSLED_CTX_NMI; context++) {
-		if (!strcmp(text, ksled_context_name(context))) {
-			*(uint32_t *)opt->value |= 1U << context;
-			return;
-		}
-	}
-	opt_refuse(opt, text, "task, softirq, hardirq or nmi");
-}
-
 /* @groups and @near may be NULL. */
 static bool mark(const struct ksled_trace *trace, const char *pattern, uint8_t *groups, uint8_t bit,
 		 struct suggestions *near)

@@ -46,7 +46,6 @@ struct filter {
 };
 
 void opt_ranges(const struct opt *opt, const char *text);	/* struct ranges, from "1,4-7" */
-void opt_context(const struct opt *opt, const char *text);	/* uint32_t, a bit for each */
 
 #define FILTER_OPTIONS(filter) OPT_GROUP( \
 	{ 'f', "function", "GLOB", "only these functions", opt_strings, &(filter)->include }, \
@@ -57,8 +56,8 @@ void opt_context(const struct opt *opt, const char *text);	/* uint32_t, a bit fo
 	{ 0, "comm", "GLOB", "only tasks of this name", opt_strings, &(filter)->comms }, \
 	{ 'C', "cpu", "LIST", "only calls that begin on CPUs such as 0,4-7", opt_ranges, \
 	  &(filter)->cpus }, \
-	{ 0, "context", "NAME", "only task, softirq, hardirq or nmi", opt_context, \
-	  &(filter)->contexts }, \
+	{ 0, "context", "NAME", "only task, softirq, hardirq or nmi", opt_choices, \
+	  &(filter)->contexts, CHOICES("task", "softirq", "hardirq", "nmi") }, \
 	{ 0, "since", "TIME", "only calls that begin from TIME into the trace", opt_time, \
 	  &(filter)->since_ns }, \
 	{ 0, "until", "TIME", "only calls that begin before TIME", opt_period, \

@@ -32,7 +32,7 @@ void opt_metric(const struct opt *opt, const char *text)
 			return;
 		}
 	}
-	opt_refuse(opt, text, METRIC_NAMES);
+	opt_choice(opt, text);
 }
 
 static void note_target(struct stats *stats, const char *target)

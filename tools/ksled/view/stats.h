@@ -24,7 +24,8 @@ enum metric {
 	NR_METRICS
 };
 
-#define METRIC_NAMES	"calls, total, self, sleep, preempt, irq, p50, p99, max, mean, self-cpu or tracer"
+#define METRIC_CHOICES	CHOICES("calls", "total", "self", "sleep", "preempt", "irq", "p50", "p99", \
+				"max", "mean", "self-cpu", "tracer")
 #define UNKNOWN		UINT64_MAX
 
 /* By &enum metric. */
