@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Summing the loads of each build of a module, and finding the file of that build. */
-#include <fnmatch.h>
-
 #include "lines.h"
-#include "live/modules.h"
 #include "print/units.h"
 
 /**
@@ -73,27 +70,27 @@ static void add_load(struct build *build, struct build load)
 	free(load.blocks);
 }
 
-static struct image *find_image(const struct build *build, const struct module_search *search)
+/* A build whose blocks are to be given their source lines. */
+struct placing {
+	struct coverage *coverage;
+	const struct build *build;
+	struct block **by_index;
+};
+
+static bool place_blocks(void *ctx, const struct module_file *file)
 {
-	struct image *image = NULL;
-	char *installed;
+	const struct placing *p = ctx;
+	struct image image;
+	bool fits = image_read(&image, file, p->build->blocks, p->build->nr_blocks);
 
-	for (size_t i = 0; !image && i < search->files.count; i++)
-		image = image_open(search->files.list[i], build->mod, build->blocks,
-				   build->nr_blocks);
-	if (!image && search->files.count)
-		warnx("warning: no --debuginfo file is the counted build of %s, with its DWARF",
-		      build->mod->name);
-
-	for (char **word = search->command; !image && *word; word++) {
-		if (!fnmatch("*.ko", *word, 0))
-			image = image_open(*word, build->mod, build->blocks, build->nr_blocks);
+	for (size_t i = 0; fits && i < p->build->nr_blocks; i++) {
+		if (p->by_index[i])
+			p->by_index[i]->bare = false;
 	}
-	installed = image ? NULL : module_path(build->mod->name);
-	if (installed)
-		image = image_open(installed, build->mod, build->blocks, build->nr_blocks);
-	free(installed);
-	return image;
+	if (fits)
+		lines_add(p->coverage, &image, p->by_index, p->build->nr_blocks);
+	image_uninit(&image);
+	return fits;
 }
 
 static void add_build(struct coverage *coverage, const struct build *build,
@@ -101,7 +98,7 @@ static void add_build(struct coverage *coverage, const struct build *build,
 {
 	struct block **by_index = zalloc(build->nr_blocks, sizeof(struct block *));
 	size_t first = coverage->nr_blocks;
-	struct image *image;
+	struct placing placing = { coverage, build, by_index };
 
 	coverage->blocks = must(reallocarray(coverage->blocks, first + build->nr_blocks + 1,
 					     sizeof(*coverage->blocks)));
@@ -123,16 +120,9 @@ static void add_build(struct coverage *coverage, const struct build *build,
 		};
 	}
 
-	image = coverage->nr_blocks > first ? find_image(build, search) : NULL;
-	if (image) {
-		for (size_t i = first; i < coverage->nr_blocks; i++)
-			coverage->blocks[i].bare = false;
-		lines_add(coverage, image, by_index, build->nr_blocks);
-		image_close(image);
-	} else if (coverage->nr_blocks > first) {
+	if (coverage->nr_blocks > first && !module_search(search, build->mod, place_blocks, &placing))
 		warnx("found no debug information for %s, so its blocks have only offsets; %s",
 		      build->mod->name, "build it with -g, or see --debuginfo");
-	}
 	free(by_index);
 }
 

@@ -4,6 +4,7 @@
 #define KSLED_BLOCKS_COVERAGE_H
 
 #include "files.h"
+#include "types/search.h"
 #include "print/table.h"
 
 /* A line of source. @file is NULL if it is not known. */
@@ -66,12 +67,6 @@ struct coverage {
 	struct entry *entries;
 	size_t nr_entries;
 	struct source_files files;
-};
-
-/* Where to look for a module's file, before the installed one. */
-struct module_search {
-	struct strings files;
-	char **command;
 };
 
 static inline uint32_t add_counts(uint32_t a, uint32_t b)

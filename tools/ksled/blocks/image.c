@@ -6,7 +6,6 @@
  * be of its block all the way to the next. Decoding tells where the block ends.
  */
 #include <Zydis/Decoder.h>
-#include <sys/stat.h>
 
 #include "image.h"
 
@@ -117,7 +116,7 @@ static void read_function(struct image *image, Elf *elf, const struct symbol *sy
 static bool read_code(struct image *image, const struct symbols *symbols)
 {
 	Dwarf_Addr bias;
-	Elf *elf = dwfl_module_getelf(image->file, &bias);
+	Elf *elf = dwfl_module_getelf(image->file->dwfl, &bias);
 	GElf_Shdr header;
 	size_t names;
 
@@ -159,44 +158,18 @@ static bool sleds_match(const struct image *image, const struct symbols *symbols
 	return image->nr_sleds >= nr_blocks;
 }
 
-struct image *image_open(const char *path, const struct ksled_mod *mod,
-			 const struct ksled_block *blocks, size_t nr_blocks)
+bool image_read(struct image *image, const struct module_file *file,
+		const struct ksled_block *blocks, size_t nr_blocks)
 {
-	/* This looks under /usr/lib/debug/.build-id, and never on the network. */
-	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_build_id_find_debuginfo,
-		.section_address = dwfl_offline_section_address,
-	};
-	struct symbols symbols = {};
-	struct image *image;
-	Dwarf_Addr bias;
-	struct stat st;
-	bool usable;
-
-	if (stat(path, &st) || !S_ISREG(st.st_mode))
-		return NULL;
-	image = zalloc(1, sizeof(*image));
-	image->written = st.st_mtime;
-	image->dwfl = must(dwfl_begin(&callbacks));
-	image->file = dwfl_report_offline(image->dwfl, mod->name, path, -1);
-	dwfl_report_end(image->dwfl, NULL, NULL);
-
-	usable = image->file && dwfl_module_getdwarf(image->file, &bias) &&
-		 symbols_match(&symbols, image->file, mod) && read_code(image, &symbols) &&
-		 sleds_match(image, &symbols, blocks, nr_blocks);
-	free(symbols.list);
-	if (usable)
-		return image;
-	image_close(image);
-	return NULL;
+	*image = (struct image){ file };
+	return read_code(image, &file->symbols) &&
+	       sleds_match(image, &file->symbols, blocks, nr_blocks);
 }
 
-void image_close(struct image *image)
+void image_uninit(struct image *image)
 {
-	dwfl_end(image->dwfl);
 	free(image->sleds);
 	free(image->cuts);
-	free(image);
 }
 
 const struct sled *image_next_sled(const struct image *image, uint64_t address)

@@ -3,10 +3,8 @@
 #ifndef KSLED_BLOCKS_IMAGE_H
 #define KSLED_BLOCKS_IMAGE_H
 
-#include <time.h>
-
 #include "array.h"
-#include "types/symbols.h"
+#include "types/search.h"
 
 struct sled {
 	uint64_t address;
@@ -15,9 +13,7 @@ struct sled {
 
 /**
  * struct image - a module's file. Addresses are as libdwfl has laid it out.
- * @dwfl: Owns @file.
  * @file: It has DWARF.
- * @written: When the file was last changed.
  * @sleds: By address.
  * @nr_sleds: Their number.
  * @cuts: In order, each address where control can come from elsewhere, or not
@@ -25,9 +21,7 @@ struct sled {
  * @nr_cuts: Their number.
  */
 struct image {
-	Dwfl *dwfl;
-	Dwfl_Module *file;
-	time_t written;
+	const struct module_file *file;
 	struct sled *sleds;
 	size_t nr_sleds;
 	uint64_t *cuts;
@@ -35,12 +29,12 @@ struct image {
 };
 
 /*
- * NULL unless @path has DWARF, and is the file that @mod was loaded from. @blocks
- * are that load's, by their index; those without a function are passed over.
+ * Returns false unless the sleds of @file are where @blocks says. Those are a load's, by
+ * their index; any without a function are passed over. Uninit @image either way.
  */
-struct image *image_open(const char *path, const struct ksled_mod *mod,
-			 const struct ksled_block *blocks, size_t nr_blocks);
-void image_close(struct image *image);
+bool image_read(struct image *image, const struct module_file *file,
+		const struct ksled_block *blocks, size_t nr_blocks);
+void image_uninit(struct image *image);
 
 /* The first sled at or after @address, or the end of the sleds. */
 const struct sled *image_next_sled(const struct image *image, uint64_t address);

@@ -51,7 +51,7 @@ static void add_entry(struct walk *walk, struct place place, const struct block 
 	coverage->entries[coverage->nr_entries++] = (struct entry) {
 		place, block->function, block->count
 	};
-	place.file->built = walk->image->written;
+	place.file->built = walk->image->file->written;
 	place.file->has_function = true;
 	walk->entered = block;
 }
@@ -118,7 +118,7 @@ void lines_add(struct coverage *coverage, const struct image *image, struct bloc
 	struct walk walk = { coverage, image, blocks, nr_blocks };
 	Dwarf_Addr bias;
 
-	for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(image->file, unit, &bias));)
+	for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(image->file->dwfl, unit, &bias));)
 		read_unit(&walk, unit, bias);
 }
 

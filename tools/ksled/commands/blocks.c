@@ -5,7 +5,6 @@
 #include "print/outfile.h"
 #include "print/terminal.h"
 #include "print/units.h"
-#include "types/types.h"
 
 struct blocks {
 	struct subject subject;
@@ -30,8 +29,7 @@ static void parse(struct blocks *b, int argc, char **argv)
 		{ 0, "source", NULL, "show the counts beside the source", opt_flag, &b->source },
 		{ 0, "lcov", "FILE", "write FILE for genhtml; - is standard output", opt_string,
 		  &b->lcov_path },
-		{ 0, "debuginfo", "FILE", "a module's file with DWARF; may be repeated",
-		  opt_debuginfo, &b->search.files },
+		DEBUGINFO_OPTION(&b->search),
 		PAGER_OPTION(&b->no_pager),
 		{}
 	};

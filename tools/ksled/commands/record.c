@@ -161,8 +161,7 @@ static char **parse(struct record *r, int argc, char **argv)
 		{ 0, "args", NULL, "also record arguments in registers", opt_flag, &r->args },
 		{ 0, "types", "SOURCE", "auto (the default), btf, dwarf or none", opt_choice,
 		  &r->search.sources, CHOICES("auto", "btf", "dwarf", "none") },
-		{ 0, "debuginfo", "FILE", "a module's file with DWARF; may be repeated",
-		  opt_debuginfo, &r->search.files },
+		DEBUGINFO_OPTION(&r->search.where),
 		{ 0, "flight", NULL, "keep only the latest events; SIGUSR2 saves them", opt_flag,
 		  &r->flight },
 		{ 0, "trigger", "GLOB:WHEN", "save them after a slow call or an error", opt_trigger,
@@ -191,7 +190,7 @@ static char **parse(struct record *r, int argc, char **argv)
 	r->output.keep = r->output.keep ?: r->max_snapshots ?: DEFAULT_KEEP;
 	output_check(&r->output, r->flight);
 	r->subject.watch.workload.stdout_taken = r->output.fd;
-	r->search.command = command;
+	r->search.where.command = command;
 	return command;
 }
 
@@ -233,7 +232,7 @@ static int before_patch(void *ctx, const struct ksled_mod *mod)
 	r->types = NULL;
 	if (needs_types(r, mod))
 		r->types = types_find(&r->search, mod, &r->types_bytes);
-	else if (r->search.files.count)
+	else if (r->search.where.files.count)
 		warnx("warning: --debuginfo does nothing for %s without --retval or --args", mod->name);
 	if (!r->args)
 		check_arg_rules(r, mod);

@@ -91,7 +91,7 @@ void builder_arg_in(struct builder *builder, const char *name, const struct type
 /* The sources. Each does what it can, and says nothing if there is no such data. */
 struct btf;
 void types_from_btf(struct builder *builder, struct btf **vmlinux);
-/* Returns false if @path is not a file of this very module, with DWARF. */
-bool types_from_dwarf(struct builder *builder, const char *path);
+struct module_file;
+bool types_from_dwarf(void *builder, const struct module_file *file);
 
 #endif /* KSLED_TYPES_BUILDER_H */

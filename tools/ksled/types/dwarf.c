@@ -7,7 +7,7 @@
 #include <dwarf.h>
 
 #include "builder.h"
-#include "symbols.h"
+#include "search.h"
 
 #define for_each_child(child, parent)						\
 	for (int end__ = dwarf_child(parent, child); !end__;			\
@@ -212,31 +212,17 @@ static int read_function(Dwarf_Die *function, void *ctx)
 	return DWARF_CB_OK;
 }
 
-bool types_from_dwarf(struct builder *builder, const char *path)
+bool types_from_dwarf(void *builder, const struct module_file *file)
 {
-	/* This looks under /usr/lib/debug/.build-id, and never on the network. */
-	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_build_id_find_debuginfo,
-		.section_address = dwfl_offline_section_address,
-	};
-	Dwfl *dwfl = must(dwfl_begin(&callbacks));
-	Dwfl_Module *file = dwfl_report_offline(dwfl, builder->mod->name, path, -1);
-	struct source src = { builder };
-	bool usable;
+	struct source src = { builder, file->symbols };
 
-	dwfl_report_end(dwfl, NULL, NULL);
-	usable = file && dwfl_module_getdwarf(file, &src.bias) &&
-		 symbols_match(&src.symbols, file, builder->mod);
-
-	for (Dwarf_Die *unit = NULL; usable && (unit = dwfl_module_nextcu(file, unit, &src.bias));) {
+	for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(file->dwfl, unit, &src.bias));) {
 		int language = dwarf_srclang(unit);
 
 		/* The assembler knows no types, and Rust has a calling convention of its own. */
 		if (language != DW_LANG_Mips_Assembler && language != DW_LANG_Rust)
 			dwarf_getfuncs(unit, read_function, &src, 0);
 	}
-	free(src.symbols.list);
-	dwfl_end(dwfl);
 	builder_forget_enums(builder);
-	return usable;
+	return true;
 }

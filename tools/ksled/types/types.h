@@ -3,23 +3,19 @@
 #ifndef KSLED_TYPES_TYPES_H
 #define KSLED_TYPES_TYPES_H
 
-#include "cli.h"
+#include "search.h"
 
 /**
  * struct type_search - where to look. All zeros means everywhere.
  * @sources: As --types says.
- * @files: Module files that the user has named.
- * @command: The command being recorded, or NULL. It may name the module's file.
+ * @where: For DWARF.
  * @vmlinux: The kernel's BTF, once it has been needed.
  */
 struct type_search {
 	enum { SOURCES_ALL, SOURCES_BTF, SOURCES_DWARF, SOURCES_NONE } sources;
-	struct strings files;
-	char **command;
+	struct module_search where;
 	struct btf *vmlinux;
 };
-
-void opt_debuginfo(const struct opt *opt, const char *text);	/* struct strings */
 
 /* Returns what the caller must free, or NULL after a warning. */
 void *types_find(struct type_search *search, const struct ksled_mod *mod, size_t *bytes);
