@@ -10,7 +10,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "builder.h"
+#include "sources.h"
 
 #define BTF_DIR		"/sys/kernel/btf/"
 
@@ -73,15 +73,15 @@ static bool is_regular(const struct btf *btf, uint32_t id, uint64_t bits, int de
 
 static void read_enum(const struct source *src, const struct btf_type *t, struct type *type)
 {
-	if (!builder_enum(src->builder, t, type))
+	if (!ksled__builder_enum(src->builder, t, type))
 		return;
 	for (uint32_t i = 0; i < btf_vlen(t); i++) {
 		if (btf_is_enum(t))
-			builder_enumerator(src->builder, t, type,
+			ksled__builder_enumerator(src->builder, t, type,
 					   name_at(src->btf, btf_enum(t)[i].name_off),
 					   btf_enum(t)[i].val);
 		else
-			builder_enumerator(src->builder, t, type,
+			ksled__builder_enumerator(src->builder, t, type,
 					   name_at(src->btf, btf_enum64(t)[i].name_off),
 					   btf_enum64_value(btf_enum64(t) + i));
 	}
@@ -141,7 +141,7 @@ static void read_function(const struct source *src, const struct candidate *cand
 	if (!proto || !btf_is_func_proto(proto))
 		return;
 	type = read_type(src, proto->type);
-	builder_function(src->builder, candidate->index, &type, flags[clone]);
+	ksled__builder_function(src->builder, candidate->index, &type, flags[clone]);
 	src->builder->header.sources |= TYPES_FROM_BTF;
 
 	for (uint32_t i = 0; clone == CLONE_NONE && i < btf_vlen(proto); i++) {
@@ -152,7 +152,7 @@ static void read_function(const struct source *src, const struct candidate *cand
 			break;
 		}
 		type = read_type(src, param->type);
-		builder_arg(src->builder, name_at(src->btf, param->name_off), &type);
+		ksled__builder_arg(src->builder, name_at(src->btf, param->name_off), &type);
 	}
 }
 
@@ -233,5 +233,5 @@ void types_from_btf(struct builder *builder, struct btf **vmlinux)
 	}
 	free(src.candidates);
 	btf__free(btf);
-	builder_forget_enums(builder);
+	ksled__builder_forget_enums(builder);
 }

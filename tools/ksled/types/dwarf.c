@@ -6,8 +6,7 @@
  */
 #include <dwarf.h>
 
-#include "builder.h"
-#include "search.h"
+#include "sources.h"
 
 #define for_each_child(child, parent)						\
 	for (int end__ = dwarf_child(parent, child); !end__;			\
@@ -129,9 +128,9 @@ static struct type read_type(struct builder *builder, Dwarf_Die *owner)
 	type.irregular = type.kind == VALUE_AGGREGATE && !is_regular(&die, 0, 0);
 	type.constant = type.kind == VALUE_POINTER ? constant_of(&die) : 0;
 
-	if (type.kind == VALUE_ENUM && builder_enum(builder, die.addr, &type)) {
+	if (type.kind == VALUE_ENUM && ksled__builder_enum(builder, die.addr, &type)) {
 		for_each_child(&child, &die)
-			builder_enumerator(builder, die.addr, &type, dwarf_diename(&child),
+			ksled__builder_enumerator(builder, die.addr, &type, dwarf_diename(&child),
 					   number_of(&child, DW_AT_const_value, 0));
 	}
 	return type;
@@ -176,7 +175,7 @@ static void read_signature(struct source *src, Dwarf_Die *function, const struct
 		declared = param;
 
 	type = read_type(builder, &declared);
-	builder_function(builder, symbol->index, &type,
+	ksled__builder_function(builder, symbol->index, &type,
 			 SIGNATURE_ARGS | (clone == CLONE_ANY ? SIGNATURE_DOUBTFUL : 0));
 	builder->header.sources |= TYPES_FROM_DWARF;
 
@@ -187,9 +186,9 @@ static void read_signature(struct source *src, Dwarf_Die *function, const struct
 			continue;
 		type = read_type(builder, &param);
 		if (clone == CLONE_NONE)
-			builder_arg(builder, dwarf_diename(&param), &type);
+			ksled__builder_arg(builder, dwarf_diename(&param), &type);
 		else
-			builder_arg_in(builder, dwarf_diename(&param), &type,
+			ksled__builder_arg_in(builder, dwarf_diename(&param), &type,
 				       find_register(function, &param, symbol->address - src->bias));
 	}
 }
@@ -204,7 +203,7 @@ static int read_function(Dwarf_Die *function, void *ctx)
 	for (ptrdiff_t at = 0; name && (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;) {
 		const struct symbol *symbol = symbols_at(&src->symbols, start + src->bias);
 
-		if (symbol && builder_lacks(src->builder, symbol->index) &&
+		if (symbol && ksled__builder_lacks(src->builder, symbol->index) &&
 		    strlen(name) == source_name_len(symbol->name) &&
 		    !strncmp(name, symbol->name, strlen(name)))
 			read_signature(src, function, symbol);
@@ -223,6 +222,6 @@ bool types_from_dwarf(void *builder, const struct module_file *file)
 		if (language != DW_LANG_Mips_Assembler && language != DW_LANG_Rust)
 			dwarf_getfuncs(unit, read_function, &src, 0);
 	}
-	builder_forget_enums(builder);
+	ksled__builder_forget_enums(builder);
 	return true;
 }

@@ -2,13 +2,35 @@
 /* Finding a module's types: its BTF first, and DWARF for what that leaves out. */
 #include <bpf/btf.h>
 
-#include "builder.h"
+#include "sources.h"
 #include "types.h"
+
+enum clone clone_of(const char *symbol)
+{
+	static const char constprop[] = ".constprop.";
+	const char *suffix = symbol + source_name_len(symbol);
+
+	if (!*suffix)
+		return CLONE_NONE;
+	while (!strncmp(suffix, constprop, strlen(constprop))) {
+		suffix += strlen(constprop);
+		suffix += strspn(suffix, "0123456789");
+	}
+	return *suffix ? CLONE_ANY : CLONE_SAME_RESULT;
+}
+
+/* An s64 is mostly a quantity, such as the difference of two keys. */
+enum value_kind signed_kind(const char *base, bool offset)
+{
+	bool status = !strcmp(base, "int") || !strcmp(base, "long") || !strcmp(base, "long int");
+
+	return status || offset ? VALUE_STATUS : VALUE_SIGNED;
+}
 
 static bool lacks_any(const struct builder *builder)
 {
 	for (uint32_t i = 0; i < builder->mod->nr_funcs; i++) {
-		if (builder_lacks(builder, i))
+		if (ksled__builder_lacks(builder, i))
 			return true;
 	}
 	return false;
@@ -19,13 +41,13 @@ void *types_find(struct type_search *search, const struct ksled_mod *mod, size_t
 	struct builder builder;
 	void *types;
 
-	builder_init(&builder, mod);
+	check(ksled__builder_init(&builder, mod));
 	if (search->sources == SOURCES_ALL || search->sources == SOURCES_BTF)
 		types_from_btf(&builder, &search->vmlinux);
 	if ((search->sources == SOURCES_ALL || search->sources == SOURCES_DWARF) && lacks_any(&builder))
 		module_search(&search->where, mod, types_from_dwarf, &builder);
 
-	types = builder_finish(&builder, bytes);
+	check(ksled__builder_finish(&builder, &types, bytes));
 	if (!types && search->sources != SOURCES_NONE)
 		warnx("warning: found no types for %s, so its values are in hex; see --debuginfo",
 		      mod->name);

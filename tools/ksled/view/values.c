@@ -1,65 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Arguments and return values, read by the types that a trace stores.
- *
- * The types come from a file, so each index is checked where it is used. A
- * function whose types make no sense has none.
- */
-#include <ctype.h>
+/* Arguments and return values, read by the types that a trace stores. */
 #include <errno.h>
 #include <stdarg.h>
 
-#include "tools/lib/types/format.h"
+#include "tools/lib/types/reader.h"
 #include "values.h"
-
-/* One function's part of its module's types. */
-struct prototype {
-	const struct types_header *header;
-	const struct enumerator *enumerators;
-	const char *strings;
-	struct signature signature;
-	const struct value *result;	/* the arguments follow it */
-};
-
-static const struct types_header *header_of(const void *types, size_t bytes)
-{
-	const struct types_header *h = types;
-
-	if (bytes < sizeof(*h) || h->version != TYPES_VERSION ||
-	    bytes != sizeof(*h) + h->nr_enumerators * sizeof(struct enumerator) +
-		     h->nr_signatures * sizeof(struct signature) +
-		     h->nr_values * sizeof(struct value) + h->string_bytes)
-		return NULL;
-	return h;
-}
-
-static bool find_in(struct prototype *proto, const void *types, size_t bytes,
-		    const struct ksled_func *func)
-{
-	uint32_t index = func->id - ksled_mod_func(func->mod, 0)->id;
-	const struct types_header *h = header_of(types, bytes);
-	const struct signature *signatures;
-	const struct value *values;
-
-	if (!h || index >= h->nr_signatures)
-		return false;
-	proto->header = h;
-	proto->enumerators = (const void *)(h + 1);
-	signatures = (const void *)(proto->enumerators + h->nr_enumerators);
-	values = (const void *)(signatures + h->nr_signatures);
-	proto->strings = (const void *)(values + h->nr_values);
-	proto->signature = signatures[index];
-
-	if (!(proto->signature.flags & SIGNATURE_TYPED) ||
-	    (uint64_t)proto->signature.result + proto->signature.nr_args >= h->nr_values)
-		return false;
-	proto->result = values + proto->signature.result;
-	return true;
-}
 
 static bool find(struct prototype *proto, const struct ksled_func *func)
 {
-	return find_in(proto, func->mod->types, func->mod->types_bytes, func);
+	return ksled__prototype_find(proto, func->mod->types, func->mod->types_bytes, func);
 }
 
 static const char *errno_name(int error)
@@ -135,7 +84,7 @@ struct result_type result_type_in(const void *types, size_t bytes, const struct 
 {
 	struct prototype proto;
 
-	if (!find_in(&proto, types, bytes, func))
+	if (!ksled__prototype_find(&proto, types, bytes, func))
 		return (struct result_type){ FALLIBLE_UNTYPED };
 	return result_of(&proto);
 }
@@ -143,9 +92,8 @@ struct result_type result_type_in(const void *types, size_t bytes, const struct 
 const char *types_source(const struct ksled_mod *mod)
 {
 	static const char * const names[] = { "", "BTF", "DWARF", "BTF and DWARF" };
-	const struct types_header *header = header_of(mod->types, mod->types_bytes);
 
-	return names[header ? header->sources % ARRAY_SIZE(names) : 0];
+	return names[ksled__types_sources(mod)];
 }
 
 /* A text that does not fit ends in dots, so that no cut number passes for a whole one. */
@@ -164,26 +112,19 @@ static void put(struct label *out, const char *format, ...)
 /* Returns false if there is no identifier at @offset. */
 static bool put_name(struct label *out, const struct prototype *proto, uint32_t offset)
 {
-	uint32_t end = offset;
+	int len = ksled__prototype_name_len(proto, offset);
 
-	while (end < proto->header->string_bytes && isascii(proto->strings[end]) &&
-	       (isalnum(proto->strings[end]) || proto->strings[end] == '_'))
-		end++;
-	if (end > offset)
-		put(out, "%.*s", (int)(end - offset), proto->strings + offset);
-	return end > offset;
+	if (len)
+		put(out, "%.*s", len, proto->strings + offset);
+	return len;
 }
 
 static bool put_enumerator(struct label *out, const struct prototype *proto,
 			   const struct value *value, uint64_t number, uint64_t mask)
 {
-	uint64_t end = (uint64_t)value->first_enumerator + value->nr_enumerators;
+	const struct enumerator *found = ksled__prototype_enumerator(proto, value, number, mask);
 
-	for (uint64_t i = value->first_enumerator; i < end && i < proto->header->nr_enumerators; i++) {
-		if ((proto->enumerators[i].number & mask) == number)
-			return put_name(out, proto, proto->enumerators[i].name);
-	}
-	return false;
+	return found && put_name(out, proto, found->name);
 }
 
 static void put_pointer(struct label *out, uint64_t address)

@@ -3,7 +3,8 @@
 #include <search.h>
 #include <sys/param.h>
 
-#include "builder.h"
+#include "base/util.h"
+#include "types/builder.h"
 
 #define REGISTER_BYTES		sizeof(uint64_t)
 /* A larger aggregate is passed, or returned, in memory. */
@@ -15,44 +16,26 @@ struct known_enum {
 	uint32_t count;
 };
 
-enum clone clone_of(const char *symbol)
+static void section_open(struct builder *builder, struct section *section)
 {
-	static const char constprop[] = ".constprop.";
-	const char *suffix = symbol + source_name_len(symbol);
+	section->stream = open_memstream(&section->data, &section->bytes);
+	builder->failed |= !section->stream;
+}
 
-	if (!*suffix)
-		return CLONE_NONE;
-	while (!strncmp(suffix, constprop, strlen(constprop))) {
-		suffix += strlen(constprop);
-		suffix += strspn(suffix, "0123456789");
+static void section_add(struct builder *builder, struct section *section, const void *data,
+			size_t bytes)
+{
+	builder->failed = builder->failed || fwrite(data, 1, bytes, section->stream) != bytes;
+}
+
+/* Close @from, and add it to @to, if there is one. */
+static void section_close(struct builder *builder, struct section *from, struct section *to)
+{
+	builder->failed |= !from->stream || fclose(from->stream) || !from->data;
+	if (to) {
+		section_add(builder, to, from->data, from->bytes);
+		free(from->data);
 	}
-	return *suffix ? CLONE_ANY : CLONE_SAME_RESULT;
-}
-
-/* An s64 is mostly a quantity, such as the difference of two keys. */
-enum value_kind signed_kind(const char *base, bool offset)
-{
-	bool status = !strcmp(base, "int") || !strcmp(base, "long") || !strcmp(base, "long int");
-
-	return status || offset ? VALUE_STATUS : VALUE_SIGNED;
-}
-
-static void section_open(struct section *section)
-{
-	section->stream = must(open_memstream(&section->data, &section->bytes));
-}
-
-static void section_add(struct section *section, const void *data, size_t bytes)
-{
-	if (fwrite(data, 1, bytes, section->stream) != bytes)
-		must(NULL);
-}
-
-static void section_move(struct section *to, struct section *from)
-{
-	fclose(from->stream);
-	section_add(to, must(from->data), from->bytes);
-	free(from->data);
 }
 
 static uint32_t add_string(struct builder *builder, const char *string)
@@ -61,46 +44,49 @@ static uint32_t add_string(struct builder *builder, const char *string)
 
 	if (!string || !*string)
 		return 0;
-	section_add(&builder->strings, string, strlen(string) + 1);
+	section_add(builder, &builder->strings, string, strlen(string) + 1);
 	builder->header.string_bytes += strlen(string) + 1;
 	return offset;
 }
 
-void builder_init(struct builder *builder, const struct ksled_mod *mod)
+int ksled__builder_init(struct builder *builder, const struct ksled_mod *mod)
 {
 	*builder = (struct builder) {
 		.mod = mod,
 		.header = { TYPES_VERSION, .nr_signatures = mod->nr_funcs, .string_bytes = 1 },
-		.signatures = zalloc(mod->nr_funcs, sizeof(*builder->signatures)),
+		.signatures = calloc(mod->nr_funcs + 1, sizeof(*builder->signatures)),
 	};
-	section_open(&builder->enumerators);
-	section_open(&builder->values);
-	section_open(&builder->strings);
-	section_add(&builder->strings, "", 1);
+	if (!builder->signatures)
+		return fail_nomem();
+	section_open(builder, &builder->enumerators);
+	section_open(builder, &builder->values);
+	section_open(builder, &builder->strings);
+	section_add(builder, &builder->strings, "", 1);
+	return 0;
 }
 
-void *builder_finish(struct builder *builder, size_t *bytes)
+int ksled__builder_finish(struct builder *builder, void **types, size_t *bytes)
 {
-	struct section all;
+	struct section all = {};
 
-	section_open(&all);
-	section_add(&all, &builder->header, sizeof(builder->header));
-	section_move(&all, &builder->enumerators);
-	section_add(&all, builder->signatures,
+	section_open(builder, &all);
+	section_add(builder, &all, &builder->header, sizeof(builder->header));
+	section_close(builder, &builder->enumerators, &all);
+	section_add(builder, &all, builder->signatures,
 		    builder->mod->nr_funcs * sizeof(*builder->signatures));
-	section_move(&all, &builder->values);
-	section_move(&all, &builder->strings);
-	fclose(all.stream);
+	section_close(builder, &builder->values, &all);
+	section_close(builder, &builder->strings, &all);
+	section_close(builder, &all, NULL);
 	free(builder->signatures);
 
-	*bytes = builder->header.nr_values ? all.bytes : 0;
-	if (*bytes)
-		return must(all.data);
-	free(all.data);
-	return NULL;
+	*bytes = builder->header.nr_values && !builder->failed ? all.bytes : 0;
+	*types = *bytes ? all.data : NULL;
+	if (!*bytes)
+		free(all.data);
+	return builder->failed ? fail_nomem() : 0;
 }
 
-bool builder_lacks(const struct builder *builder, uint32_t index)
+bool ksled__builder_lacks(const struct builder *builder, uint32_t index)
 {
 	return ksled_mod_func(builder->mod, index)->traceable &&
 	       !(builder->signatures[index].flags & SIGNATURE_ARGS);
@@ -120,15 +106,20 @@ static struct known_enum *find_enum(const struct builder *builder, const void *k
 	return found ? *found : NULL;
 }
 
-bool builder_enum(struct builder *builder, const void *key, struct type *type)
+bool ksled__builder_enum(struct builder *builder, const void *key, struct type *type)
 {
 	struct known_enum *known = find_enum(builder, key);
 	bool is_new = !known;
 
 	if (is_new) {
-		known = zalloc(1, sizeof(*known));
-		*known = (struct known_enum){ key, builder->header.nr_enumerators };
-		must(tsearch(known, &builder->enums, compare_enums));
+		known = malloc(sizeof(*known));
+		if (known)
+			*known = (struct known_enum){ key, builder->header.nr_enumerators };
+		if (!known || !tsearch(known, &builder->enums, compare_enums)) {
+			free(known);
+			builder->failed = true;
+			return false;
+		}
 	}
 	type->kind = VALUE_ENUM;
 	type->first_enumerator = known->first;
@@ -136,17 +127,17 @@ bool builder_enum(struct builder *builder, const void *key, struct type *type)
 	return is_new;
 }
 
-void builder_enumerator(struct builder *builder, const void *key, struct type *type,
+void ksled__builder_enumerator(struct builder *builder, const void *key, struct type *type,
 			const char *name, uint64_t number)
 {
 	struct enumerator enumerator = { number, add_string(builder, name) };
 
-	section_add(&builder->enumerators, &enumerator, sizeof(enumerator));
+	section_add(builder, &builder->enumerators, &enumerator, sizeof(enumerator));
 	builder->header.nr_enumerators++;
 	find_enum(builder, key)->count = ++type->nr_enumerators;
 }
 
-void builder_forget_enums(struct builder *builder)
+void ksled__builder_forget_enums(struct builder *builder)
 {
 	tdestroy(builder->enums, free);
 	builder->enums = NULL;
@@ -164,7 +155,7 @@ static void add_value(struct builder *builder, const char *name, const struct ty
 		.reg = reg,
 	};
 
-	section_add(&builder->values, &value, sizeof(value));
+	section_add(builder, &builder->values, &value, sizeof(value));
 	builder->header.nr_values++;
 }
 
@@ -174,7 +165,7 @@ static bool place_unknown(const struct type *type)
 	return type->kind == VALUE_UNKNOWN || (type->irregular && type->bytes <= MAX_IN_REGISTERS);
 }
 
-void builder_function(struct builder *builder, uint32_t index, const struct type *result,
+void ksled__builder_function(struct builder *builder, uint32_t index, const struct type *result,
 		      unsigned int flags)
 {
 	struct type shown = *result;
@@ -194,7 +185,7 @@ void builder_function(struct builder *builder, uint32_t index, const struct type
 	add_value(builder, NULL, &shown, 0);
 }
 
-void builder_arg_in(struct builder *builder, const char *name, const struct type *type,
+void ksled__builder_arg_in(struct builder *builder, const char *name, const struct type *type,
 		    unsigned int reg)
 {
 	add_value(builder, name, type, reg);
@@ -209,7 +200,7 @@ void builder_arg_in(struct builder *builder, const char *name, const struct type
 }
 
 /* An argument that does not fit the registers left goes on the stack, and later ones may fit. */
-void builder_arg(struct builder *builder, const char *name, const struct type *type)
+void ksled__builder_arg(struct builder *builder, const char *name, const struct type *type)
 {
 	uint64_t regs = howmany(type->bytes, REGISTER_BYTES);
 	bool fits;
@@ -217,7 +208,7 @@ void builder_arg(struct builder *builder, const char *name, const struct type *t
 	if (place_unknown(type))
 		builder->next_reg = VALUE_NO_REGISTER;
 	fits = regs && type->bytes <= MAX_IN_REGISTERS && builder->next_reg + regs <= KSLED_NR_ARGS;
-	builder_arg_in(builder, name, type, fits ? builder->next_reg : VALUE_NO_REGISTER);
+	ksled__builder_arg_in(builder, name, type, fits ? builder->next_reg : VALUE_NO_REGISTER);
 	if (fits)
 		builder->next_reg += regs;
 }

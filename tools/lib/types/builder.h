@@ -3,8 +3,10 @@
 #ifndef KSLED_TYPES_BUILDER_H
 #define KSLED_TYPES_BUILDER_H
 
-#include "cli.h"
-#include "tools/lib/types/format.h"
+#include <stdio.h>
+
+#include "format.h"
+#include "libksled.h"
 
 /* No type of a kernel's is nested more deeply. */
 #define MAX_TYPE_DEPTH	16
@@ -26,6 +28,7 @@ struct builder {
 	struct signature *current;
 	unsigned int next_reg;		/* VALUE_NO_REGISTER once it is uncertain */
 	uintptr_t last_constant;	/* that of @current's latest argument */
+	bool failed;			/* memory has run out */
 };
 
 /**
@@ -33,7 +36,7 @@ struct builder {
  * @kind: Its class.
  * @bytes: Its size.
  * @irregular: An aggregate that is not known to hold only aligned integers.
- * @first_enumerator: See builder_enum().
+ * @first_enumerator: See ksled__builder_enum().
  * @nr_enumerators: The same.
  * @constant: For a pointer to a constant: a key that only equal types share. Else 0.
  */
@@ -46,52 +49,30 @@ struct type {
 	uintptr_t constant;
 };
 
-/* What the compiler may have done to a function, going by its symbol. */
-enum clone {
-	CLONE_NONE,
-	CLONE_SAME_RESULT,	/* arguments may be gone */
-	CLONE_ANY,		/* the result too */
-};
-
-enum clone clone_of(const char *symbol);
-/* The length of the name that a symbol has in the source. */
-static inline size_t source_name_len(const char *symbol)
-{
-	return strcspn(symbol, ".");
-}
-
-/* For a signed integer: @base names its base type, and @offset is true of a loff_t. */
-enum value_kind signed_kind(const char *base, bool offset);
-
-void builder_init(struct builder *builder, const struct ksled_mod *mod);
-/* Returns the types, which the caller frees, or NULL if no function has any. */
-void *builder_finish(struct builder *builder, size_t *bytes);
+/* Unless this fails, finish it. Whatever fails after it shows only then. */
+int ksled__builder_init(struct builder *builder, const struct ksled_mod *mod);
+/* The caller frees *@types, which is NULL if no function has any. */
+int ksled__builder_finish(struct builder *builder, void **types, size_t *bytes);
 /* Whether a better source could add to what is known of the function. */
-bool builder_lacks(const struct builder *builder, uint32_t index);
+bool ksled__builder_lacks(const struct builder *builder, uint32_t index);
 
 /*
  * Give @type the enumerators of the enum that @key stands for. Returns true if
- * it is new, and the caller must then pass each to builder_enumerator().
+ * it is new, and the caller must then pass each to ksled__builder_enumerator().
  */
-bool builder_enum(struct builder *builder, const void *key, struct type *type);
-void builder_enumerator(struct builder *builder, const void *key, struct type *type,
+bool ksled__builder_enum(struct builder *builder, const void *key, struct type *type);
+void ksled__builder_enumerator(struct builder *builder, const void *key, struct type *type,
 			const char *name, uint64_t number);
 /* The keys so far are about to lose their meaning. */
-void builder_forget_enums(struct builder *builder);
+void ksled__builder_forget_enums(struct builder *builder);
 
 /* Start a signature, in place of any earlier one. @flags are SIGNATURE_* bits. */
-void builder_function(struct builder *builder, uint32_t index, const struct type *result,
+void ksled__builder_function(struct builder *builder, uint32_t index, const struct type *result,
 		      unsigned int flags);
 /* The next argument, passed as the ABI says. */
-void builder_arg(struct builder *builder, const char *name, const struct type *type);
+void ksled__builder_arg(struct builder *builder, const char *name, const struct type *type);
 /* The next argument, passed in @reg or VALUE_NO_REGISTER. */
-void builder_arg_in(struct builder *builder, const char *name, const struct type *type,
+void ksled__builder_arg_in(struct builder *builder, const char *name, const struct type *type,
 		    unsigned int reg);
-
-/* The sources. Each does what it can, and says nothing if there is no such data. */
-struct btf;
-void types_from_btf(struct builder *builder, struct btf **vmlinux);
-struct module_file;
-bool types_from_dwarf(void *builder, const struct module_file *file);
 
 #endif /* KSLED_TYPES_BUILDER_H */
