@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled blocks: count basic blocks while a command runs. blocks/ places and prints them. */
 #include "blocks/coverage.h"
-#include "live/subject.h"
+#include "live/session.h"
 #include "print/outfile.h"
 #include "print/terminal.h"
 #include "print/units.h"
 
 struct blocks {
-	struct subject subject;
+	struct session session;
 	struct module_search search;
 	const char *lcov_path;
 	enum format format;
@@ -23,8 +23,8 @@ struct blocks {
 static void parse(struct blocks *b, int argc, char **argv)
 {
 	const struct opt opts[] = {
-		SUBJECT_OPTIONS(&b->subject),
-		USER_OPTION(&b->subject),
+		SESSION_OPTIONS(&b->session),
+		USER_OPTION(&b->session),
 		FORMAT_OPTION(&b->format),
 		{ 0, "source", NULL, "show the counts beside the source", opt_flag, &b->source },
 		{ 0, "lcov", "FILE", "write FILE for genhtml; - is standard output", opt_string,
@@ -63,7 +63,7 @@ static bool has_sleds(const struct ksled_device *device, const char *name)
 /* Say what is amiss with the modules seen so far, and return false. */
 static bool check_selection(const struct blocks *b)
 {
-	const struct subject *s = &b->subject;
+	const struct session *s = &b->session;
 
 	for (size_t i = 0; i < s->selection.modules.count; i++) {
 		if (!has_sleds(s->device, s->selection.modules.list[i]))
@@ -79,30 +79,35 @@ static bool check_selection(const struct blocks *b)
 	return false;
 }
 
+static int poll_counting(void *counting, int fd, int timeout_ms)
+{
+	return ksled_counting_poll(counting, fd, timeout_ms);
+}
+
+static const struct session_kind kind = { "counted", "uncounted", poll_counting };
+
 static void start(struct blocks *b)
 {
-	struct subject *s = &b->subject;
+	struct session *s = &b->session;
 	const struct ksled_counting_config config = { sizeof(config), s->filter };
 
-	subject_attach(s);
+	session_attach(s);
 	check(ksled_counting_new(s->device, &config, &b->counting));
-	check(ksled_counting_start(b->counting));
+	check(session_hold(s, &kind, b->counting) ?: ksled_counting_start(b->counting));
 	if (!check_selection(b))
 		exit(EXIT_FAILURE);
 
-	subject_catch_signals(s);
-	watch_release(&s->watch);
-	if (subject_is_endless(s))
-		warnx("counting; press Ctrl-C to stop");
+	session_catch_signals(s);
+	session_release(s, "counting");
 }
 
 /* Awaited modules can be checked only now. Returns false if nothing was counted. */
 static bool check_late(const struct blocks *b)
 {
 	const struct ksled_counting_info *info = ksled_counting_get_info(b->counting);
-	const char *unseen = selection_unseen(&b->subject.selection, b->subject.device);
+	const char *unseen = selection_unseen(&b->session.selection, b->session.device);
 
-	selection_warn_of_loads(info->late_loads, "counted", info->missed_loads, "uncounted");
+	session_warn_of_loads(&b->session, info->late_loads, info->missed_loads);
 	if (unseen)
 		warnx("%s%s was never loaded", info->functions ? "warning: " : "", unseen);
 	check_selection(b);
@@ -111,11 +116,11 @@ static bool check_late(const struct blocks *b)
 
 static bool count(struct blocks *b)
 {
-	struct subject *s = &b->subject;
+	struct session *s = &b->session;
 	int ret = 0;
 
-	while (ret >= 0 && !subject_is_over(s))
-		ret = ksled_counting_poll(b->counting, s->wakeups, watch_timeout_ms(&s->watch));
+	while (ret >= 0 && !s->over)
+		ret = session_wait(s, UINT64_MAX);
 	if (ret < 0 || ksled_counting_stop(b->counting)) {
 		warnx("%s", ksled_error());
 		return false;
@@ -212,8 +217,8 @@ static int run(int argc, char **argv)
 	bool done;
 
 	parse(&b, argc, argv);
-	b.subject.watch.workload.stdout_taken = b.lcov_path && means_stdout(b.lcov_path);
-	subject_prepare(&b.subject, b.search.command);
+	b.session.watch.workload.stdout_taken = b.lcov_path && means_stdout(b.lcov_path);
+	session_prepare(&b.session, b.search.command);
 	if (b.lcov_path)
 		outfile_open(&b.lcov, b.lcov_path, "");
 	if (b.lcov.file == stdout && (b.source || b.format_given))
@@ -224,7 +229,7 @@ static int run(int argc, char **argv)
 
 	/* Close first, or an awaited load would wait for the pager. */
 	ksled_counting_free(b.counting);
-	status = subject_finish(&b.subject);
+	status = session_finish(&b.session);
 	done = done && report(&b);
 
 	coverage_uninit(&b.coverage);

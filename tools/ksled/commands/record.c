@@ -8,14 +8,14 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "live/subject.h"
+#include "live/session.h"
 #include "print/units.h"
 #include "record/output.h"
 #include "record/trigger.h"
 #include "types/types.h"
 
 struct record {
-	struct subject subject;
+	struct session session;
 	struct output output;
 	struct type_search search;
 	struct triggers triggers;
@@ -55,32 +55,38 @@ static char *command_line(int argc, char **argv)
 
 static void catch_signals(struct record *r)
 {
-	r->subject.watch.snapshots = r->flight;
-	subject_catch_signals(&r->subject);
+	r->session.watch.snapshots = r->flight;
+	session_catch_signals(&r->session);
 
 	/* Let the write fail instead. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 }
 
+static int poll_recording(void *recording, int fd, int timeout_ms)
+{
+	return ksled_recording_poll(recording, fd, timeout_ms);
+}
+
+static int add_task(void *recording, pid_t pid, bool children)
+{
+	return ksled_recording_add_task(recording, pid, children);
+}
+
+static const struct session_kind kind = { "patched", "untraced", poll_recording, add_task };
+
 static int drain_until_done(struct record *r)
 {
-	/* The command may have died before we caught SIGCHLD. */
-	bool stop = subject_is_over(&r->subject), last;
-	struct watch *watch = &r->subject.watch;
+	struct watch *watch = &r->session.watch;
+	bool last;
 	int ret;
 
 	/* The last round does not wait. It catches a trigger that fired at the very end. */
 	do {
-		int timeout_ms = watch_timeout_ms(watch);
-
-		last = stop || !timeout_ms;
-		ret = ksled_recording_poll(r->recording, r->subject.wakeups,
-					   last || watch->snapshot_wanted ? 0 : timeout_ms);
+		last = r->session.over;
+		ret = session_wait(&r->session, watch->snapshot_wanted ? 0 : UINT64_MAX);
 		if (ret < 0)
 			return ret;
-		if (!last && ret & KSLED_WOKE_FD)
-			stop = subject_is_over(&r->subject);
 		if (!(ret & KSLED_WOKE_TRIGGER) && !watch->snapshot_wanted)
 			continue;
 
@@ -92,25 +98,14 @@ static int drain_until_done(struct record *r)
 	return 0;
 }
 
-static int start(struct record *r)
-{
-	int ret = processes_add(&r->subject.processes, r->recording);
-
-	if (!ret && r->subject.only_command)
-		ret = ksled_recording_add_task(r->recording, r->subject.watch.workload.pid, true);
-	return ret ?: ksled_recording_start(r->recording);
-}
-
 /* An older trace is replaced from the first poll on, so the command must have started by then. */
 static bool release_command(struct record *r)
 {
 	if (r->flight)
 		warnx("recording; 'kill -USR2 %d' saves a snapshot", getpid());
-	else if (subject_is_endless(&r->subject))
-		warnx("recording; press Ctrl-C to stop");
-	watch_release(&r->subject.watch);
-	workload_await_exec(&r->subject.watch.workload);
-	return !workload_failed_to_start(&r->subject.watch.workload);
+	session_release(&r->session, r->flight ? NULL : "recording");
+	workload_await_exec(&r->session.watch.workload);
+	return !workload_failed_to_start(&r->session.watch.workload);
 }
 
 static int capture(struct record *r)
@@ -122,39 +117,40 @@ static int capture(struct record *r)
 static bool check_late(const struct record *r)
 {
 	const struct ksled_recording_info *info = ksled_recording_get_info(r->recording);
-	const struct subject *s = &r->subject;
+	const struct session *s = &r->session;
 
-	selection_warn_of_loads(info->late_loads, "patched", info->missed_loads, "untraced");
+	session_warn_of_loads(s, info->late_loads, info->missed_loads);
 	if (info->untracked)
 		warnx("warning: the triggers could not follow %s call%s",
 		      text_count(info->untracked).s, plural(info->untracked));
 	if (!s->checked && !selection_unseen(&s->selection, s->device))
 		triggers_check(&r->triggers, s->device);
-	return subject_check_late(s, info->functions, info->missed_loads);
+	return session_check_late(s, info->functions, info->missed_loads);
 }
 
 static bool record(struct record *r)
 {
-	struct subject *s = &r->subject;
+	struct session *s = &r->session;
 
-	if (failed(start(r)) || (s->checked && !triggers_check(&r->triggers, s->device)))
+	if (failed(session_hold(s, &kind, r->recording) ?: ksled_recording_start(r->recording)) ||
+	    (s->checked && !triggers_check(&r->triggers, s->device)))
 		return false;
 	if (!release_command(r) || failed(capture(r)) ||
 	    workload_failed_to_start(&s->watch.workload) || !check_late(r))
 		return false;
 
 	/* Restore the text before the time that compression takes. */
-	subject_detach(s);
+	session_detach(s);
 	return !failed(output_save(&r->output, r->recording, r->flight));
 }
 
 static char **parse(struct record *r, int argc, char **argv)
 {
 	const struct opt opts[] = {
-		SUBJECT_OPTIONS(&r->subject),
-		PID_OPTIONS(&r->subject),
-		ONLY_COMMAND_OPTION(&r->subject),
-		USER_OPTION(&r->subject),
+		SESSION_OPTIONS(&r->session),
+		PID_OPTIONS(&r->session),
+		ONLY_COMMAND_OPTION(&r->session),
+		USER_OPTION(&r->session),
 		{ 'o', "output", "FILE", "write FILE, not " DEFAULT_TRACE "; - is standard output",
 		  opt_string, &r->output.path },
 		{ 0, "retval", NULL, "also record return values", opt_flag, &r->retval },
@@ -189,7 +185,7 @@ static char **parse(struct record *r, int argc, char **argv)
 		errx(EXIT_USAGE, "--snapshots stops at its bound and --keep goes on; give only one");
 	r->output.keep = r->output.keep ?: r->max_snapshots ?: DEFAULT_KEEP;
 	output_check(&r->output, r->flight);
-	r->subject.watch.workload.stdout_taken = r->output.fd;
+	r->session.watch.workload.stdout_taken = r->output.fd;
 	r->search.where.command = command;
 	return command;
 }
@@ -200,7 +196,7 @@ static bool needs_types(const struct record *r, const struct ksled_mod *mod)
 	for (size_t i = 0; i < mod->nr_funcs; i++) {
 		const struct ksled_func *func = ksled_mod_func(mod, i);
 
-		if (func->flags & KSLED_FN_LOG_ARGS && ksled_filter_match(r->subject.filter, func))
+		if (func->flags & KSLED_FN_LOG_ARGS && ksled_filter_match(r->session.filter, func))
 			return true;
 	}
 	return r->retval || r->args;
@@ -209,7 +205,7 @@ static bool needs_types(const struct record *r, const struct ksled_mod *mod)
 /* Only the compiler can give arguments to one function and not to the rest. */
 static void check_arg_rules(const struct record *r, const struct ksled_mod *mod)
 {
-	const struct rules *rules = &r->subject.selection.rules;
+	const struct rules *rules = &r->session.selection.rules;
 
 	for (const struct ksled_rule *rule = rules->list; rule < rules->list + rules->count; rule++) {
 		for (size_t i = 0; rule->args && i < mod->nr_funcs; i++) {
@@ -252,13 +248,13 @@ static void create_recording(struct record *r, const char *command)
 		.size = sizeof(config),
 		.path = r->output.path,
 		.command = command,
-		.filter = r->subject.filter,
+		.filter = r->session.filter,
 		.options = KSLED_OPT_IRQS | KSLED_OPT_NOT_SELF | KSLED_OPT_CENSUS |
 			   (r->retval ? KSLED_OPT_RETVAL : 0) |
 			   (r->args ? KSLED_OPT_ARGS : 0) | (r->flight ? KSLED_OPT_OVERWRITE : 0) |
 			   (r->panic_dump ? KSLED_OPT_PANIC_DUMP : 0) |
 			   (r->rdtsc ? KSLED_OPT_RDTSC : 0) |
-			   (subject_has_tasks(&r->subject) ? KSLED_OPT_TASKS : 0),
+			   (session_has_tasks(&r->session) ? KSLED_OPT_TASKS : 0),
 		.ring_bytes = MIN(r->ring_bytes, UINT32_MAX),
 		.before_patch = before_patch,
 		.after_patch = after_patch,
@@ -266,7 +262,7 @@ static void create_recording(struct record *r, const char *command)
 		.fd = r->output.fd,
 	};
 
-	check(ksled_recording_new(r->subject.device, &config, &r->recording));
+	check(ksled_recording_new(r->session.device, &config, &r->recording));
 	output_give_to_sudo_user(r->recording);
 }
 
@@ -277,9 +273,9 @@ static int run(int argc, char **argv)
 	bool saved;
 	int status;
 
-	subject_prepare(&r.subject, command);
-	subject_attach(&r.subject);
-	subject_check(&r.subject);
+	session_prepare(&r.session, command);
+	session_attach(&r.session);
+	session_check(&r.session);
 	catch_signals(&r);
 	create_recording(&r, line);
 
@@ -291,7 +287,7 @@ static int run(int argc, char **argv)
 	output_uninit(&r.output);
 	free(r.types);
 	free(line);
-	status = subject_finish(&r.subject);
+	status = session_finish(&r.session);
 	return saved || status ? status : EXIT_FAILURE;
 }
 

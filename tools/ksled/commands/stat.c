@@ -13,11 +13,11 @@ struct stat_command {
 
 static char **parse(struct stat_command *c, int argc, char **argv)
 {
-	struct selection *selection = &c->profile.subject.selection;
+	struct selection *selection = &c->profile.session.selection;
 	const struct opt opts[] = {
 		PROFILE_OPTIONS(&c->profile),
-		ONLY_COMMAND_OPTION(&c->profile.subject),
-		USER_OPTION(&c->profile.subject),
+		ONLY_COMMAND_OPTION(&c->profile.session),
+		USER_OPTION(&c->profile.session),
 		{ 'n', "limit", "N", "only the first N rows", opt_count, &c->printer.limit },
 		{ 0, "histogram", "GLOB", "how this function's durations are spread", opt_string,
 		  &c->histogram },
@@ -39,9 +39,7 @@ static bool measure(struct stat_command *c)
 	struct rows *rows = &profile->rows;
 	bool good = true;
 
-	if (subject_is_endless(&profile->subject))
-		warnx("profiling; press Ctrl-C to stop");
-	while (good && !profile->over)
+	while (good && !profile->session.over)
 		good = profile_wait(profile, UINT64_MAX);
 	if (!good || !profile_read(profile)) {
 		warnx("%s", ksled_error());
@@ -50,7 +48,7 @@ static bool measure(struct stat_command *c)
 
 	for (size_t i = 0; c->histogram && i < rows->nr_all; i++)
 		rows->all[i]->chosen = ksled_func_match(rows->all[i]->whole.func, c->histogram);
-	return !workload_failed_to_start(&profile->subject.watch.workload) &&
+	return !workload_failed_to_start(&profile->session.watch.workload) &&
 	       profile_check_late(profile);
 }
 
@@ -78,7 +76,7 @@ static int run(int argc, char **argv)
 	bool done;
 	int status;
 
-	profile_start(&c.profile, parse(&c, argc, argv));
+	profile_start(&c.profile, parse(&c, argc, argv), "profiling");
 	done = measure(&c);
 	/* Finish first, or an awaited load would wait for the pager. */
 	status = profile_finish(&c.profile);

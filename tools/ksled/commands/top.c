@@ -56,7 +56,7 @@ static void open_display(struct top *top)
 		return;
 	top->display = display_open(&top->profile.rows);
 	if (top->display &&
-	    epoll_ctl(top->profile.subject.wakeups, EPOLL_CTL_ADD, STDIN_FILENO, &event)) {
+	    epoll_ctl(top->profile.session.wakeups, EPOLL_CTL_ADD, STDIN_FILENO, &event)) {
 		display_close(top->display);
 		top->display = NULL;
 	}
@@ -87,22 +87,22 @@ static bool update_until_over(struct top *top)
 		/* After a stall, intervals that were missed are not made up for. */
 		uint64_t due = (profile->rows.whole_ns / top->interval_ns + 1) * top->interval_ns;
 
-		while (!profile->over && profile_elapsed_ns(profile) < due) {
+		while (!profile->session.over && profile_elapsed_ns(profile) < due) {
 			if (top->display && !display_serve(top->display))
-				profile->over = true;
+				profile->session.over = true;
 			else if (!profile_wait(profile, due))
 				return false;
 		}
-		profile->over |= top->count && number + 1 == top->count;
+		profile->session.over |= top->count && number + 1 == top->count;
 		if (!profile_read(profile))
 			return false;
 
 		if (top->display)
-			profile->over |= !display_serve(top->display);
+			profile->session.over |= !display_serve(top->display);
 		else
 			print_update(top, number);
 		number++;
-	} while (!profile->over);
+	} while (!profile->session.over);
 	return true;
 }
 
@@ -112,7 +112,7 @@ static int run(int argc, char **argv)
 	bool done;
 
 	parse(&top, argc, argv);
-	profile_start(&top.profile, (char *[]){ NULL });
+	profile_start(&top.profile, (char *[]){ NULL }, NULL);
 	open_display(&top);
 	done = update_until_over(&top);
 	display_close(top.display);

@@ -49,12 +49,3 @@ bool processes_ended(struct processes *p, int events)
 	close((int)(event.data.u64 - 1));
 	return !--p->watched;
 }
-
-int processes_add(const struct processes *p, struct ksled_recording *recording)
-{
-	int ret = 0;
-
-	for (size_t i = 0; !ret && i < p->count; i++)
-		ret = ksled_recording_add_task(recording, p->pids[i], p->children);
-	return ret;
-}

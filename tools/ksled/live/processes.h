@@ -25,7 +25,5 @@ void opt_pids(const struct opt *opt, const char *text);		/* struct processes */
 void processes_watch(struct processes *processes, int events);
 /* Returns true once all that were watched have ended. */
 bool processes_ended(struct processes *processes, int events);
-/* Errors are the library's. */
-int processes_add(const struct processes *processes, struct ksled_recording *recording);
 
 #endif /* KSLED_PROCESSES_H */

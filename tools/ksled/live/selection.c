@@ -156,13 +156,3 @@ const char *selection_unseen(const struct selection *selection, const struct ksl
 	}
 	return NULL;
 }
-
-void selection_warn_of_loads(uint64_t late, const char *prepared, uint64_t missed, const char *bare)
-{
-	if (late)
-		warnx("warning: %" PRIu64 " load%s went on without waiting to be %s",
-		      late, plural(late), prepared);
-	if (missed)
-		warnx("warning: %" PRIu64 " load%s could not be attached, and ran %s",
-		      missed, plural(missed), bare);
-}

@@ -51,7 +51,5 @@ bool selection_check_traceable(const struct ksled_filter *filter,
 			       const struct ksled_device *device);
 /* The first module that has not been seen loaded, or NULL. */
 const char *selection_unseen(const struct selection *selection, const struct ksled_device *device);
-/* Tell of @late loads, which did not wait to be @prepared, and @missed ones, which ran @bare. */
-void selection_warn_of_loads(uint64_t late, const char *prepared, uint64_t missed, const char *bare);
 
 #endif /* KSLED_SELECTION_H */

@@ -8,7 +8,7 @@
 
 #include "watch.h"
 
-static uint64_t now_ns(void)
+uint64_t now_ns(void)
 {
 	struct timespec now;
 

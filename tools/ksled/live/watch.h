@@ -29,6 +29,8 @@ struct watch {
 	bool snapshot_wanted;
 };
 
+/* On the monotonic clock. */
+uint64_t now_ns(void);
 /* From here on, no signal that asks to stop ends the program. */
 void watch_catch_signals(struct watch *watch);
 /* Start the clock and release the command. */

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is measured, from its options to its end. */
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "subject.h"
+#include "print/units.h"
+#include "session.h"
 
-void subject_prepare(struct subject *s, char **command)
+void session_prepare(struct session *s, char **command)
 {
 	if (s->user && !*command)
 		errx(EXIT_USAGE, "--user needs a command to run");
@@ -26,7 +28,7 @@ void subject_prepare(struct subject *s, char **command)
 	processes_watch(&s->processes, s->wakeups);
 }
 
-void subject_attach(struct subject *s)
+void session_attach(struct session *s)
 {
 	const struct strings *modules = &s->selection.modules;
 
@@ -35,7 +37,7 @@ void subject_attach(struct subject *s)
 		check(ksled_device_attach(s->device, modules->list[i], true));
 }
 
-void subject_check(struct subject *s)
+void session_check(struct session *s)
 {
 	s->checked = !selection_unseen(&s->selection, s->device);
 	if (s->checked && (!selection_check_globs(&s->selection, s->device) ||
@@ -43,7 +45,7 @@ void subject_check(struct subject *s)
 		exit(EXIT_FAILURE);
 }
 
-void subject_catch_signals(struct subject *s)
+void session_catch_signals(struct session *s)
 {
 	struct epoll_event event = { EPOLLIN };
 
@@ -53,7 +55,7 @@ void subject_catch_signals(struct subject *s)
 }
 
 /* With a command, or children to follow, the end of the named processes is not the end. */
-bool subject_is_over(struct subject *s)
+static bool session_is_over(struct session *s)
 {
 	bool ended = processes_ended(&s->processes, s->wakeups);
 
@@ -61,7 +63,46 @@ bool subject_is_over(struct subject *s)
 	       (ended && !s->watch.workload.argv && !s->processes.children);
 }
 
-bool subject_check_late(const struct subject *s, uint64_t functions, uint64_t missed)
+int session_hold(struct session *s, const struct session_kind *kind, void *handle)
+{
+	int ret = s->only_command ? kind->add_task(handle, s->watch.workload.pid, true) : 0;
+
+	s->kind = kind;
+	s->handle = handle;
+	for (size_t i = 0; !ret && i < s->processes.count; i++)
+		ret = kind->add_task(handle, s->processes.pids[i], s->processes.children);
+	return ret;
+}
+
+void session_release(struct session *s, const char *doing)
+{
+	if (doing && !s->watch.workload.argv && !s->watch.duration_ns)
+		warnx("%s; press Ctrl-C to stop", doing);
+	watch_release(&s->watch);
+	/* The command may have died before SIGCHLD was caught. */
+	s->over = session_is_over(s);
+}
+
+int session_wait(struct session *s, uint64_t most_ms)
+{
+	uint64_t left_ms = s->over ? 0 : watch_timeout_ms(&s->watch);
+	int ret = s->kind->poll(s->handle, s->wakeups, (int)MIN(most_ms, left_ms));
+
+	s->over = s->over || session_is_over(s);
+	return ret;
+}
+
+void session_warn_of_loads(const struct session *s, uint64_t late, uint64_t missed)
+{
+	if (late)
+		warnx("warning: %" PRIu64 " load%s went on without waiting to be %s",
+		      late, plural(late), s->kind->prepared);
+	if (missed)
+		warnx("warning: %" PRIu64 " load%s could not be attached, and ran %s",
+		      missed, plural(missed), s->kind->bare);
+}
+
+bool session_check_late(const struct session *s, uint64_t functions, uint64_t missed)
 {
 	const char *unseen = selection_unseen(&s->selection, s->device);
 
@@ -81,15 +122,15 @@ bool subject_check_late(const struct subject *s, uint64_t functions, uint64_t mi
 	return selection_check_traceable(s->filter, s->device);
 }
 
-void subject_detach(struct subject *s)
+void session_detach(struct session *s)
 {
 	ksled_device_close(s->device);
 	s->device = NULL;
 }
 
-int subject_finish(struct subject *s)
+int session_finish(struct session *s)
 {
-	subject_detach(s);
+	session_detach(s);
 	ksled_filter_free(s->filter);
 	free(s->processes.pids);
 	close(s->wakeups);
