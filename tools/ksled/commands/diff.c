@@ -283,8 +283,8 @@ static void print_pairs(struct diff *diff)
 		table_text(table, pair_func(pair)->mod->name);
 		table_text(table, pair_func(pair)->name);
 		for (enum metric metric = 0; metric < NR_METRICS; metric++) {
-			stats_print_value(table, pair->stats[OLD], old, metric);
-			stats_print_value(table, pair->stats[NEW], new, metric);
+			table_cell(table, stats_cell(pair->stats[OLD], old, metric));
+			table_cell(table, stats_cell(pair->stats[NEW], new, metric));
 		}
 		print_change(diff, table, pair);
 		table_text(table, func_label(pair_func(pair), several).s);

@@ -7,7 +7,6 @@
 #include "json.h"
 #include "layout.h"
 #include "terminal.h"
-#include "units.h"
 
 struct table {
 	enum format format;
@@ -188,24 +187,54 @@ void table_bar(struct table *table, uint64_t part, uint64_t whole)
 	table_text(table, &TABLE_BAR[full - howmany(part * full, whole)]);
 }
 
-void table_count(struct table *table, uint64_t count)
+struct text cell_text(struct cell cell)
+{
+	struct text text = {};
+
+	if (cell.quiet && !cell.number)
+		return (struct text){ CELL_NOTHING };
+	if (cell.kind == CELL_COUNT)
+		return text_count(cell.number);
+	if (cell.kind == CELL_RATIO && cell.ratio >= 1000)
+		return text_count((uint64_t)(2 * cell.ratio + 1) / 2);
+	if (cell.kind == CELL_RATIO)
+		snprintf(text.s, sizeof(text.s), "%.2f", cell.ratio);
+	if (cell.kind == CELL_NS)
+		snprintf(text.s, sizeof(text.s), "%s%.24s", cell.mark, text_ns(cell.number).s);
+	return text;
+}
+
+int cell_compare(struct cell a, struct cell b)
+{
+	return compare_u64(b.kind, a.kind) ?: compare_u64(b.number, a.number) ?:
+	       (b.ratio > a.ratio) - (b.ratio < a.ratio);
+}
+
+bool column_is_named(const struct column *column, const char *name)
+{
+	return (column->title && !strcasecmp(name, column->title)) || !strcmp(name, column->key);
+}
+
+void table_cell(struct table *table, struct cell cell)
 {
 	if (table->format == FORMAT_TABLE)
-		table_text(table, text_count(count).s);
+		table_text(table, shown(table) ? cell_text(cell).s : "");
+	else if (cell.kind == CELL_NONE || cell.makeshift)
+		table_none(table);
+	else if (cell.kind == CELL_RATIO)
+		table_decimal(table, cell.ratio, 3);
 	else
-		table_number(table, count);
+		table_number(table, cell.number);
+}
+
+void table_count(struct table *table, uint64_t count)
+{
+	table_cell(table, (struct cell){ CELL_COUNT, count });
 }
 
 void table_ns(struct table *table, uint64_t ns, const char *mark)
 {
-	char text[64];
-
-	if (table->format != FORMAT_TABLE || !shown(table)) {
-		table_number(table, ns);
-		return;
-	}
-	snprintf(text, sizeof(text), "%s%s", mark, text_ns(ns).s);
-	table_text(table, text);
+	table_cell(table, (struct cell){ CELL_NS, ns, .mark = mark });
 }
 
 struct table *table_new(enum format format, const struct column *columns)

@@ -5,7 +5,7 @@
 
 #include <assert.h>
 
-#include "cli.h"
+#include "units.h"
 
 enum format {
 	FORMAT_TABLE,
@@ -62,12 +62,39 @@ static inline void columns_add(struct columns *columns, struct column column)
 #define TABLE_BAR		"########################################"
 #define TABLE_BAR_COLUMN	{ NULL, "", COLUMN_SHRINK, sizeof(TABLE_BAR) }
 
+/**
+ * struct cell - a figure in a table, whether it comes from a trace or from a profile
+ * @kind: With CELL_NONE there is no figure.
+ * @number: A count, or a time in nanoseconds.
+ * @ratio: For CELL_RATIO.
+ * @mark: What people see before a time: "<" for an upper bound, ">" for a lower one,
+ *	"~" for one that rests on inference, or "".
+ * @makeshift: It is not what the column's key says, so only people see it.
+ * @quiet: If it is zero, people see %CELL_NOTHING.
+ */
+struct cell {
+	enum { CELL_NONE, CELL_COUNT, CELL_NS, CELL_RATIO } kind;
+	uint64_t number;
+	double ratio;
+	const char *mark;
+	bool makeshift;
+	bool quiet;
+};
+
+/* As people see it. */
+struct text cell_text(struct cell cell);
+/* The greater value comes first, and none last. */
+int cell_compare(struct cell a, struct cell b);
+/* Has the user named this column, by its key or its title? */
+bool column_is_named(const struct column *column, const char *name);
+
 struct table;
 
 struct table *table_new(enum format format, const struct column *columns);
 void table_finish(struct table *table);
 
 /* Each fills the next cell, shown or not. The last cell of a row ends it. */
+void table_cell(struct table *table, struct cell cell);
 void table_text(struct table *table, const char *text);
 /* A bar as long as @part is of @whole, for a column that is TABLE_BAR_COLUMN. */
 void table_bar(struct table *table, uint64_t part, uint64_t whole);

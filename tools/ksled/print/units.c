@@ -23,6 +23,12 @@ void phrase_add(struct phrase *phrase, const char *separator, const char *format
 	free(more);
 }
 
+void note_count(struct phrase *note, uint64_t count, const char *what)
+{
+	if (count)
+		phrase_add(note, ", ", "%s %s", text_count(count).s, what);
+}
+
 struct text text_seconds(uint64_t ns, int decimals)
 {
 	struct text text;

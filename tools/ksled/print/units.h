@@ -24,6 +24,9 @@ struct phrase {
 __attribute__((format(printf, 3, 4)))
 void phrase_add(struct phrase *phrase, const char *separator, const char *format, ...);
 
+/* Add "3 open" or the like to a row's note, unless @count is 0. */
+void note_count(struct phrase *note, uint64_t count, const char *what);
+
 static inline const char *phrase_text(const struct phrase *phrase)
 {
 	return phrase->s ?: "";

@@ -130,7 +130,7 @@ static void measure(const struct display *d, size_t end, int *widths)
 	for (size_t f = 0; f < rows->nr_fields; f++) {
 		const struct field *field = &rows->fields[f];
 
-		widths[f] = *field->title ? MAX((int)strlen(field->title), MIN_CELL) : 0;
+		widths[f] = field->column.title ? MAX((int)strlen(field->column.title), MIN_CELL) : 0;
 		for (size_t i = d->first_shown; widths[f] && i < end; i++) {
 			struct text text = cell_text(row_cell(rows, rows->shown[i], field));
 
@@ -143,7 +143,7 @@ static void measure(const struct display *d, size_t end, int *widths)
 
 		for (size_t f = 1; f < rows->nr_fields; f++) {
 			if (widths[f] && f != rows->sort &&
-			    rows->fields[f].spare > rows->fields[most].spare)
+			    rows->fields[f].column.spare > rows->fields[most].column.spare)
 				most = f;
 		}
 		if (!most)
@@ -167,7 +167,7 @@ static void draw_row(const struct display *d, int y, const struct profile_row *r
 		if (!widths[f])
 			continue;
 		put_right(y, x, widths[f], attributes | (f == rows->sort ? A_BOLD : 0),
-			  row ? cell_text(row_cell(rows, row, field)).s : field->title);
+			  row ? cell_text(row_cell(rows, row, field)).s : field->column.title);
 		x += widths[f] + GAP;
 	}
 	put(y, x, attributes, row ? row->label : "FUNCTION");
@@ -229,7 +229,7 @@ static void draw(const struct display *d)
 		top = rows_summary(d->rows);
 	else
 		phrase_add(&top, "", "Waiting for the first update");
-	phrase_add(&top, ", ", "by %s", *sort->title ? sort->title : sort->key);
+	phrase_add(&top, ", ", "by %s", sort->column.title ?: sort->column.key);
 	if (*d->filter)
 		phrase_add(&top, ", ", "filter '%s'", d->filter);
 	if (d->typing)
@@ -262,7 +262,7 @@ static void move_sort(struct rows *rows, size_t by)
 {
 	do {
 		rows->sort = (rows->sort + by) % rows->nr_fields;
-	} while (!*rows->fields[rows->sort].title);
+	} while (!rows->fields[rows->sort].column.title);
 }
 
 /* Returns false if @key is not one that edits. */

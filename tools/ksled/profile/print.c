@@ -21,28 +21,14 @@ static void add_columns(struct printer *printer, const struct rows *rows)
 	columns_add(columns, (struct column){ "module" });
 	columns_add(columns, (struct column){ "function" });
 	for (size_t i = 0; i < rows->nr_fields; i++) {
-		const struct field *field = &rows->fields[i];
-
-		columns_add(columns, (struct column){ field->key, *field->title ? field->title : NULL,
-						      COLUMN_RIGHT, 0,
-						      i == rows->sort ? 0 : field->spare });
+		columns_add(columns, rows->fields[i].column);
+		if (i == rows->sort)
+			columns->list[columns->count - 1].spare = 0;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		columns_add(columns, (struct column){ keys[i] });
 	columns_add(columns, FUNCTION_COLUMN);
 	columns_add(columns, NOTE_COLUMN);
-}
-
-static void print_cell(const struct printer *printer, const struct field *field, struct cell cell)
-{
-	if (printer->format == FORMAT_TABLE)
-		table_text(printer->table, cell_text(cell).s);
-	else if (cell.kind == CELL_NONE || cell.makeshift)
-		table_none(printer->table);
-	else if (cell.kind == CELL_RATIO)
-		table_decimal(printer->table, cell.ratio, 3);
-	else
-		table_number(printer->table, cell.number);
 }
 
 static void print_row(const struct printer *printer, const struct rows *rows,
@@ -59,7 +45,7 @@ static void print_row(const struct printer *printer, const struct rows *rows,
 	table_text(table, row->module);
 	table_text(table, row->name);
 	for (size_t i = 0; i < rows->nr_fields; i++)
-		print_cell(printer, &rows->fields[i], row_cell(rows, row, &rows->fields[i]));
+		table_cell(table, row_cell(rows, row, &rows->fields[i]));
 	table_number(table, sums->inferred);
 	table_number(table, sums->left);
 	table_number(table, sums->untracked);

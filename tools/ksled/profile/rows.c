@@ -7,27 +7,28 @@
 #include "rows.h"
 
 static const struct field time_fields[] = {
-	{ QUANTITY_CALLS, .key = "calls", .title = "CALLS" },
-	{ QUANTITY_TOTAL, .key = "total_ns", .title = "TOTAL" },
-	{ QUANTITY_SELF, .key = "self_ns", .title = "SELF", .spare = 1 },
-	{ QUANTITY_P50, .key = "p50_below_ns", .title = "P50", .spare = 6 },
-	{ QUANTITY_P99, .key = "p99_below_ns", .title = "P99", .spare = 5 },
-	{ QUANTITY_MAX, .key = "max_ns", .title = "MAX", .spare = 3 },
+	{ QUANTITY_CALLS, { "calls", "CALLS", COLUMN_RIGHT } },
+	{ QUANTITY_TOTAL, { "total_ns", "TOTAL", COLUMN_RIGHT } },
+	{ QUANTITY_SELF, { "self_ns", "SELF", COLUMN_RIGHT, .spare = 1 } },
+	{ QUANTITY_P50, { "p50_below_ns", "P50", COLUMN_RIGHT, .spare = 6 } },
+	{ QUANTITY_P99, { "p99_below_ns", "P99", COLUMN_RIGHT, .spare = 5 } },
+	{ QUANTITY_MAX, { "max_ns", "MAX", COLUMN_RIGHT, .spare = 3 } },
 };
 
+/* The key and the title of @field are what is to follow the name of @event. */
 static void add_event_field(struct rows *rows, struct field field, const char *event)
 {
 	struct field *added = &rows->fields[rows->nr_fields++];
 
 	*added = field;
-	snprintf(added->key, sizeof(added->key), "%s%.16s", event, field.key);
-	for (char *c = added->key; *c; c++)
-		*c = (char)(*c == '-' ? '_' : tolower(*c));
-	if (field.quantity == QUANTITY_EVENTS_SELF)
-		return;
-	snprintf(added->title, sizeof(added->title), "%s%.16s", event, field.title);
-	for (char *c = added->title; *c; c++)
-		*c = (char)toupper(*c);
+	snprintf(added->key, sizeof(added->key), "%s%s", event, field.column.key);
+	snprintf(added->title, sizeof(added->title), "%s%s", event, field.column.title ?: "");
+	for (size_t i = 0; i < sizeof(added->key); i++) {
+		added->key[i] = (char)(added->key[i] == '-' ? '_' : tolower(added->key[i]));
+		added->title[i] = (char)toupper(added->title[i]);
+	}
+	added->column = (struct column){ added->key, field.column.title ? added->title : NULL,
+					 COLUMN_RIGHT, .spare = field.column.spare };
 }
 
 void rows_set_fields(struct rows *rows, const struct events *events)
@@ -40,19 +41,20 @@ void rows_set_fields(struct rows *rows, const struct events *events)
 	for (int i = 0; i < (int)events->count; i++) {
 		const char *name = events->list[i].name;
 
-		add_event_field(rows, (struct field){ QUANTITY_EVENTS, i, .spare = 4 }, name);
-		add_event_field(rows, (struct field){ QUANTITY_EVENTS_SELF, i, .key = "_self" }, name);
-		add_event_field(rows, (struct field){ QUANTITY_EVENTS_PER_CALL, i, .spare = 2,
-						      .key = "_per_call", .title = "/CALL" }, name);
+		add_event_field(rows, (struct field){ QUANTITY_EVENTS, { "", "", .spare = 4 }, i }, name);
+		add_event_field(rows, (struct field){ QUANTITY_EVENTS_SELF, { "_self" }, i }, name);
+		add_event_field(rows, (struct field){ QUANTITY_EVENTS_PER_CALL,
+						      { "_per_call", "/CALL", .spare = 2 }, i }, name);
 	}
 	if (cycles >= 0 && instructions >= 0)
-		add_event_field(rows, (struct field){ QUANTITY_CPI, cycles, instructions }, "cpi");
+		add_event_field(rows, (struct field){ QUANTITY_CPI, { "", "" }, cycles, instructions },
+				"cpi");
 }
 
 bool rows_sort_by(struct rows *rows, const char *name)
 {
-	for (size_t i = 0; *name && i < rows->nr_fields; i++) {
-		if (!strcasecmp(name, rows->fields[i].title) || !strcmp(name, rows->fields[i].key)) {
+	for (size_t i = 0; i < rows->nr_fields; i++) {
+		if (column_is_named(&rows->fields[i].column, name)) {
 			rows->sort = i;
 			return true;
 		}
@@ -259,31 +261,14 @@ struct cell row_cell(const struct rows *rows, const struct profile_row *row,
 	}
 }
 
-struct text cell_text(struct cell cell)
-{
-	struct text text = {};
-
-	if (cell.kind == CELL_COUNT)
-		return text_count(cell.number);
-	if (cell.kind == CELL_RATIO && cell.ratio >= 1000)
-		return text_count((uint64_t)(2 * cell.ratio + 1) / 2);
-	if (cell.kind == CELL_RATIO)
-		snprintf(text.s, sizeof(text.s), "%.2f", cell.ratio);
-	if (cell.kind == CELL_NS)
-		snprintf(text.s, sizeof(text.s), "%s%.24s", cell.mark, text_ns(cell.number).s);
-	return text;
-}
-
-/* The greater value comes first, and none last. */
 static int compare_rows(const void *a, const void *b, void *ctx)
 {
 	const struct profile_row *x = *(void * const *)a, *y = *(void * const *)b;
 	const struct rows *rows = ctx;
-	struct cell p = row_cell(rows, x, &rows->fields[rows->sort]);
-	struct cell q = row_cell(rows, y, &rows->fields[rows->sort]);
+	const struct field *field = &rows->fields[rows->sort];
 
-	return compare_u64(q.kind, p.kind) ?: compare_u64(q.number, p.number) ?:
-	       (q.ratio > p.ratio) - (q.ratio < p.ratio) ?: compare_u64(x->id, y->id);
+	return cell_compare(row_cell(rows, x, field), row_cell(rows, y, field)) ?:
+	       compare_u64(x->id, y->id);
 }
 
 void rows_arrange(struct rows *rows, const char *glob)
@@ -303,12 +288,6 @@ void rows_arrange(struct rows *rows, const char *glob)
 	free(pattern.s);
 	if (rows->nr_shown)
 		qsort_r(rows->shown, rows->nr_shown, sizeof(void *), compare_rows, rows);
-}
-
-static void note_count(struct phrase *note, uint64_t count, const char *what)
-{
-	if (count)
-		phrase_add(note, ", ", "%s %s", text_count(count).s, what);
 }
 
 struct phrase row_note(const struct rows *rows, const struct profile_row *row)

@@ -5,7 +5,6 @@
 
 #include "events.h"
 #include "print/table.h"
-#include "print/units.h"
 
 #define MAX_FIELDS	(7 + 3 * KSLED_NR_COUNTERS)
 
@@ -22,22 +21,12 @@ enum quantity {
 	QUANTITY_CPI,
 };
 
-/* A column of numbers. People do not see one whose @title is empty. */
+/* A column of figures. */
 struct field {
 	enum quantity quantity;
+	struct column column;
 	int counter, divisor;	/* indexes of events */
-	int spare;		/* as in &struct column */
-	char key[2 * EVENT_NAME_BYTES];
-	char title[2 * EVENT_NAME_BYTES];
-};
-
-/* What a row has in a field. */
-struct cell {
-	enum { CELL_NONE, CELL_COUNT, CELL_NS, CELL_RATIO } kind;
-	uint64_t number;
-	double ratio;
-	const char *mark;	/* before a time: "<", ">", "~" or "" */
-	bool makeshift;		/* it is not what the column's key says, so only people see it */
+	char key[2 * EVENT_NAME_BYTES], title[2 * EVENT_NAME_BYTES];	/* for an event's @column */
 };
 
 /**
@@ -111,7 +100,6 @@ uint64_t rows_edge_ns(const struct rows *rows, size_t bucket);
 
 struct cell row_cell(const struct rows *rows, const struct profile_row *row,
 		     const struct field *field);
-struct text cell_text(struct cell cell);
 /* What is odd about the row's calls. The caller frees it. */
 struct phrase row_note(const struct rows *rows, const struct profile_row *row);
 /* The calls of all rows, and their period. The caller frees it. */

@@ -25,9 +25,7 @@ const struct column metric_columns[NR_METRICS] = {
 void opt_metric(const struct opt *opt, const char *text)
 {
 	for (enum metric metric = 0; metric < NR_METRICS; metric++) {
-		const struct column *column = &metric_columns[metric];
-
-		if (!strcasecmp(text, column->title) || !strcmp(text, column->key)) {
+		if (column_is_named(&metric_columns[metric], text)) {
 			*(enum metric *)opt->value = metric;
 			return;
 		}
@@ -143,7 +141,7 @@ int stats_compare(const struct stats *a, const struct stats *b, enum metric metr
 	return compare_u64(b->values[metric] + 1, a->values[metric] + 1);
 }
 
-const char *stats_mark(const struct stats *stats, const struct view *view, enum metric metric)
+static const char *stats_mark(const struct stats *stats, const struct view *view, enum metric metric)
 {
 	switch (metric) {
 	case METRIC_TOTAL:
@@ -160,20 +158,13 @@ const char *stats_mark(const struct stats *stats, const struct view *view, enum 
 	}
 }
 
-void stats_print_value(struct table *table, const struct stats *stats, const struct view *view,
-		       enum metric metric)
+struct cell stats_cell(const struct stats *stats, const struct view *view, enum metric metric)
 {
-	uint64_t value = stats->values[metric];
-
-	if (value == UNKNOWN)
-		table_none(table);
-	else if (metric == METRIC_CALLS)
-		table_count(table, value);
-	else if (!value && view->format == FORMAT_TABLE &&
-		 metric_columns[metric].flags & COLUMN_OPTIONAL)
-		table_text(table, CELL_NOTHING);
-	else
-		table_ns(table, value, stats_mark(stats, view, metric));
+	if (stats->values[metric] == UNKNOWN)
+		return (struct cell){};
+	return (struct cell){ metric == METRIC_CALLS ? CELL_COUNT : CELL_NS, stats->values[metric],
+			      .mark = stats_mark(stats, view, metric),
+			      .quiet = metric_columns[metric].flags & COLUMN_OPTIONAL };
 }
 
 void stats_add_columns(struct columns *columns, enum metric chosen)
@@ -204,22 +195,17 @@ void stats_print(struct table *table, const struct stats *stats, const struct vi
 
 	for (size_t i = 0; i < ARRAY_SIZE(stats->targets) && stats->targets[i]; i++)
 		phrase_add(&targets, " ", "%s", i < MAX_TARGETS ? stats->targets[i] : "...");
-	if (stats->earlier)
-		phrase_add(&note, ", ", "%s begun earlier", text_count(stats->earlier).s);
-	if (stats->unfinished)
-		phrase_add(&note, ", ", "%s open", text_count(stats->unfinished).s);
-	if (stats->inferred)
-		phrase_add(&note, ", ", "%s inferred", text_count(stats->inferred).s);
-	if (stats->untimed)
-		phrase_add(&note, ", ", "%s untimed", text_count(stats->untimed).s);
-	if (stats->partial)
-		phrase_add(&note, ", ", "%s partial", text_count(stats->partial).s);
+	note_count(&note, stats->earlier, "begun earlier");
+	note_count(&note, stats->unfinished, "open");
+	note_count(&note, stats->inferred, "inferred");
+	note_count(&note, stats->untimed, "untimed");
+	note_count(&note, stats->partial, "partial");
 	if (stats->left)
 		phrase_add(&note, ", ", "%s left to %s", text_count(stats->left).s,
 			   targets.len ? targets.s : "unnamed code");
 
 	for (enum metric metric = 0; metric < NR_METRICS; metric++)
-		stats_print_value(table, stats, view, metric);
+		table_cell(table, stats_cell(stats, view, metric));
 	table_number(table, stats->inferred);
 	table_number(table, stats->untimed);
 	table_number(table, stats->partial);

@@ -56,10 +56,7 @@ void stats_finish(struct stats *stats, const struct view *view);
 
 /* The greater value comes first, and an unknown one last. */
 int stats_compare(const struct stats *a, const struct stats *b, enum metric metric);
-/* What goes before the value: ">" for a lower bound, "~" for one that rests on inference. */
-const char *stats_mark(const struct stats *stats, const struct view *view, enum metric metric);
-void stats_print_value(struct table *table, const struct stats *stats, const struct view *view,
-		       enum metric metric);
+struct cell stats_cell(const struct stats *stats, const struct view *view, enum metric metric);
 
 /* The columns of stats_print(). People always see the one for @chosen. */
 void stats_add_columns(struct columns *columns, enum metric chosen);
