@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The sleds that sleds.awk puts into a module's assembly, which is included at
+ * The sleds that sleds.py puts into a module's assembly, which is included at
  * the end. Each is the five bytes that maps.c expects, and is listed in a map
  * that an object file has one of, under a local symbol.
  */
