@@ -24,7 +24,7 @@ check()
 fat()
 {
 	jq -n "$1 | { fat: { plain: ., off: ., on: . } }" |
-		jq -r -L "$BENCH" --arg clock hardware -f "$BENCH/table.jq" | sed -n 2,3p | xargs
+		"$BENCH/table.py" hardware | sed -n 2,3p | xargs
 }
 
 # broken CHANGE: the number of promises that CHANGE makes good figures break.
@@ -54,7 +54,7 @@ missed()
 			  report: { "10m": { ksled: read(1), xray: read(5) },
 				    "100m": { ksled: read(9) } },
 			  drain: { lost_events: 0, writer_mevents_s: 50 } } } |'"$1" |
-		jq -L "$BENCH" --arg clock emulated -f "$BENCH/targets.jq" |
+		jq --arg clock emulated -f "$BENCH/targets.jq" |
 		jq -r '.targets | map(.met) | indices(false) | map(. + 1) | join(",") | "[\(.)]"'
 }
 

@@ -2,8 +2,11 @@
 #
 # Add to one kernel's figures the list of the targets that they bear on.
 
-include "layout";
-
+def fixed($digits): pow(10; $digits) as $scale | (. * $scale | round) as $n |
+	"\(if $n < 0 then "-" else "" end)\($n | fabs / $scale | floor)" +
+	if $digits > 0 then "." + ("\($n | fabs % $scale + $scale)" | .[1:]) else "" end;
+# Under --icount, the TSC also advances by one for each nanosecond that the guest idles.
+def busy: .tsc - .idle_ns;
 def target($what; $kind; $target; $ksled; $peer; $met):
 	{ $what, $kind, $target, $ksled, $peer, $met };
 def guest: if $clock == "emulated" then "emulated" else "real" end;

@@ -1,0 +1,214 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""usage: table.py emulated|hardware|native <FIGURES.json
+
+Lay out one kernel's figures. An item is an object of units: tsc, and where there
+is a PMU also cycles, instructions and branch_misses.
+"""
+
+import json
+import sys
+from typing import Any
+
+Item = dict[str, Any]
+
+EMULATED = sys.argv[1:] == ["emulated"]
+UNIT = "instructions" if EMULATED else "TSC ticks"
+PMU = {"cycles": 1, "instructions": 1, "branch_misses": 3}  # with their decimals
+PEERS = {"function_graph": "ftrace function_graph", "kprobes": "kprobe and kretprobe events"}
+BPF = "BPF fentry and fexit, to a per-CPU array"
+
+
+def fixed(value: float | None, digits: int = 1) -> str:
+    return "-" if value is None else f"{round(value, digits) + 0.0:.{digits}f}"
+
+
+def line(title: str, *cells: object, width: int = 42) -> None:
+    print(f"  {title:<{width - 1}} " + "".join(f" {cell:>12}" for cell in cells))
+
+
+def section(title: str, *cells: str) -> None:
+    print(f"\n{title:<43} " + "".join(f" {cell:>12}" for cell in cells))
+
+
+def counters(item: Item) -> list[str]:
+    if not PMU.keys() & item.keys():
+        return []
+    has_cpi = "cycles" in item and item.get("instructions", 0) >= 0.05
+    cpi = item["cycles"] / item["instructions"] if has_cpi else None
+    return [fixed(item.get(unit), digits) for unit, digits in PMU.items()] + [fixed(cpi, 2)]
+
+
+def heading(title: str, item: Item, *more: str) -> None:
+    names = ["cycles", "instructions", "br. misses", "CPI"] if counters(item) else []
+    section(title, UNIT, *names, *more)
+
+
+def row(title: str, item: Item, *more: str) -> None:
+    line(title, fixed(item["tsc"]), *counters(item), *more)
+
+
+def added(title: str, item: Item, base: Item) -> None:
+    row(title, {unit: item[unit] - base[unit] for unit in item if unit in base})
+
+
+def millions(title: str, item: Item, base: Item) -> None:
+    scaled = {unit: item[unit] / 1e6 for unit in ("tsc", *PMU) if unit in item}
+    row(title, scaled, fixed(item["tsc"] / base["tsc"], 3))
+
+
+def busy(item: Item) -> Any:
+    """Under --icount, the TSC also advances by one for each nanosecond that the guest idles."""
+    return item["tsc"] - item["idle_ns"]
+
+
+def targets(rows: list[Item]) -> None:
+    layout = "{:<28} {:<9} {:<12} {:<9} {:<23} {}"
+    print("\n" + layout.format("", "kind", "target", "ksled", "peer", "met"))
+    for each in rows:
+        cells = (each[key] for key in ("what", "kind", "target", "ksled", "peer"))
+        print(layout.format(*cells, "yes" if each["met"] else "NO"))
+
+
+def tracers(figures: Item) -> None:
+    call, bare = figures["call"], figures["native"]["unpatched"]
+    heading("Added to a call of an empty function", bare)
+    added("ksled record", call["record"], bare)
+    many = call["record_many"]
+    added(f"ksled record, {many['functions']} functions patched", many, bare)
+    added("ksled record --clock rdtsc", call["record_rdtsc"], bare)
+    added("ksled record, XRay sleds", call["record_xray"], figures["xray"]["unpatched"])
+    for key, title in {"retval": "ksled record --retval", "restored": "ksled, unpatched again",
+                       "profile": "ksled stat", "profile_faults": "ksled stat -e page-faults",
+                       **PEERS}.items():
+        added(title, call[key], bare)
+    added(BPF, call["bpf_record"], call["kernel"])
+    added("BPF fentry and fexit, empty", call["bpf"], call["kernel"])
+    for state in ("off", "on"):
+        added(f"a block sled, {state}", figures["block"][state], bare)
+
+
+def thunks(figures: Item) -> None:
+    modes = [figures[mode] for mode in ("srso", "depth", "its")]
+    section("The same with return thunks", "Safe RET", "call depth", "ITS")
+    for key, title in {"record": "ksled record", **PEERS, "bpf_record": BPF}.items():
+        base = "kernel" if title == BPF else "unpatched"
+        line(title, *(fixed(mode[key]["tsc"] - mode[base]["tsc"]) for mode in modes))
+
+
+def reference(kind: str, figures: Item) -> None:
+    heading(f"A turn of a loop of calls: {kind} sleds", figures["never"])
+    for key, title in {"never": "never instrumented", "unpatched": "instrumented, unpatched",
+                       "restored": "patched, then unpatched", "patched": "patched, no handler",
+                       "rdtscp": "rdtscp alone",
+                       "handler": "patched, handler stores time and CPU"}.items():
+        row(title, figures[key])
+
+
+def xfs(title: str, figures: Item) -> None:
+    base, ours = figures["untraced"], figures["ksled"]
+    runs = [figures[key] for key in ("ksled", "trace_cmd") if key in figures]
+    names = ["ksled", "trace-cmd"][:len(runs)]
+    section(title, *names)
+    line(f"untraced, millions of {UNIT}", *(fixed(base["tsc"] / 1e6) for _ in runs))
+    line("while it runs, times that", *(fixed(run["tsc"] / base["tsc"], 2) for run in runs))
+    line("from attach to the closed file",
+         *(fixed(run["whole"]["tsc"] / base["tsc"], 2) for run in runs))
+    if EMULATED:
+        line("the same, less idle time",
+             *(fixed(busy(run["whole"]) / base["tsc"], 2) for run in runs))
+    line("calls recorded", *(run["calls"] for run in runs))
+    line("events lost", *(run["lost"] for run in runs))
+    line("bytes a call in the file", *(fixed(run["file_bytes"] / run["calls"], 2) for run in runs))
+    line(f"wraps of the {ours['ring_bytes'] / 2**20:g} MiB ring", ours["wraps"])
+    if counters(base):
+        heading("The same, in millions", base, "ratio")
+        millions("untraced", base, base)
+        for name, run in zip(names, runs):
+            millions(f"{name} record", run, base)
+
+
+def attach(modules: Item, stages: Item) -> None:
+    section(f"Attach plus detach, millions of {UNIT}", "in all", "less idle", "sleds")
+    for name, costs in modules.items():
+        sleds = stages[name]["find"]["sleds"] if name in stages else "-"
+        for key, title in {"ksled": "ksled record", "function_graph": "function_graph"}.items():
+            if cost := costs.get(key):
+                line(f"{name}, {title}", fixed(cost["tsc"] / 1e6),
+                     fixed(busy(cost) / 1e6 if EMULATED else None, 0),
+                     sleds if key == "ksled" else "-")
+
+
+def patching(modules: Item) -> None:
+    khz = modules.pop("tsc_khz")
+    note = "; emulated: a millisecond is a million instructions" if EMULATED else ""
+    print(f"\nPatching by stage, best of {modules['xfs']['find']['runs']}{note}")
+    line("", "sleds", "code bytes", "ms", "MiB/s", "M insns/s", width=16)
+    for name, stages in modules.items():
+        for title in ("find", "encode", "commit"):
+            stage = stages[title]
+            ms = stage["tsc"] / khz
+            code = [stage["bytes"], fixed(stage["bytes"] / 2**20 / ms * 1e3, 2),
+                    fixed(stage["instructions"] / ms / 1e3, 2)]
+            size, *rates = ["N/A"] * 3 if stage.get("emits") == 0 else code
+            line(f"{name} {title}", stage["sleds"], size, fixed(ms, 2), *rates, width=16)
+
+
+def host(figures: Item) -> None:
+    if calls := figures.get("call_ns"):
+        section("On the host's CPU, in real time", "ns a call")
+        for key, title in {"rdtscp": "two bare rdtscp", "ksled": "ksled's recorder",
+                           "ksled_two_threads": "the same, on two threads",
+                           "ksled_pinned": "the same, for a kernel that preempts",
+                           "ksled_rdtsc": "the same, with rdtsc",
+                           "xray_fdr": "XRay's flight recorder mode"}.items():
+            line(title, fixed(calls[key]))
+    if drain := figures.get("drain"):
+        section("Draining on the host, in real time", "M events/s")
+        line("a thread that only records", fixed(drain["writer_mevents_s"]))
+        line("the drain, in its own CPU time", fixed(drain["drain_mevents_s"]))
+    if report := figures.get("report"):
+        section("Reading on the host, in real time", "seconds", "peak MiB")
+        for title, run in {"ksled report, 10 million events": report["10m"]["ksled"],
+                           "llvm-xray account, the same events": report["10m"]["xray"],
+                           "ksled report, 100 million events": report["100m"]["ksled"]}.items():
+            line(title, fixed(run["seconds"], 2), fixed(run["peak_mib"]))
+    if merge := figures.get("merge"):
+        section("Merging on the host, in real time", "ns an event", "peak MiB")
+        for key, run in merge.items():
+            line(key.removeprefix("cpus_") + " CPUs", fixed(run["ns_per_event"]),
+                 fixed(run["peak_mib"]))
+
+
+def fat(figures: Item) -> None:
+    heading("The fat workload, in millions", figures["plain"], "ratio")
+    for key, title in {"plain": "built plain", "off": "built with blocks, off",
+                       "on": "built with blocks, on"}.items():
+        millions(title, figures[key], figures["plain"])
+    line("blocks", figures.get("blocks", "-"))
+    line("their runs", figures.get("runs", "-"))
+
+
+def main(figures: Item) -> None:
+    """Print a table for each part of the benchmark that was run."""
+    parts: dict[str, Any] = {
+        "about": lambda lines: print(*lines, sep="\n"),
+        "targets": targets,
+        "call": lambda _: tracers(figures),
+        "thunks": thunks,
+        "native": lambda part: reference("native", part),
+        "xray": lambda part: reference("XRay", part),
+        "once": lambda part: xfs("The xfs workload, once", part),
+        "repeated": lambda part: xfs("The xfs workload, ten times", part),
+        "attach": lambda part: attach(part, figures.get("stages", {})),
+        "stages": patching,
+        "fat": fat,
+        "host": host,
+    }
+    for key, show in parts.items():
+        if figures.get(key):
+            show(figures[key])
+
+
+if __name__ == "__main__":
+    main(json.load(sys.stdin))
