@@ -381,7 +381,7 @@ struct ksled_cursor {
  * @max_ring_bytes: The largest ring.
  * @recorder_pid: The process that holds the recording, in the caller's pid
  *	namespace. 0 if there is none, or it cannot be seen from there.
- * @nr_stranded: Sites that wait under a kprobe to be restored.
+ * @nr_stranded: Sleds that wait under a kprobe to be restored.
  * @recorder_comm: The name of the process that holds the recording, or "".
  * @missed_loads: Loads that this file awaited, and that could not be attached.
  * @padding: Zero.
@@ -506,7 +506,7 @@ struct ksled_function {
  * @KSLED_SLED_SHORT_TAIL: As TAIL, but too short to patch. The target's entry,
  *	at the same stack pointer, shows it.
  * @KSLED_SLED_INDIRECT: An indirect jump. Not seen.
- * @KSLED_SLED_FOREIGN: A site that the kernel rewrites, such as a static call.
+ * @KSLED_SLED_FOREIGN: An instruction that the kernel rewrites, such as a static call.
  *	Not seen.
  * @KSLED_SLED_OPAQUE: Too short to patch, or a jump to no function. Not seen.
  * @KSLED_SLED_ENTRY: The entry of a %KSLED_FUNC_XRAY function.
@@ -731,9 +731,9 @@ struct ksled_stats {
 };
 
 /**
- * struct ksled_stranded - a site that pins ksled.ko until a kprobe goes
+ * struct ksled_stranded - a sled that pins ksled.ko until a kprobe goes
  * @index: Below &ksled_info.nr_stranded. One too high gets ENOENT.
- * @offset_bytes: Out: where the site is, from the function's symbol.
+ * @offset_bytes: Out: where the sled is, from the function's symbol.
  * @module: Out: the module's name.
  * @function: Out: the function's name, cut to fit.
  */

@@ -281,17 +281,17 @@ static void check_pmu(struct doctor *doctor)
 
 static void list_stranded(struct doctor *doctor, struct ksled_device *device)
 {
-	const struct ksled_stranded_site *site;
+	const struct ksled_stranded_site *sled;
 	size_t i;
 
 	doctor->check = "stranded";
-	for (i = 0; check(ksled_device_stranded(device, i, &site)); i++)
+	for (i = 0; check(ksled_device_stranded(device, i, &sled)); i++)
 		say(doctor, WARN,
-		    "Remove the kprobe: see /sys/kernel/debug/kprobes/list. The site is inert until then.",
-		    "a kprobe covers %s:%s%+d, so ksled.ko cannot be unloaded", site->module,
-		    site->function, site->offset_bytes);
+		    "Remove the kprobe: see /sys/kernel/debug/kprobes/list. The sled is inert until then.",
+		    "a kprobe covers %s:%s%+d, so ksled.ko cannot be unloaded", sled->module,
+		    sled->function, sled->offset_bytes);
 	if (!i)
-		say(doctor, OK, "", "no site waits under a kprobe to be restored");
+		say(doctor, OK, "", "no sled waits under a kprobe to be restored");
 }
 
 static void check_access(struct doctor *doctor)
@@ -369,7 +369,7 @@ const struct command cmd_doctor = {
 	.summary = "Say what this machine can do, and what to do about each lack",
 	.usage = "[OPTION]...",
 	.help = "A 'fail' stops ksled from recording, and makes the exit status 1. A 'warn' only\n"
-		"limits it. Nothing is loaded or changed. As root, it also lists the sites that\n"
+		"limits it. Nothing is loaded or changed. As root, it also lists the sleds that\n"
 		"keep ksled.ko loaded until a kprobe is removed.\n\n"
 		"Examples:\n"
 		"  ksled doctor\n"
