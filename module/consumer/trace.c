@@ -35,8 +35,9 @@ static __always_inline void record_entry(u32 what, u16 sp, const struct ksled_ar
 	preempt_disable_notrace();
 	tracer = READ_ONCE(ksled_tracing);
 	if (tracer && ksled_scope_takes_current(&tracer->rec.scope)) {
-		tsc = ksled_ring_write(what & ~WHAT_PRIVATE, sp, args,
-				       what & WHAT_ARGS ? sizeof(*args) : 0);
+		bool with_args = what & WHAT_ARGS || tracer->rec.flags & KSLED_RECORD_ARGS;
+
+		tsc = ksled_ring_write(what & ~WHAT_PRIVATE, sp, args, with_args ? sizeof(*args) : 0);
 		if (what & WHAT_WATCHED && tsc)
 			ksled_triggers_enter(&tracer->triggers, what, sp, tsc, shared);
 	}
@@ -106,8 +107,7 @@ static struct ksled_route tracer_route_entry(const struct ksled_owner *owner, u3
 	const struct ksled_variant *variant = ksled_tracer_of(owner->recording)->entry;
 	u32 what = ksled_what_for_entry(owner, func);
 
-	if (owner->recording->flags & KSLED_RECORD_ARGS ||
-	    owner->text->funcs[func].flags & KSLED_FUNC_LOG_ARGS) {
+	if (owner->text->funcs[func].flags & KSLED_FUNC_LOG_ARGS) {
 		variant = &ksled_variant_full;
 		what |= WHAT_ARGS;
 	}

@@ -119,26 +119,26 @@ static int choose(const struct ksled_load *load, const struct ksled_selection *r
 	return 0;
 }
 
-typedef int change_fn(struct ksled_load *load, const unsigned long *funcs);
-
-/* Every function is passed on as NULL, so that to remove them all needs no memory. */
-static int change_chosen(struct ksled_load *load, const struct ksled_selection *request,
-			 const u32 *ids, change_fn *change)
+/* Add @funcs to what the client records or, if @counts, counts; or remove them from it. */
+static int change(struct ksled_load *load, const unsigned long *funcs, bool counts, bool adds)
 {
-	unsigned long *funcs;
+	struct ksled_owner *owner = counts ? load->counted : load->recorded;
 	int err;
 
-	if (!ids && !request->threshold)
-		return change(load, NULL);
-	funcs = ksled_text_new_set(load->text);
-	err = funcs ? choose(load, request, ids, funcs) ?: change(load, funcs) : -ENOMEM;
-	bitmap_free(funcs);
+	if (!adds)
+		return owner ? ksled_select_remove(owner, funcs) : load->text->gone ? -ESTALE : 0;
+	owner = counts ? ksled_load_counted(load) : ksled_load_recorded(load);
+	err = owner ? ksled_select_add(owner, funcs) : -ENOMEM;
+	/* A load that is being held has made no call yet. */
+	if (!err && !counts && !(load->flags & KSLED_MODULE_WAITING))
+		ksled_census_mark(load->client->recording, KSLED_CENSUS_WIDER);
 	return err;
 }
 
 static int change_selection(struct ksled_client *client, const struct ksled_selection *request,
-			    bool adds, change_fn *change)
+			    bool counts, bool adds)
 {
+	unsigned long *funcs = NULL;
 	struct ksled_load *load;
 	u32 *ids;
 	int err;
@@ -151,48 +151,27 @@ static int change_selection(struct ksled_client *client, const struct ksled_sele
 
 	mutex_lock(&ksled_lock);
 	load = ksled_client_load(client, request->module);
-	if (!load)
-		err = -ENOENT;
-	else
-		err = adds || !request->threshold ? change_chosen(load, request, ids, change) : -EINVAL;
+	err = !load ? -ENOENT : !adds && request->threshold ? -EINVAL : 0;
+	/* Every function is passed on as NULL, so that to remove them all needs no memory. */
+	if (!err && (ids || request->threshold)) {
+		funcs = ksled_text_new_set(load->text);
+		err = funcs ? choose(load, request, ids, funcs) : -ENOMEM;
+	}
+	err = err ?: change(load, funcs, counts, adds);
 	mutex_unlock(&ksled_lock);
+	bitmap_free(funcs);
 	kvfree(ids);
 	return err;
 }
 
-static int patch(struct ksled_load *load, const unsigned long *funcs)
-{
-	int err = ksled_load_recorded(load) ? ksled_select_add(load->recorded, funcs) : -ENOMEM;
-
-	/* A load that is being held has made no call yet. */
-	if (!err && !(load->flags & KSLED_MODULE_WAITING))
-		ksled_census_mark(load->client->recording, KSLED_CENSUS_WIDER);
-	return err;
-}
-
-static int unpatch(struct ksled_load *load, const unsigned long *funcs)
-{
-	return ksled_load_recorded(load) ? ksled_select_remove(load->recorded, funcs) : -ENOMEM;
-}
-
-static int count(struct ksled_load *load, const unsigned long *funcs)
-{
-	return ksled_load_counted(load) ? ksled_select_add(load->counted, funcs) : -ENOMEM;
-}
-
-static int uncount(struct ksled_load *load, const unsigned long *funcs)
-{
-	return ksled_load_counted(load) ? ksled_select_remove(load->counted, funcs) : -ENOMEM;
-}
-
 static int ioctl_patch(struct ksled_client *client, union ioctl_arg *arg)
 {
-	return change_selection(client, &arg->selection, true, patch);
+	return change_selection(client, &arg->selection, false, true);
 }
 
 static int ioctl_unpatch(struct ksled_client *client, union ioctl_arg *arg)
 {
-	return change_selection(client, &arg->selection, false, unpatch);
+	return change_selection(client, &arg->selection, false, false);
 }
 
 static int ioctl_resume(struct ksled_client *client, union ioctl_arg *arg)
@@ -265,12 +244,12 @@ static int ioctl_calibrate(struct ksled_client *client, union ioctl_arg *arg)
 
 static int ioctl_count(struct ksled_client *client, union ioctl_arg *arg)
 {
-	return change_selection(client, &arg->selection, true, count);
+	return change_selection(client, &arg->selection, true, true);
 }
 
 static int ioctl_uncount(struct ksled_client *client, union ioctl_arg *arg)
 {
-	return change_selection(client, &arg->selection, false, uncount);
+	return change_selection(client, &arg->selection, true, false);
 }
 
 static int ioctl_set_counts(struct ksled_client *client, union ioctl_arg *arg)
@@ -288,10 +267,9 @@ static int ioctl_set_counts(struct ksled_client *client, union ioctl_arg *arg)
 
 	mutex_lock(&ksled_lock);
 	load = ksled_client_load(client, request->module);
-	if (load && ksled_load_counted(load))
+	err = !load ? -ENOENT : values && !ksled_load_counted(load) ? -ENOMEM : 0;
+	if (!err && load->counted)
 		err = ksled_counts_set(load->counted, values, request->count);
-	else
-		err = load ? -ENOMEM : -ENOENT;
 	mutex_unlock(&ksled_lock);
 	kvfree(values);
 	return err;

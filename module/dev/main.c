@@ -10,6 +10,7 @@
 #include "patch/stranded.h"
 #include "patch/stub.h"
 #include "runtime/probes.h"
+#include "runtime/task.h"
 #include "runtime/wake.h"
 #include "text/module/module.h"
 
@@ -24,6 +25,7 @@ static int __init ksled_init(void)
 	if (err)
 		return err;
 	ksled_shadow_init();
+	ksled_task_init();
 	ksled_wake_init();
 
 	err = ksled_ops_init();
@@ -53,6 +55,9 @@ static void __exit ksled_exit(void)
 	ksled_stubs_uninit();
 	ksled_shadow_uninit();
 	ksled_ops_uninit();
+	/* A CPU runs the calls that ksled_task_renamed() has sent it before it takes a second kick. */
+	kick_all_cpus_sync();
+	kick_all_cpus_sync();
 }
 
 module_init(ksled_init);

@@ -84,7 +84,7 @@ void ksled_recording_destroy(struct ksled_recording *rec)
 		ksled_select_drop(owner, false);
 	recording_halt(rec);
 	ksled_probes_unregister(rec);
-	/* This is the wait. */
+	/* This waits for the tasks that are still in a stub, the recorder or a probe. */
 	ksled_stubs_reclaim();
 
 	rec->ops->uninit(rec);

@@ -236,7 +236,8 @@ static void batches_unregister(struct ksled_owner *owner, const unsigned long *f
  * no error: what has no batch afterwards takes the slow route.
  *
  * A batch has one recorder. Init text gets batches of its own, so that they can go
- * whole when it does. Those two make a key, and each pass finds the next key in order.
+ * whole when it does. So functions are grouped by a key, made of the recorder's address and
+ * a bit for init text. Each pass registers one key, and finds the next higher one.
  */
 static void batches_register(const struct change *change, pick_fn pick)
 {

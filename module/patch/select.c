@@ -52,7 +52,7 @@ static void restore_sleds(struct ksled_owner *owner, const unsigned long *funcs)
 	ksled_sleds_restore(owner, funcs, body_kinds(owner));
 }
 
-/* @funcs may be the owner's own set of the patched ones, so that goes last. */
+/* @funcs may be @owner->patched itself, so that set is cleared last. */
 static void forget(struct ksled_owner *owner, const unsigned long *funcs)
 {
 	bitmap_andnot(owner->selected, owner->selected, funcs, owner->text->nr_funcs);
@@ -163,7 +163,7 @@ int ksled_select_remove(struct ksled_owner *owner, const unsigned long *named)
 	if (!funcs)
 		return -ENOMEM;
 
-	/* First those that must stay, and then the others. */
+	/* Work out which functions must stay. The others are unpatched. */
 	bitmap_andnot(funcs, owner->selected, named, text->nr_funcs);
 	if (owner->consumer->follows_tails)
 		ksled_text_follow_tails(text, funcs, false);

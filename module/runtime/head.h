@@ -16,7 +16,7 @@
  * @first: The index of its first slot among those of all rings.
  * @order: The binary logarithm of its number of slots.
  * @flags: The recording's KSLED_RECORD_* bits.
- * @all: The rings that it is one of. It must not be followed while @head is stopped.
+ * @all: The rings that it is one of. It is valid only while a trace exists.
  * @leaving: The task that this CPU last switched away from.
  * @tail: The reader's position, in memory that the reader can write.
  * @lost_other: Records dropped that are not function events.

@@ -7,7 +7,7 @@
 /**
  * struct ksled_firings - the firings of one snapshot
  * @begun: When the earliest of their calls began, or S64_MAX.
- * @due: When the first of them fired, or the batch was closed, or S64_MAX.
+ * @due: When the first of them fired, or the set was closed, or S64_MAX.
  * @stored: How many have finished with it.
  * @announced: The reader has been woken for it.
  * @firings: First those that found a place, in order. Then a spare for each CPU and context,

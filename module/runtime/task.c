@@ -33,21 +33,30 @@ struct new_name {
  * struct ksled_tasks - what a recording knows of tasks
  * @recorder: The recorder's pid, if that is in a namespace of its own. It keeps that alive.
  * @new_names: By a hash of the task.
- * @rename_calls: Tell a CPU that a task there has a new name.
- * @rename_lock: For writing @new_names and sending @rename_calls.
+ * @rename_lock: For writing @new_names and sending a rename_call.
  * @unfinished: A bit for each thread id: it may have recorded a call since its last DONE.
  */
 struct ksled_tasks {
 	struct pid *recorder;
 	struct new_name new_names[1 << NAME_HASH_BITS];
-	call_single_data_t __percpu *rename_calls;
 	raw_spinlock_t rename_lock;
 	DECLARE_BITMAP(unfinished, PID_MAX_LIMIT);
 };
 
+/* Tells a CPU that a task there has a new name. One can outlast the recording that sent it. */
+static DEFINE_PER_CPU(call_single_data_t, rename_call);
+
 static void forget_task_here(void *unused)
 {
 	ksled_ring_forget_task();
+}
+
+void __init ksled_task_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		INIT_CSD(per_cpu_ptr(&rename_call, cpu), forget_task_here, NULL);
 }
 
 /* Does the current task see other pids than those of the initial namespace? */
@@ -60,17 +69,9 @@ bool ksled_task_is_in_namespace(void)
 struct ksled_tasks *ksled_tasks_create(void)
 {
 	struct ksled_tasks *tasks = vzalloc(sizeof(*tasks));
-	int cpu;
 
 	if (!tasks)
 		return NULL;
-	tasks->rename_calls = alloc_percpu(call_single_data_t);
-	if (!tasks->rename_calls) {
-		vfree(tasks);
-		return NULL;
-	}
-	for_each_possible_cpu(cpu)
-		INIT_CSD(per_cpu_ptr(tasks->rename_calls, cpu), forget_task_here, NULL);
 	raw_spin_lock_init(&tasks->rename_lock);
 	tasks->recorder = ksled_task_is_in_namespace() ? get_pid(task_pid(current)) : NULL;
 	return tasks;
@@ -79,12 +80,8 @@ struct ksled_tasks *ksled_tasks_create(void)
 /* Nothing may be left in a recorder or a probe. */
 void ksled_tasks_destroy(struct ksled_tasks *tasks)
 {
-	if (!tasks)
-		return;
-	/* This waits for the calls that ksled_task_renamed() has sent. */
-	kick_all_cpus_sync();
-	put_pid(tasks->recorder);
-	free_percpu(tasks->rename_calls);
+	if (tasks)
+		put_pid(tasks->recorder);
 	vfree(tasks);
 }
 
@@ -160,7 +157,7 @@ void ksled_task_renamed(struct ksled_tasks *tasks, struct task_struct *task, con
 		smp_mb();
 		cpu = task_cpu(task);
 		/* A call that is still on its way to that CPU will do for this one too. */
-		smp_call_function_single_async(cpu, per_cpu_ptr(tasks->rename_calls, cpu));
+		smp_call_function_single_async(cpu, per_cpu_ptr(&rename_call, cpu));
 	}
 	raw_spin_unlock(&tasks->rename_lock);
 }

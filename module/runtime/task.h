@@ -8,6 +8,7 @@
 
 struct ksled_tasks;
 
+void ksled_task_init(void);
 struct ksled_tasks *ksled_tasks_create(void);
 void ksled_tasks_destroy(struct ksled_tasks *tasks);
 bool ksled_task_is_in_namespace(void);
