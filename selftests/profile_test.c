@@ -167,12 +167,6 @@ TEST_F_TIMEOUT(profile, every_context_at_once, SLOW_TEST_SECONDS)
 }
 
 /* In one system call, as the kernel starts each at a random depth of its stack. */
-static void *leave_unseen_twice(void *unused)
-{
-	fixture_run("fix_indirect", 0, 2);
-	return NULL;
-}
-
 TEST_F_TIMEOUT(profile, calls_that_are_cut_off, SLOW_TEST_SECONDS)
 {
 	struct ksled_profiler *profiler;
@@ -192,12 +186,9 @@ TEST_F_TIMEOUT(profile, calls_that_are_cut_off, SLOW_TEST_SECONDS)
 	EXPECT_EQ(0, SUMS("fix_gate")->total);
 	EXPECT_CALLS("fix_other", 0, 0, 0, 0);
 
-	/* An exit that is not seen shows at the task's next call, or never if the task ends. */
-	ASSERT_EQ(0, pthread_create(&sleeper, NULL, leave_unseen_twice, NULL));
-	pthread_join(sleeper, NULL);
-	for (int tries = 0; tries < 500 && !SUMS("fix_indirect")->untracked; tries++)
-		usleep(10000);
-	EXPECT_CALLS("fix_indirect", 2, 0, 1, 1);
+	/* An exit that is not seen shows at the task's next call, or as its system call ends. */
+	fixture_run("fix_indirect", 0, 2);
+	EXPECT_CALLS("fix_indirect", 2, 0, 2, 0);
 	EXPECT_EQ(0, SUMS("fix_indirect")->max);
 
 	/* Sums outlast the patch. */
