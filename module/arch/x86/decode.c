@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Read instructions, as far as it takes to follow a function and find its ways out. */
+#include <linux/cache.h>
 #include <asm/insn.h>
 #include <asm/text-patching.h>
 
