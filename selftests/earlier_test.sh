@@ -3,6 +3,8 @@
 #
 # Calls that began before the recording, or outlast it, in report and stat alike.
 
+# shellcheck disable=SC2034 # holds() reads variables by name
+
 # shellcheck source=selftests/support/check.sh
 . support/check.sh
 

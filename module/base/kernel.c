@@ -19,10 +19,10 @@
 #include "kernel.h"
 #include "ksled.h"
 
-DEFINE_MUTEX(ksled_lock);
-
 /* Declared in a header that is private to arch/x86. */
 unsigned long recover_probed_instruction(kprobe_opcode_t *buf, unsigned long addr);
+
+DEFINE_MUTEX(ksled_lock);
 
 DEFINE_STATIC_CALL_NULL(ksled_lookup, kallsyms_lookup_name);
 DEFINE_STATIC_CALL_NULL(ksled_lookup_size, kallsyms_lookup_size_offset);

@@ -45,7 +45,7 @@ static u64 time_inside(int cpu, u64 pos)
 /* Add half of a call's cost: a recording can enter by one variant and return by another. */
 static void calibrate_edge(const struct ksled_variant *variant, struct ksled_cost *cost)
 {
-	void (*empty)(void) = (void *)ksled_routine_addr(&variant->empty);
+	typeof(variant->empty.plain) empty = (void *)ksled_routine_addr(&variant->empty);
 	u64 bare = U64_MAX, whole = U64_MAX, inside = U64_MAX, first;
 	int round;
 

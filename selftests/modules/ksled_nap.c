@@ -24,7 +24,7 @@
 
 static traced int nap_tell(const char *text, const struct kernel_param *param)
 {
-	pr_info("nap_tell %llu %llu\n", ktime_get_real_ns(), ktime_get_ns());
+	pr_info("%s %llu %llu\n", __func__, ktime_get_real_ns(), ktime_get_ns());
 	return 0;
 }
 

@@ -8,7 +8,7 @@ is a PMU also cycles, instructions and branch_misses.
 
 import json
 import sys
-from typing import Any
+from typing import Any, Optional
 
 Item = dict[str, Any]
 
@@ -19,7 +19,7 @@ PEERS = {"function_graph": "ftrace function_graph", "kprobes": "kprobe and kretp
 BPF = "BPF fentry and fexit, to a per-CPU array"
 
 
-def fixed(value: float | None, digits: int = 1) -> str:
+def fixed(value: Optional[float], digits: int = 1) -> str:
     return "-" if value is None else f"{round(value, digits) + 0.0:.{digits}f}"
 
 

@@ -107,7 +107,7 @@ int ksled_module_find(const char *name, struct ksled_source *source)
 	return found ? 0 : -ENOENT;
 }
 
-static ksled_source_watcher *module_watcher;
+static ksled_source_watcher_t module_watcher;
 
 /* The only load that is ever failed is one with a bad map of sleds. */
 static int module_notify(struct notifier_block *block, unsigned long state, void *mod)
@@ -136,7 +136,7 @@ static struct notifier_block module_block = {
 };
 
 /* Have @watcher told, under ksled_lock, of what happens to any module. */
-int __init ksled_modules_watch(ksled_source_watcher *watcher)
+int __init ksled_modules_watch(ksled_source_watcher_t watcher)
 {
 	module_watcher = watcher;
 	return register_module_notifier(&module_block);

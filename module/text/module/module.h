@@ -6,11 +6,12 @@
 
 struct module;
 
-typedef void ksled_source_watcher(const struct ksled_source *source, enum ksled_source_event event);
+typedef void (*ksled_source_watcher_t)(const struct ksled_source *source,
+				       enum ksled_source_event event);
 
 int ksled_module_find(const char *name, struct ksled_source *source);
 int ksled_module_describe(struct module *mod, struct ksled_source *source);
-int ksled_modules_watch(ksled_source_watcher *watcher);
+int ksled_modules_watch(ksled_source_watcher_t watcher);
 void ksled_modules_unwatch(void);
 
 #endif /* _KSLED_MODULE_H */

@@ -72,7 +72,8 @@ static inline u64 segment_of(u64 pos)
 
 /* The position of each segment that has a part of the window. */
 #define for_each_segment(at, w) \
-	for (u64 at = segment_of((w)->start.pos); max_u64(at, (w)->start.pos) < (w)->end.pos; at += SEGMENT)
+	for (u64 at = segment_of((w)->start.pos); max_u64(at, (w)->start.pos) < (w)->end.pos; \
+	     (at) += SEGMENT)
 
 static inline struct ksled_sync segment_sync(const struct ksled_record *segment)
 {

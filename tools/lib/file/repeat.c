@@ -3,8 +3,9 @@
  * Leaving out the call sequences that a chunk has had already.
  *
  * Writing to the file is what draining costs most, and all drainers take turns
- * at it. This LZ77 of whole words removes most of the bytes first. zstd, even at
- * its fastest, costs about as much as the writing that it would save.
+ * at it. This LZ77 of whole words removes most of the bytes first. liblz4 and
+ * zstd would remove more, but the drain then falls behind a CPU that only records.
+ * Documentation/performance.rst has the figures.
  */
 #include <immintrin.h>
 
