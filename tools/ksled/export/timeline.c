@@ -141,6 +141,7 @@ static void number_track(struct timeline *t, struct stack_track *st, const struc
 }
 
 /* Make a stack's track, for something that happened while its thread was called @name. */
+__attribute__((nonnull))
 static void add_track(struct timeline *t, const struct ksled_thread *thread,
 		      const struct ksled_name *name, uint32_t context, uint32_t cpu)
 {
