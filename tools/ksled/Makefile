@@ -37,6 +37,7 @@ $(O)/bin/ksled: $(objects) $(O)/lib/libksled.a
 	$(call say,LD) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libs)
 
 test: all
+	@$(MAKE) -s -C ../lib O=$(O)
 	@$(MAKE) -C $(TOP)/selftests/host O=$(O) test-cli
 
 tidy: $(sources:%=tidy/%)
