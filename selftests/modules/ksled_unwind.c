@@ -15,7 +15,8 @@ static char *symbol;
 module_param(symbol, charp, 0);
 MODULE_PARM_DESC(symbol, "The function to probe");
 
-static DEFINE_RAW_SPINLOCK(log_lock);
+/* Lockdep takes a breakpoint for an NMI, but the probe never locks while interrupts were off. */
+static arch_spinlock_t log_lock = __ARCH_SPIN_LOCK_UNLOCKED;
 static char log[PAGE_SIZE];
 static int log_size;
 
@@ -36,7 +37,7 @@ static int unwind_hit(struct kprobe *probe, struct pt_regs *regs)
 		return 0;
 
 	depth = stack_trace_save(trace, ARRAY_SIZE(trace), 0);
-	raw_spin_lock(&log_lock);
+	arch_spin_lock(&log_lock);
 	for (i = 0; i < depth && shown < FRAMES_SHOWN; i++) {
 		/* A call can be the last instruction of its function. */
 		sprint_symbol_no_offset(name, trace[i] - 1);
@@ -47,7 +48,7 @@ static int unwind_hit(struct kprobe *probe, struct pt_regs *regs)
 	}
 	if (shown)
 		log_size += scnprintf(log + log_size, sizeof(log) - log_size, "\n");
-	raw_spin_unlock(&log_lock);
+	arch_spin_unlock(&log_lock);
 	return 0;
 }
 
@@ -57,10 +58,12 @@ static int traces_get(char *buffer, const struct kernel_param *param)
 {
 	int size;
 
-	raw_spin_lock_irq(&log_lock);
+	local_irq_disable();
+	arch_spin_lock(&log_lock);
 	size = sysfs_emit(buffer, "%.*s", log_size, log);
 	log_size = 0;
-	raw_spin_unlock_irq(&log_lock);
+	arch_spin_unlock(&log_lock);
+	local_irq_enable();
 	return size;
 }
 
