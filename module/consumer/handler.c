@@ -40,7 +40,7 @@ static __always_inline void handler_call(u32 what, enum ksled_hook_event event)
 	preempt_enable_notrace();
 }
 
-asmlinkage void ksled_handler_entry(u32 what, const struct ksled_regs *regs)
+asmlinkage noinline void ksled_handler_entry(u32 what, const struct ksled_regs *regs)
 {
 	/* Under a livepatch the call seems to come from an address that has no word. */
 	if (what)

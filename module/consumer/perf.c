@@ -130,7 +130,7 @@ void ksled_perf_uninit(struct ksled_perf *perf)
  * Read this CPU's counts, in any context. It is what perf_event_read_local()
  * does for a pinned event, but that is not exported.
  */
-static bool events_read(struct ksled_perf *perf, u64 *counts)
+static __always_inline bool events_read(struct ksled_perf *perf, u64 *counts)
 {
 	struct perf_event *event;
 	unsigned long flags;
@@ -150,7 +150,8 @@ static bool events_read(struct ksled_perf *perf, u64 *counts)
 	return i == perf->nr_counters;
 }
 
-static void meter_read(struct ksled_perf *perf, const struct ksled_stack *stack, u64 *counts)
+static __always_inline void meter_read(struct ksled_perf *perf, const struct ksled_stack *stack,
+				       u64 *counts)
 {
 	struct ksled_meter *meter = &perf->meters[stack->index];
 	u32 i;

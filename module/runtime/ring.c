@@ -281,7 +281,9 @@ u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size)
 	if (fits) {
 		record.stamp = tsc << 8;
 		record.context = ksled_ring_context();
-		ring_put(ring, claim_fill(&claim, ring, tsc), &record, payload, size);
+		if (unlikely(claim.sync || claim.task))
+			claim.pos = claim_fill(&claim, ring, tsc);
+		ring_put(ring, claim.pos, &record, payload, size);
 	} else if (!is_event) {
 		this_cpu_inc(ksled_ring.lost_other);
 	}

@@ -39,7 +39,7 @@ void ksled_scope_fork(struct ksled_scope *scope, const struct task_struct *paren
 static __always_inline bool ksled_scope_has(const struct ksled_scope *scope,
 					    const struct task_struct *task)
 {
-	return likely(!scope->narrow) || test_bit(task->tgid, scope->members);
+	return likely(!scope->narrow) || test_bit(READ_ONCE(task->tgid), scope->members);
 }
 
 /* Is the current thread one of the recorder's own? */

@@ -50,7 +50,7 @@ struct ksled_frame {
 	u64 funcs;
 	struct ksled_usage time;
 	struct ksled_profile __percpu *sums;
-};
+} __aligned(64);	/* so that one shift finds a frame */
 
 /**
  * struct ksled_stack - the open calls of one task, or of one CPU in one kind of interrupt
@@ -76,7 +76,7 @@ struct ksled_stack {
 	u8 floor;
 	struct ksled_stacks *all;
 	struct ksled_frame frames[KSLED_STACK_DEPTH];
-} ____cacheline_aligned;
+};
 
 /*
  * In the word of an entry whose calls are paired in the kernel: its function can leave
