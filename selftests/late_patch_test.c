@@ -48,18 +48,18 @@ static const struct ksled_func *find(const struct ksled_mod *mod, const char *na
 	abort();
 }
 
-static int patch(FIXTURE_DATA(late) *self, const char *name)
+static int patch(struct _test_data_late *self, const char *name)
 {
 	return ksled_recording_patch(self->recording, find(ksled_device_mod(self->device, 0), name));
 }
 
-static int finish(FIXTURE_DATA(late) *self)
+static int finish(struct _test_data_late *self)
 {
 	return ksled_recording_stop(self->recording) ?: ksled_recording_save(self->recording) ?:
 	       ksled_trace_open(PATH, &self->trace);
 }
 
-static uint32_t flags_of(FIXTURE_DATA(late) *self, const char *name)
+static uint32_t flags_of(struct _test_data_late *self, const char *name)
 {
 	return find(ksled_trace_mod(self->trace, 0), name)->flags &
 	       (KSLED_FN_SELECTED | KSLED_FN_PATCHED);

@@ -45,8 +45,7 @@ static void events_follow_drift_a_jump_and_a_suspend(void **state)
 	struct synth *s = eventful_trace();
 
 	assert_string_equal(entry_times(s, "utc"),
-			    "2023-11-14T22:15:01.001000000Z 2023-11-13T22:15:02.502000000Z "
-			    "2023-11-13T22:15:04.002000000Z 2023-11-13T22:16:04.002000000Z\n");
+			    "2023-11-14T22:15:01.001000000Z 2023-11-13T22:15:02.502000000Z 2023-11-13T22:15:04.002000000Z 2023-11-13T22:16:04.002000000Z\n");
 	assert_string_equal(entry_times(s, "dmesg"),
 			    "96.000000000 97.500000000 98.000000000 99.000000000\n");
 	assert_string_equal(entry_times(s, "monotonic"),
@@ -63,8 +62,8 @@ static void started_is_time_0(void **state)
 {
 	struct synth *s = eventful_trace();
 
-	assert_string_equal(shell("ksled info -i %s --format json | "
-				  "jq -j '.started, \" \", .dmesg_ns, \" \", .suspends'", s->path)->out,
+	assert_string_equal(shell("ksled info -i %s --format json | jq -j '.started, \" \", .dmesg_ns, \" \", .suspends'",
+				  s->path)->out,
 			    "2023-11-14T22:15:01Z 96000000000 1");
 	synth_free(s);
 }

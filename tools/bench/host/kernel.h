@@ -80,7 +80,7 @@ struct notifier_block { };
 /* The rings start and stop while nothing writes, so one thread does it for all. */
 #define cpu_online(...)			false
 #define on_each_cpu(func, ...)		((void)(func))
-#define on_each_cpu_cond(cond, func, ...) ((void)(func))
+#define on_each_cpu_cond(cond, func, ...) ((void)(cond), (void)(func))
 #define cpus_read_lock()		do { } while (0)
 #define cpus_read_unlock()		do { } while (0)
 
@@ -101,6 +101,10 @@ struct task_struct {
 	int pid, tgid;
 	char comm[16];
 };
+
+struct ksled_regs;
+void ksled_trace_entry(u32 what, const struct ksled_regs *regs);
+void ksled_trace_exit(u32 what, const struct ksled_regs *regs);
 
 extern unsigned long per_cpu_offset[MACHINE_CPUS];
 extern char __start_percpu[], __stop_percpu[];

@@ -170,9 +170,6 @@ bool ksled_snapshot_is_due(const struct ksled_snapshots *snaps)
 	return false;
 }
 
-void ksled_trace_entry(u32 what, const struct ksled_regs *regs);
-void ksled_trace_exit(u32 what, const struct ksled_regs *regs);
-
 /* Where the recorder goes at the end of a segment. The module's has more to decide. */
 void ksled_trace_entry(u32 what, const struct ksled_regs *regs)
 {
