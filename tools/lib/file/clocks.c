@@ -58,7 +58,7 @@ static u64 reading(const struct ksled_clock_sample *sample, enum ksled_clock clo
 
 static u64 scale(u64 value, u64 times, u64 over)
 {
-	return (u64)(((unsigned __int128)value * times + over / 2) / over);
+	return (u64)(((__uint128_t)value * times + over / 2) / over);
 }
 
 /* The first sample that is later than @tsc, or the end. */

@@ -242,11 +242,11 @@ static int take_next(struct stream *stream)
 {
 	int err;
 
+	if (!stream->run_left && unlikely(at_reset(stream)))
+		return take_reset(stream);
 	if (stream->run_left) {
 		stream->run_left--;
 		stream_take_short(stream);
-	} else if (unlikely(at_reset(stream))) {
-		return take_reset(stream);
 	} else {
 		take_full(stream);
 	}
