@@ -43,7 +43,7 @@ BEGIN {
 }
 
 /^[ \t]*(#|$)/		{ next }
-FILENAME == ARGV[1]	{ known[$1]; next }
+FILENAME == ARGV[1]	{ known[$1] = $4; next }
 
 FILENAME == ARGV[2] {
 	test = test_name($1)
@@ -55,6 +55,8 @@ FILENAME == ARGV[2] {
 		its_tier = gsub(/^\(|\)$/, "", kernels[i]) ? "soak" : "test"
 		if (kernels[i] != "all" && !(kernels[i] in known))
 			die(FILENAME ":" FNR ": no kernel '" kernels[i] "'")
+		if (kernels[i] == "all" && known[kernel] == "some")
+			its_tier = "soak"
 		if (kernels[i] == "all" || kernels[i] == kernel)
 			applies += tier == its_tier || tier == "named"
 	}
@@ -67,7 +69,7 @@ FILENAME == ARGV[2] {
 
 {
 	test = test_name($1)
-	if (!(test in rows) && tier != "soak")
+	if (!(test in rows) && (tier == "named" || tier == (known[kernel] == "some" ? "soak" : "test")))
 		place($1, "")
 	else if (!rows[test] && tier == "named")
 		complain($1 " does not apply to " kernel)

@@ -3,7 +3,7 @@
 #
 # Put a kernel of tools/vm/kernels into the cache. Its directory there holds:
 #
-#	image		what QEMU boots
+#	image		the bzImage, which picks its own address if it has KASLR
 #	kdir		the tree to build modules against
 #	modules		its /lib/modules/RELEASE
 #	release		its "uname -r"
@@ -42,23 +42,21 @@ kernel_adopt_toolchain()
 	sed -i "1i export PATH := $toolchain/usr/bin:\$(PATH)" kdir/Makefile
 }
 
-# le FILE OFFSET SIZE: print a little-endian number.
-le()
+# The guest's root comes by 9P, which Debian's cloud flavour leaves out.
+kernel_add_9p()
 {
-	od -An -j "$2" -N "$3" -t "u$3" "$1"
-}
+	local source
 
-# Print the ELF kernel inside a bzImage. QEMU can boot that by its PVH entry,
-# which saves the emulated CPU seconds of decompression. The offsets are those of
-# setup_sects, payload_offset and payload_length in the x86 boot protocol.
-kernel_extract()
-{
-	local start=$((($(le "$1" 0x1f1 1) + 1) * 512 + $(le "$1" 0x248 4)))
-	local size=$(($(le "$1" 0x24c 4) - 4))
-
-	# zstd reads xz too.
-	dd if="$1" bs=1M iflag=skip_bytes,count_bytes skip=$start count=$size status=none |
-		zstd -d
+	source=$(source_get)
+	mkdir -p 9p modules/kernel/9p
+	cp -r "$source/net/9p" 9p/net
+	cp -r "$source/fs/9p" 9p/fs
+	echo "obj-m := net/ fs/" >9p/Kbuild
+	quietly make -s -j "$(nproc)" -C kdir/ M="$PWD/9p" CONFIG_DEBUG_INFO_BTF_MODULES= \
+		CONFIG_{NET_9P,NET_9P_VIRTIO,9P_FS}=m modules
+	strip -g 9p/*/*.ko
+	mv 9p/*/*.ko modules/kernel/9p
+	rm -r 9p
 }
 
 kernel_unpack_stock()
@@ -75,41 +73,50 @@ kernel_unpack_stock()
 	echo "$release" >release
 	ln -s "lib/modules/$release" modules
 	ln -s "usr/src/linux-headers-$release" kdir
-	kernel_extract "$(find . -type f -name 'vmlinuz*')" >image
+	ln -s "$(find . -type f -name 'vmlinuz*')" image
 	sed -i "s|/usr/src/|$PWD&|g" kdir/Makefile
 	[[ $suite == bookworm ]] || kernel_adopt_toolchain "$suite"
 
 	# Unpacked once, they cost neither depmod nor the emulated CPU any time.
 	find modules/ -name '*.ko.xz' -print0 | xargs -0r -n 200 -P "$(nproc)" xz -d
+	grep -q '^CONFIG_9P_FS=' kdir/.config || kernel_add_9p
 }
 
-# kernel_options FILE: print the settings of a configuration fragment.
+# kernel_options FLAVOUR: print the settings of a kernel that is built here.
 kernel_options()
 {
-	grep -E '^(# )?CONFIG_' "$1"
+	grep -hE '^(# )?CONFIG_' "$VM"/configs/{base.config,"${1%:*}"}
 }
 
 kernel_build()
 {
-	local config=$1 source refused make
+	local flavour=$1 llvm= source refused make
 	# Checking code that is never handed ksled's memory would only slow the build
 	# and the guest. This goes in the environment, where makefiles can override it.
 	# shellcheck disable=SC2016
 	local check='$(if $(filter block% crypto% drivers% fs% mm% net% security%,$(obj)),n)'
 
 	source=$(source_get)
-	make=(env {KASAN,UBSAN}_SANITIZE="$check"
+	if [[ $flavour == *:* ]]; then
+		llvm=LLVM=-${flavour#*:}
+		"$VM/deps" {clang,llvm,lld}-"${flavour#*:}"
+	fi
+	kernel_options "$flavour" >options
+	! grep -q BUILTIN_MODULE_RANGES options || "$VM/deps" gawk
+	make=(env {KASAN,UBSAN}_SANITIZE="$check" ${llvm:+"$llvm"}
 	      make -s -j "$(nproc)" -C "$source" O="$PWD/kdir")
 	# So would checking the checkers, which run at each lock and each allocation.
 	make+=({KASAN,UBSAN}_SANITIZE_{unwind_frame,stacktrace,lockdep,stackdepot}.o=n)
 
-	quietly "${make[@]}" KCONFIG_ALLCONFIG="$config" allnoconfig
-	if refused=$(kernel_options "$config" | grep -v '^#' | grep -vxFf kdir/.config); then
+	quietly "${make[@]}" KCONFIG_ALLCONFIG="$PWD/options" allnoconfig
+	if refused=$(grep -v '^#' options | grep -vxFf kdir/.config); then
 		die "the kernel's configuration lacks:" "$refused"
 	fi
 	quietly "${make[@]}" bzImage modules
 	quietly "${make[@]}" INSTALL_MOD_PATH="$PWD" modules_install
 
+	# Modules must be built by the same compiler, whoever asks for them.
+	[[ ! $llvm ]] || sed -i "1i export $llvm" kdir/Makefile
 	cp kdir/include/config/kernel.release release
 	ln -s "lib/modules/$(<release)" modules
 	ln -s kdir/arch/x86/boot/bzImage image
@@ -136,9 +143,9 @@ kernel_create()
 {
 	local name=$1 suite=$2 flavour=$3
 
-	if [[ $flavour == *.config ]]; then
+	if [[ $flavour == *.config* ]]; then
 		note "building kernel $name; this takes some minutes, once"
-		kernel_build "$VM/$flavour"
+		kernel_build "$flavour"
 	else
 		note "fetching kernel $name"
 		kernel_unpack_stock "$suite" "$flavour"
@@ -155,8 +162,11 @@ kernel_get()
 	read -r name suite flavour _ < <(table "$VM/kernels" | awk -v name="$1" '$1 "" == name') ||
 		die "unknown kernel '$1'; choose from: $(kernel_names | xargs)"
 
-	dir=$CACHE/kernel/$name
-	[[ $flavour != *.config ]] || dir+=-$(kernel_options "$VM/$flavour" | digest)
+	if [[ $flavour == *.config* ]]; then
+		dir=$CACHE/kernel/$name-$(kernel_options "$flavour" | digest)
+	else
+		dir=$CACHE/kernel/$name-$suite-$flavour
+	fi
 	once "$dir" kernel_create "$name" "$suite" "$flavour"
 	echo "$dir"
 }

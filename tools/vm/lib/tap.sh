@@ -23,7 +23,8 @@ tap_sum()
 	echo
 	for suite; do
 		totals=$(tail -n 1 "$logs/$suite.log")
-		sed -n "s/^FAILED: /&$suite: /p" "$logs/$suite.log"
+		sed -En "s/^run: (the kernel reported)/FAILED: \1/; s/^FAILED: /&$suite: /p" \
+		    "$logs/$suite.log"
 		if [[ $totals =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed$ ]]; then
 			passed=$((passed + BASH_REMATCH[1]))
 			failed=$((failed + BASH_REMATCH[2]))
