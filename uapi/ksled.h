@@ -37,8 +37,8 @@
  *	%KSLED_FUNC_LOG_ARGS the payload is a &struct ksled_args.
  * @KSLED_EV_EXIT: Function @id returns. With %KSLED_RECORD_RETVAL the payload
  *	is a &struct ksled_retval.
- * @KSLED_EV_TAIL: Function @id jumps to a patched function of its module, whose
- *	entry follows. Both end when that one does.
+ * @KSLED_EV_TAIL: Function @id jumps to a patched function, whose entry follows.
+ *	Both end when that one does.
  * @KSLED_EV_LEAVE: A function jumps to code that is not followed. @id is that
  *	of the sled, which names the function and the target.
  * @KSLED_EV_HIDDEN: Function @id was entered. It is not selected, and is patched
@@ -66,8 +66,9 @@
  *	a &struct ksled_message.
  * @KSLED_EV_TYPED: The same for an __xray_typedevent().
  * @KSLED_EV_DONE: The last TASK is through with the work that it did in the
- *	record's context, so calls that are still open there have ended unseen. @id
- *	is an &enum ksled_done_kind. Work that recorded nothing needs no such record.
+ *	record's context, so calls that are still open there have ended unseen. Only
+ *	the kernel's own functions can be what ran that work, and go on. @id is an
+ *	&enum ksled_done_kind. Work that recorded nothing needs no such record.
  * @KSLED_EV_OPEN: A census has found a task inside function @id. The payload is a
  *	&struct ksled_open, and @sp is that of the call. A task's innermost call is first.
  * @KSLED_EV_CENSUS: @id is an &enum ksled_census_mark. It and OPEN need
@@ -108,6 +109,8 @@ enum ksled_kind {
  * @sp: Function events: the low 16 bits of the stack pointer, plus a constant.
  *	A call's entry and exit have the same value, and its children's lie below,
  *	modulo 65536. A %KSLED_FUNC_SHARED function's exit can lie below as well.
+ *	%KSLED_SP_IRQ_STACK is set on the CPU's stack for interrupts. What runs there
+ *	with no bit in @context is part of an interrupt, between its handlers.
  * @context: Test it against the KSLED_CONTEXT_* masks, NMI first. No match means
  *	task context. The other bits mean nothing.
  * @what: An &enum ksled_kind above a 24-bit id.
@@ -123,6 +126,8 @@ struct ksled_record {
 #define KSLED_RECORD_TSC(r)	((r)->stamp >> 8)
 #define KSLED_RECORD_KIND(r)	((r)->what >> 24)
 #define KSLED_RECORD_ID(r)	((r)->what & KSLED_MAX_ID)
+
+#define KSLED_SP_IRQ_STACK	0x0001
 
 #define KSLED_CONTEXT_NMI	0xf000
 #define KSLED_CONTEXT_HARDIRQ	0x0f00
@@ -365,6 +370,7 @@ struct ksled_cursor {
 #define KSLED_RECORD_PROFILE	(1U << 7)	/* no rings: sum calls. See uapi.rst for the rest. */
 #define KSLED_RECORD_NOT_SELF	(1U << 8)	/* leave out the calls of this process */
 #define KSLED_RECORD_CENSUS	(1U << 9)	/* START finds the calls that are under way */
+#define KSLED_RECORD_UNDER	(1U << 10)	/* only roots, and the calls inside them */
 
 #define KSLED_INFO_TSC_UNSTABLE	(1U << 0)	/* the kernel distrusts the TSC */
 #define KSLED_INFO_PID_NS	(1U << 1)	/* the caller's pid namespace is not the initial one */
@@ -409,9 +415,12 @@ struct ksled_info {
 #define KSLED_ATTACH_AWAIT	(1U << 0)
 #define KSLED_AWAIT_TIMEOUT_MS	30000
 
+/* The kernel's own text is attached as a module of this name. */
+#define KSLED_KERNEL_NAME	"vmlinux"
+
 /**
  * struct ksled_attach - find a module's functions and sleds
- * @name: As in /proc/modules. Ends in a NUL.
+ * @name: As in /proc/modules, or %KSLED_KERNEL_NAME. Ends in a NUL.
  * @flags: KSLED_ATTACH_* bits.
  * @module: Out: the id of the loaded instance; 0 if it is only awaited.
  */
@@ -425,6 +434,7 @@ struct ksled_attach {
 #define KSLED_MODULE_LIVE	(1U << 1)	/* its init has succeeded */
 #define KSLED_MODULE_GONE	(1U << 2)	/* unloaded, or its init failed */
 #define KSLED_MODULE_LATE	(1U << 3)	/* its load went on without RESUME */
+#define KSLED_MODULE_KERNEL	(1U << 4)	/* it is the kernel's own text */
 
 /**
  * struct ksled_module - one load of a module. All but @id and @padding is out.
@@ -433,8 +443,8 @@ struct ksled_attach {
  * @first_function: The id of the first of its functions.
  * @nr_functions: Their number. Ids are consecutive.
  * @first_sled: The id of the first of its sleds.
- * @nr_sleds: Their number. Ids are consecutive.
- * @strings_bytes: The size of its string table.
+ * @nr_sleds: Their number. Ids are consecutive. It grows as functions are decoded.
+ * @strings_bytes: The size of its string table, which grows likewise.
  * @padding: Zero.
  * @name: As in /proc/modules.
  */
@@ -457,6 +467,7 @@ struct ksled_module {
  * @KSLED_REASON_UNDECODABLE: Its bytes do not decode to its exact size.
  * @KSLED_REASON_GONE: Its text has been freed.
  * @KSLED_REASON_NEVER: Its source says KSLED_NEVER().
+ * @KSLED_REASON_CONTEXT: It can return in another context than it was called in.
  */
 enum ksled_reason {
 	KSLED_REASON_NONE		= 0,
@@ -464,6 +475,7 @@ enum ksled_reason {
 	KSLED_REASON_UNDECODABLE	= 2,
 	KSLED_REASON_GONE		= 3,
 	KSLED_REASON_NEVER		= 4,
+	KSLED_REASON_CONTEXT		= 5,
 };
 
 #define KSLED_FUNC_INIT		(1U << 0)	/* in init text */
@@ -478,6 +490,11 @@ enum ksled_reason {
 #define KSLED_FUNC_TAKEN	(1U << 9)	/* patched by a handler or another file */
 #define KSLED_FUNC_COUNTED	(1U << 10)	/* this file is counting its blocks */
 #define KSLED_FUNC_COUNTS_TAKEN	(1U << 11)	/* another file is */
+/*
+ * The kernel's own functions are decoded by the first DECODE or PATCH that names them.
+ * Until then they have no sleds, instructions or flags, and may yet prove undecodable.
+ */
+#define KSLED_FUNC_UNREAD	(1U << 12)
 
 /**
  * struct ksled_function - an element of %KSLED_TABLE_FUNCTIONS
@@ -485,8 +502,9 @@ enum ksled_reason {
  * @name: Offset in the string table of its symbol.
  * @flags: KSLED_FUNC_* bits.
  * @reason: An &enum ksled_reason.
- * @size_bytes: The size of its symbol.
+ * @size_bytes: The size of its symbol. In the kernel's own text, with the padding after it.
  * @instructions: With its .cold part; without padding, endbr64 and sleds. A return is one.
+ * @offset_bytes: In the kernel's own text: how far it is from _text. Otherwise 0.
  */
 struct ksled_function {
 	__u32 id;
@@ -495,6 +513,7 @@ struct ksled_function {
 	__u32 reason;
 	__u32 size_bytes;
 	__u32 instructions;
+	__u32 offset_bytes;
 };
 
 /**
@@ -502,10 +521,11 @@ struct ksled_function {
  * @KSLED_SLED_RETURN: A return. Records %KSLED_EV_EXIT.
  * @KSLED_SLED_TAIL: A jump to a traceable function of the same module. Records
  *	%KSLED_EV_TAIL.
- * @KSLED_SLED_LEAVE: A jump to any other function. Records %KSLED_EV_LEAVE.
+ * @KSLED_SLED_LEAVE: A jump to any other function. Records %KSLED_EV_LEAVE or, if
+ *	the recording has patched that function, %KSLED_EV_TAIL.
  * @KSLED_SLED_SHORT_TAIL: As TAIL, but too short to patch. The target's entry,
  *	at the same stack pointer, shows it.
- * @KSLED_SLED_INDIRECT: An indirect jump. Not seen.
+ * @KSLED_SLED_INDIRECT: An indirect jump that is not seen. One that is seen is a LEAVE.
  * @KSLED_SLED_FOREIGN: An instruction that the kernel rewrites, such as a static call.
  *	Not seen.
  * @KSLED_SLED_OPAQUE: Too short to patch, or a jump to no function. Not seen.
@@ -640,16 +660,23 @@ struct ksled_table {
  * @flags: KSLED_RECORD_* bits.
  * @ring_bytes: For each CPU, a power of two. 0 asks for the default. Out: the
  *	size that was made. With %KSLED_RECORD_PROFILE it is 0.
+ * @depth: If not 0, record only this many levels of calls, up to %KSLED_MAX_DEPTH. A
+ *	call that no recorded call is around is the first level. Not for a profile.
+ * @padding: Zero.
  */
 struct ksled_config {
 	__u32 flags;
 	__u32 ring_bytes;
+	__u32 depth;
+	__u32 padding;
 };
+
+#define KSLED_MAX_DEPTH		32
 
 #define KSLED_SELECT_ALL	(1U << 0)	/* every function of the module */
 
 /**
- * struct ksled_selection - functions to patch or unpatch, or whose blocks to count
+ * struct ksled_selection - functions to patch, unpatch, decode, count or make roots of
  * @module: Their module's id.
  * @flags: KSLED_SELECT_* bits.
  * @count: The number of ids at @functions. With %KSLED_SELECT_ALL both are zero,
@@ -719,7 +746,8 @@ struct ksled_resume {
  * @head: Slots claimed since the ring was made. After STOP they are all written.
  * @lost: Function events dropped because the ring was full.
  * @lost_other: Other records dropped for that reason.
- * @untracked: Calls that triggers missed: their table was full, or an exit unseen.
+ * @untracked: Calls that triggers missed: their table was full, or an exit unseen. Also
+ *	those that %KSLED_RECORD_UNDER or a depth could not follow, and left out.
  */
 struct ksled_stats {
 	__u32 cpu;
@@ -945,5 +973,7 @@ struct ksled_clock_request {
 #define KSLED_IOC_CUT		_IOWR(KSLED_IOC_TYPE, 0x56, struct ksled_cut)
 #define KSLED_IOC_RELEASE	_IOW(KSLED_IOC_TYPE, 0x57, struct ksled_release)
 #define KSLED_IOC_GET_CLOCK	_IOWR(KSLED_IOC_TYPE, 0x59, struct ksled_clock_request)
+#define KSLED_IOC_DECODE	_IOW(KSLED_IOC_TYPE, 0x5a, struct ksled_selection)
+#define KSLED_IOC_ADD_ROOTS	_IOW(KSLED_IOC_TYPE, 0x5b, struct ksled_selection)
 
 #endif /* _UAPI_KSLED_H */

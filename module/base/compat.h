@@ -40,6 +40,9 @@
 #include <asm/nospec-branch.h>
 #include <asm/percpu.h>
 
+/* A per-CPU operand that is filled in later. Its address is absolute on every kernel. */
+#define KSLED_UNLINKED_PER_CPU	%gs:0
+
 #if !KSLED_KERNEL(6, 2)
 #define SYM_F_ALIGN		SYM_A_ALIGN
 #define CALL_DEPTH_ACCOUNT
@@ -77,6 +80,13 @@ static_assert(NMI_MASK == 0xf0UL << 8 * KSLED_HARDIRQ_BYTE);
 #define KSLED_OPS_FUNC_ARGS	struct ftrace_ops *ops, unsigned long ip, enum ftrace_ops_cmd cmd
 #else
 #define KSLED_OPS_FUNC_ARGS	struct ftrace_ops *ops, enum ftrace_ops_cmd cmd
+#endif
+
+/* The callback of kallsyms_on_each_symbol(). */
+#if KSLED_KERNEL(6, 4)
+#define KSLED_SYMBOL_FN_ARGS	void *data, const char *name, unsigned long addr
+#else
+#define KSLED_SYMBOL_FN_ARGS	void *data, const char *name, struct module *mod, unsigned long addr
 #endif
 
 /* Some tracepoints call their probes with preemption on. */
@@ -120,6 +130,16 @@ static inline bool ksled_call_depth_tracked(void)
 #else
 	return false;
 #endif
+}
+
+/* Does a mitigation depend on where an indirect jump is, or on what comes before it? */
+static inline bool ksled_indirect_jumps_are_placed(void)
+{
+#ifdef X86_FEATURE_INDIRECT_THUNK_ITS
+	if (cpu_feature_enabled(X86_FEATURE_INDIRECT_THUNK_ITS))
+		return true;
+#endif
+	return cpu_feature_enabled(X86_FEATURE_RETPOLINE_LFENCE);
 }
 
 static inline void ksled_vma_change_flags(struct vm_area_struct *vma,

@@ -23,9 +23,12 @@
 unsigned long recover_probed_instruction(kprobe_opcode_t *buf, unsigned long addr);
 
 DEFINE_MUTEX(ksled_lock);
+bool __percpu *ksled_irq_stack_flag __ro_after_init;
 
 DEFINE_STATIC_CALL_NULL(ksled_lookup, kallsyms_lookup_name);
 DEFINE_STATIC_CALL_NULL(ksled_lookup_size, kallsyms_lookup_size_offset);
+DEFINE_STATIC_CALL_NULL(ksled_each_symbol, kallsyms_on_each_symbol);
+DEFINE_STATIC_CALL_NULL(ksled_find_entry, ftrace_location_range);
 DEFINE_STATIC_CALL_NULL(ksled_find_module, find_module);
 DEFINE_STATIC_CALL_NULL(ksled_insn_decode, insn_decode);
 DEFINE_STATIC_CALL_NULL(ksled_find_direct, ftrace_find_rec_direct);
@@ -137,6 +140,8 @@ int __init ksled_kernel_init(void)
 	unregister_kprobe(&probe);
 
 	RESOLVE(ksled_lookup_size, kallsyms_lookup_size_offset, &err);
+	RESOLVE(ksled_each_symbol, kallsyms_on_each_symbol, &err);
+	RESOLVE(ksled_find_entry, ftrace_location_range, &err);
 	RESOLVE(ksled_find_module, find_module, &err);
 	RESOLVE(ksled_insn_decode, insn_decode, &err);
 	RESOLVE(ksled_find_direct, ftrace_find_rec_direct, &err);
@@ -152,10 +157,33 @@ int __init ksled_kernel_init(void)
 	kernel_kprobe_mutex = kernel_resolve("kprobe_mutex", &err);
 	kernel_direct_mutex = kernel_resolve("direct_mutex", &err);
 	callers_find(&err);
+#ifdef KSLED_PCPU_HOT
+	ksled_irq_stack_flag = &pcpu_hot.hardirq_stack_inuse;
+#else
+	ksled_irq_stack_flag = (bool __percpu *)(long)kernel_resolve("hardirq_stack_inuse", &err);
+#endif
 
 	for (i = 0; i < ARRAY_SIZE(noreturn_names); i++)
 		noreturn_addrs[i] = static_call(ksled_lookup)(noreturn_names[i]);
 	return err;
+}
+
+/* The address of a label or of data in vmlinux, or 0. It must not be called. */
+unsigned long ksled_kernel_label(const char *name)
+{
+	return static_call(ksled_lookup)(name);
+}
+
+/* Call @fn for the symbols of vmlinux, in the order of their addresses, until it returns non-zero. */
+int ksled_kernel_each_symbol(int (*fn)(KSLED_SYMBOL_FN_ARGS), void *data)
+{
+	return static_call(ksled_each_symbol)(fn, data);
+}
+
+/* One of ftrace's calls that has a byte from @first to @last, or 0. */
+unsigned long ksled_kernel_find_entry(unsigned long first, unsigned long last)
+{
+	return static_call(ksled_find_entry)(first, last);
 }
 
 void ksled_modules_lock(void)
@@ -304,13 +332,15 @@ void ksled_code_write_dead(unsigned long addr, const void *code, size_t len)
 }
 
 /*
- * Replace one live instruction, by the INT3 protocol, with a return, a jump or
+ * Replace one live instruction with @insn, by the INT3 protocol. A CPU that gets there
+ * halfway does what @meanwhile would, which must be a return, a direct jump or call, or
  * a 5-byte nop. The kernel can emulate little else, and calls BUG() on the rest.
  * Ascending addresses share a batch.
  */
-void ksled_code_queue(unsigned long addr, const void *insn, size_t len)
+void ksled_code_queue(unsigned long addr, const void *insn, size_t len, const void *meanwhile)
 {
-	static_call(ksled_poke_queue)((void *)addr, insn, len, NULL);
+	static_call(ksled_poke_queue)((void *)addr, insn, len, meanwhile);
+	cond_resched();
 }
 
 void ksled_code_flush(void)

@@ -2,7 +2,7 @@
 #ifndef _KSLED_KERNEL_H
 #define _KSLED_KERNEL_H
 
-#include <linux/types.h>
+#include "compat.h"
 
 struct ftrace_ops;
 struct insn;
@@ -11,6 +11,10 @@ struct task_struct;
 
 int ksled_kernel_init(void);
 int ksled_kernel_locked_down(void);
+
+unsigned long ksled_kernel_label(const char *name);
+int ksled_kernel_each_symbol(int (*fn)(KSLED_SYMBOL_FN_ARGS), void *data);
+unsigned long ksled_kernel_find_entry(unsigned long first, unsigned long last);
 
 void ksled_modules_lock(void);
 void ksled_modules_unlock(void);
@@ -35,7 +39,7 @@ void ksled_kprobe_hide(u8 *copy, unsigned long addr, size_t len);
 void ksled_code_read(void *copy, unsigned long addr, size_t len);
 void ksled_code_lock(void);
 void ksled_code_write_dead(unsigned long addr, const void *code, size_t len);
-void ksled_code_queue(unsigned long addr, const void *insn, size_t len);
+void ksled_code_queue(unsigned long addr, const void *insn, size_t len, const void *meanwhile);
 void ksled_code_flush(void);
 void ksled_code_unlock(void);
 

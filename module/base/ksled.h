@@ -3,6 +3,7 @@
 #define _KSLED_H
 
 #include <linux/mutex.h>
+#include <linux/percpu.h>
 #include <linux/preempt.h>
 
 #include "../../uapi/ksled.h"
@@ -34,9 +35,26 @@ enum ksled_level {
 	KSLED_LEVELS
 };
 
+/* The kernel's own flag for a CPU that has switched to its stack for interrupts. */
+extern bool __percpu *ksled_irq_stack_flag;
+
+static __always_inline bool ksled_on_irq_stack(void)
+{
+	return raw_cpu_read(*ksled_irq_stack_flag);
+}
+
+/*
+ * The kernel counts what runs on that stack between its handlers as the task's. It is
+ * no work of the task, and its stack pointers have nothing to do with the task's.
+ */
+static __always_inline bool ksled_in_task(void)
+{
+	return in_task() && !ksled_on_irq_stack();
+}
+
 static __always_inline enum ksled_level ksled_level(void)
 {
-	if (likely(in_task()))
+	if (likely(ksled_in_task()))
 		return KSLED_LEVEL_TASK;
 	return in_nmi() ? KSLED_LEVEL_NMI : in_hardirq() ? KSLED_LEVEL_HARDIRQ : KSLED_LEVEL_SOFTIRQ;
 }

@@ -8,6 +8,7 @@
 #include <asm/tsc.h>
 
 #include "calibrate.h"
+#include "gate.h"
 
 /* Few enough for one segment, even with arguments and return values. */
 #define CALLS	100
@@ -72,20 +73,27 @@ int ksled_calibrate(struct ksled_tracer *tracer, struct ksled_cost *cost)
 {
 	struct ksled_scope *scope = &tracer->rec.scope;
 	pid_t own_tgid = scope->own_tgid;
+	struct ksled_gate gate = tracer->gate;
 	bool narrow = scope->narrow;
+	int err;
 
 	if (tracer->rec.has_run)
 		return -EBUSY;
+	err = ksled_gate_prepare(tracer);
+	if (err)
+		return err;
 
 	/* The calls of a task that is left out cost something else, and write nothing. */
 	WRITE_ONCE(scope->narrow, false);
 	WRITE_ONCE(scope->own_tgid, -1);
+	tracer->gate = (struct ksled_gate) { .depth = gate.under ? KSLED_MAX_DEPTH : gate.depth };
 	/* A hit must see all that was set up for it. */
 	smp_store_release(&ksled_tracing, tracer);
 	*cost = (struct ksled_cost) { };
 	calibrate_edge(tracer->entry, cost);
 	calibrate_edge(tracer->ret, cost);
 	WRITE_ONCE(ksled_tracing, NULL);
+	tracer->gate = gate;
 	WRITE_ONCE(scope->own_tgid, own_tgid);
 	WRITE_ONCE(scope->narrow, narrow);
 	return 0;

@@ -62,7 +62,7 @@ static struct ksled_slow_route handler_slow_route = { .enter = handler_slow_entr
 static struct ksled_route handler_route_entry(const struct ksled_owner *owner, u32 func)
 {
 	return (struct ksled_route) { ksled_routine_addr(&ksled_variant_hooked.entry),
-				      ksled_what_for_entry(owner, func) };
+				      ksled_what(KSLED_EV_NONE, owner->first_function + func) };
 }
 
 /* A handler is told of the function that jumps, wherever it jumps to. */

@@ -3,8 +3,8 @@
 #include <linux/export.h>
 #include <linux/uaccess.h>
 
+#include "gate.h"
 #include "sdk/ksled_api.h"
-#include "trace.h"
 
 /* What ksled_event in sdk/kbuild/sleds.S has pushed. */
 struct event_operands {
@@ -21,14 +21,16 @@ static void message_write(u32 what, u64 value, const void *data, size_t size)
 		.size_bytes = min_t(size_t, size, U32_MAX),
 		.kept_bytes = min_t(size_t, size, KSLED_MESSAGE_BYTES),
 	};
+	unsigned long irqs = ksled_mute_begin();
 	struct ksled_tracer *tracer;
 
 	if (copy_from_kernel_nofault(message.bytes, data, message.kept_bytes))
 		message.kept_bytes = 0;
+	ksled_mute_end(irqs);
 
 	preempt_disable_notrace();
-	tracer = READ_ONCE(ksled_tracing);
-	if (tracer && ksled_scope_takes_current(&tracer->rec.scope))
+	tracer = ksled_tracer_here();
+	if (tracer && ksled_gate_is_open(tracer))
 		ksled_ring_write(what, 0, &message,
 				 offsetof(struct ksled_message, bytes) + message.kept_bytes);
 	preempt_enable_notrace();

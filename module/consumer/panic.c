@@ -53,7 +53,7 @@ static void dump_event(const struct ksled_recording *rec, int cpu, u32 pid,
 	u32 func;
 
 	list_for_each_entry_lockless(owner, &rec->owners, sibling) {
-		func = event_func(owner, record);
+		func = READ_ONCE(owner->text->growing) ? KSLED_NO_FUNC : event_func(owner, record);
 		if (func != KSLED_NO_FUNC)
 			pr_emerg("cpu %d -%llu us pid %u %s %s %s [%s]\n", cpu,
 				 mul_u64_u32_div(max(cycles, 0LL), USEC_PER_MSEC, tsc_khz ?: 1), pid,

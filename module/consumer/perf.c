@@ -14,6 +14,7 @@
 #include <linux/vmalloc.h>
 
 #include "perf.h"
+#include "runtime/mute.h"
 
 /**
  * struct ksled_meter - the counters of one stack
@@ -133,20 +134,23 @@ void ksled_perf_uninit(struct ksled_perf *perf)
 static __always_inline bool events_read(struct ksled_perf *perf, u64 *counts)
 {
 	struct perf_event *event;
-	unsigned long flags;
+	unsigned long irqs;
 	u32 i;
 
-	/* So that perf cannot take an event off the PMU meanwhile. */
-	local_irq_save(flags);
+	/* With interrupts off, perf also cannot take an event off the PMU meanwhile. */
+	irqs = ksled_mute_begin();
 	for_each_counter(i, perf) {
 		event = raw_cpu_read(perf->events->of[i]);
 		if (!event || READ_ONCE(event->state) != PERF_EVENT_STATE_ACTIVE ||
 		    READ_ONCE(event->oncpu) != raw_smp_processor_id())
 			break;
+		/* This may be a traced call of perf's own, which is moving it to another counter. */
+		if (!is_software_event(event) && READ_ONCE(event->hw.state) & PERF_HES_STOPPED)
+			break;
 		event->pmu->read(event);
 		counts[i] = local64_read(&event->count);
 	}
-	local_irq_restore(flags);
+	ksled_mute_end(irqs);
 	return i == perf->nr_counters;
 }
 

@@ -10,9 +10,7 @@
 
 #include "profile.h"
 #include "runtime/census.h"
-
-/* The kind in an entry's word, without KSLED_WHAT_UNSEEN. */
-#define ENTRY_KIND(what)	((what) >> 24 & 0xf)
+#include "runtime/follow.h"
 
 /*
  * The profile that is running, or NULL; and the same once its first census is over. They
@@ -167,13 +165,6 @@ static __always_inline void frame_begin(struct ksled_profiler *prof, struct ksle
 	frame->tsc = ksled_clock();
 }
 
-static bool stack_is_busy(struct ksled_recording *rec, const struct task_struct *task)
-{
-	const struct ksled_stack *stack = ksled_stack_of(&rec->stacks, task, false);
-
-	return stack && stack->busy;
-}
-
 static bool profile_found(struct ksled_recording *rec, struct task_struct *task,
 			  const struct ksled_found *found, u32 count)
 {
@@ -182,7 +173,7 @@ static bool profile_found(struct ksled_recording *rec, struct task_struct *task,
 	struct ksled_stack *stack;
 	struct ksled_frame *frame;
 
-	if (stack_is_busy(rec, task))
+	if (ksled_stack_is_busy(&rec->stacks, task))
 		return false;
 	stack = count ? ksled_stack_borrow(&rec->stacks, task) : NULL;
 	if (!stack || stack->depth)
@@ -227,7 +218,7 @@ static bool profile_revisit(struct ksled_recording *rec, struct task_struct *tas
 	u64 open_children = 0;
 	bool sure = false;
 
-	if (stack_is_busy(rec, task))
+	if (ksled_stack_is_busy(&rec->stacks, task))
 		return false;
 	stack = ksled_stack_of(&rec->stacks, task, false) ? ksled_stack_borrow(&rec->stacks, task) : NULL;
 	if (!stack)
@@ -260,7 +251,7 @@ static bool profile_revisit(struct ksled_recording *rec, struct task_struct *tas
 static __always_inline void begin_call(struct ksled_profiler *prof, u32 what, u16 sp, bool shared)
 {
 	struct ksled_profile __percpu *sums = ksled_sums_of(&prof->sums, what & KSLED_MAX_ID);
-	bool hidden = ENTRY_KIND(what) == KSLED_EV_HIDDEN;
+	bool hidden = KSLED_ENTRY_KIND(what) == KSLED_EV_HIDDEN;
 	struct ksled_frame *frame = NULL;
 	struct ksled_stack *stack;
 
@@ -270,7 +261,7 @@ static __always_inline void begin_call(struct ksled_profiler *prof, u32 what, u1
 	if (likely(!hidden))
 		this_cpu_inc(sums->calls);
 
-	stack = ksled_stack_get(&prof->rec.stacks, true);
+	stack = ksled_stack_get(&prof->rec.stacks, sp, true);
 	if (likely(stack))
 		frame = ksled_stack_push(stack, what & KSLED_MAX_ID, sp,
 					 what & KSLED_WHAT_UNSEEN, shared);
@@ -293,9 +284,9 @@ static __always_inline void profile_enter(u32 what, u16 sp, bool shared)
 	preempt_enable_notrace();
 }
 
-asmlinkage void ksled_profile_entry(u32 what, const struct ksled_regs *regs)
+asmlinkage void ksled_profile_entry(u32 what, const struct ksled_regs *regs, u32 sp)
 {
-	profile_enter(what, ksled_record_sp(&regs->return_address), false);
+	profile_enter(what, sp, false);
 }
 
 static void profile_slow_entry(u32 what, const struct pt_regs *regs)
@@ -303,8 +294,9 @@ static void profile_slow_entry(u32 what, const struct pt_regs *regs)
 	profile_enter(what, ksled_ftrace_sp(regs), true);
 }
 
-asmlinkage void ksled_profile_exit(u32 what, const struct ksled_regs *regs)
+asmlinkage void ksled_profile_exit(u32 word, const struct ksled_regs *regs, u32 sp)
 {
+	u32 what = ksled_follow(word, regs, 0);
 	enum ksled_kind kind = what >> 24;
 	bool left = kind == KSLED_EV_LEAVE;
 	struct ksled_profiler *prof;
@@ -313,11 +305,10 @@ asmlinkage void ksled_profile_exit(u32 what, const struct ksled_regs *regs)
 
 	preempt_disable_notrace();
 	prof = taker();
-	stack = prof ? ksled_stack_get(&prof->rec.stacks, false) : NULL;
+	stack = prof ? ksled_stack_get(&prof->rec.stacks, sp, false) : NULL;
 	if (likely(stack)) {
 		/* The id of a LEAVE is a sled's. */
-		frame = ksled_stack_exit(stack, kind, left ? 0 : what & KSLED_MAX_ID,
-					 ksled_record_sp(&regs->return_address));
+		frame = ksled_stack_exit(stack, kind, left ? 0 : what & KSLED_MAX_ID, sp);
 		if (likely(frame))
 			end_chain(prof, stack, frame, left ? KSLED_END_LEFT : KSLED_END_RETURNED);
 		ksled_stack_put(stack);
@@ -351,7 +342,7 @@ static struct ksled_route profile_route_sled(const struct ksled_owner *owner,
 					     const struct ksled_text_sled *sled)
 {
 	return (struct ksled_route) { ksled_routine_addr(&ksled_variant_profile.exit),
-				      ksled_what_for_exit(owner, sled) };
+				      ksled_follow_prepare(owner, sled) };
 }
 
 static void profile_removed(struct ksled_owner *owner, const unsigned long *funcs)
@@ -361,7 +352,7 @@ static void profile_removed(struct ksled_owner *owner, const unsigned long *func
 
 static bool profile_settle(struct ksled_config *config)
 {
-	return !config->ring_bytes;
+	return !config->ring_bytes && !config->depth;
 }
 
 static void profile_start(struct ksled_recording *rec)

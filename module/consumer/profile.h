@@ -21,7 +21,7 @@ extern const struct ksled_recording_ops ksled_profile_ops;
 int ksled_profile_add_counter(struct ksled_profiler *prof, const struct ksled_counter *request);
 
 /* For recorder.S. */
-asmlinkage void ksled_profile_entry(u32 what, const struct ksled_regs *regs);
-asmlinkage void ksled_profile_exit(u32 what, const struct ksled_regs *regs);
+asmlinkage void ksled_profile_entry(u32 what, const struct ksled_regs *regs, u32 sp);
+asmlinkage void ksled_profile_exit(u32 what, const struct ksled_regs *regs, u32 sp);
 
 #endif /* _KSLED_PROFILE_H */

@@ -3,15 +3,17 @@
  * A trace: each entry and exit becomes a record in the ring of its CPU.
  *
  * Most events never get here, because recorder.S writes them by itself. It calls
- * this file when a ring needs attention, and for events that carry values or that
- * a trigger watches.
+ * this file when a ring needs attention, and for events that carry values, that
+ * a trigger watches or that may be a tail call. A trace with a gate uses gate.c instead.
  */
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>
 
+#include "gate.h"
 #include "runtime/census.h"
 #include "runtime/done.h"
+#include "runtime/follow.h"
 #include "runtime/task.h"
 #include "runtime/wake.h"
 #include "sdk/ksled_api.h"
@@ -19,11 +21,6 @@
 
 #define DEFAULT_RING_BYTES	SZ_8M
 #define DEFAULT_TOTAL_BYTES	SZ_2G
-
-/* In the word of an entry, beside KSLED_WHAT_UNSEEN. They never reach a ring. */
-#define WHAT_WATCHED	BIT(31)
-#define WHAT_ARGS	BIT(29)
-#define WHAT_PRIVATE	(WHAT_WATCHED | KSLED_WHAT_UNSEEN | WHAT_ARGS)
 
 struct ksled_tracer *ksled_tracing __read_mostly;
 
@@ -33,50 +30,47 @@ static __always_inline void record_entry(u32 what, u16 sp, const struct ksled_ar
 	u64 tsc;
 
 	preempt_disable_notrace();
-	tracer = READ_ONCE(ksled_tracing);
-	if (tracer && ksled_scope_takes_current(&tracer->rec.scope)) {
-		bool with_args = what & WHAT_ARGS || tracer->rec.flags & KSLED_RECORD_ARGS;
-
-		tsc = ksled_ring_write(what & ~WHAT_PRIVATE, sp, args, with_args ? sizeof(*args) : 0);
-		if (what & WHAT_WATCHED && tsc)
+	tracer = ksled_tracer_here();
+	if (tracer && shared && ksled_tracer_is_gated(tracer)) {
+		ksled_gate_enter(tracer, what, sp, args, true);
+	} else if (tracer) {
+		tsc = ksled_tracer_put_entry(tracer, what, sp, args);
+		if (what & KSLED_WHAT_WATCHED && tsc)
 			ksled_triggers_enter(&tracer->triggers, what, sp, tsc, shared);
 	}
 	preempt_enable_notrace();
 }
 
-static __always_inline void record_exit(u32 what, const struct ksled_regs *regs, bool watched)
+static __always_inline void record_exit(u32 what, const struct ksled_regs *regs, u16 sp, bool watched)
 {
-	u16 sp = ksled_record_sp(&regs->return_address);
-	enum ksled_kind kind = what >> 24;
-	bool returns = kind != KSLED_EV_TAIL && kind != KSLED_EV_LEAVE;
 	struct ksled_tracer *tracer;
 	u64 tsc;
 
 	preempt_disable_notrace();
-	tracer = READ_ONCE(ksled_tracing);
-	if (tracer && ksled_scope_takes_current(&tracer->rec.scope)) {
-		tsc = ksled_ring_write(what, sp, &regs->rax,
-				       returns && tracer->rec.flags & KSLED_RECORD_RETVAL ?
-				       sizeof(regs->rax) : 0);
+	tracer = ksled_tracer_here();
+	if (tracer) {
+		/* A trigger would never see the end of a call that it does not watch. */
+		what = ksled_follow(what, regs, watched ? KSLED_WHAT_WATCHED : 0);
+		tsc = ksled_tracer_put_exit(tracer, what, sp, regs);
 		if (watched && tsc)
 			ksled_triggers_exit(&tracer->triggers, what, sp, tsc, regs->rax);
 	}
 	preempt_enable_notrace();
 }
 
-asmlinkage void ksled_trace_entry(u32 what, const struct ksled_regs *regs)
+asmlinkage void ksled_trace_entry(u32 what, const struct ksled_regs *regs, u32 sp)
 {
-	record_entry(what, ksled_record_sp(&regs->return_address), &regs->args, false);
+	record_entry(what, sp, &regs->args, false);
 }
 
-asmlinkage void ksled_trace_exit(u32 what, const struct ksled_regs *regs)
+asmlinkage void ksled_trace_exit(u32 what, const struct ksled_regs *regs, u32 sp)
 {
-	record_exit(what, regs, false);
+	record_exit(what, regs, sp, false);
 }
 
-asmlinkage void ksled_trace_watched_exit(u32 what, const struct ksled_regs *regs)
+asmlinkage void ksled_trace_watched_exit(u32 what, const struct ksled_regs *regs, u32 sp)
 {
-	record_exit(what, regs, true);
+	record_exit(what, regs, sp, true);
 }
 
 /* The pinned recorder has found that it is time to be preempted. */
@@ -98,22 +92,29 @@ static struct ksled_slow_route tracer_slow_route = { .enter = tracer_slow_entry 
 static int tracer_prepare(struct ksled_owner *owner, const unsigned long *funcs)
 {
 	struct ksled_stacks *stacks = &owner->recording->stacks;
+	int err = ksled_gate_prepare(ksled_tracer_of(owner->recording));
 
-	return ksled_stacks_are_used(stacks) ? ksled_tails_add(&stacks->tails, owner, funcs) : 0;
+	return err ?: ksled_stacks_are_used(stacks) ? ksled_tails_add(&stacks->tails, owner, funcs) : 0;
 }
 
 static struct ksled_route tracer_route_entry(const struct ksled_owner *owner, u32 func)
 {
-	const struct ksled_variant *variant = ksled_tracer_of(owner->recording)->entry;
+	const struct ksled_tracer *tracer = ksled_tracer_of(owner->recording);
+	u32 unseen = test_bit(func, owner->unseen) ? KSLED_WHAT_UNSEEN : 0;
+	const struct ksled_variant *variant = tracer->entry;
 	u32 what = ksled_what_for_entry(owner, func);
 
 	if (owner->text->funcs[func].flags & KSLED_FUNC_LOG_ARGS) {
 		variant = &ksled_variant_full;
-		what |= WHAT_ARGS;
+		what |= KSLED_WHAT_ARGS;
 	}
 	if (ksled_triggers_watch(owner, func)) {
 		variant = &ksled_variant_watched;
-		what |= WHAT_WATCHED | (test_bit(func, owner->unseen) ? KSLED_WHAT_UNSEEN : 0);
+		what |= KSLED_WHAT_WATCHED | unseen;
+	}
+	if (ksled_tracer_is_gated(tracer)) {
+		variant = &ksled_variant_gated;
+		what |= unseen | (test_bit(func, owner->roots) ? KSLED_WHAT_ROOT : 0);
 	}
 	return (struct ksled_route) { ksled_routine_addr(&variant->entry), what };
 }
@@ -124,6 +125,7 @@ static struct ksled_route tracer_route_sled(const struct ksled_owner *owner,
 	const struct ksled_tracer *tracer = ksled_tracer_of(owner->recording);
 	const struct ksled_variant *variant = tracer->tail;
 	enum ksled_kind kind;
+	u32 what;
 
 	if (BIT(sled->kind) & KSLED_SLEDS_EVENTS) {
 		kind = !test_bit(sled->func, owner->selected) ? KSLED_EV_NONE :
@@ -131,12 +133,16 @@ static struct ksled_route tracer_route_sled(const struct ksled_owner *owner,
 		return (struct ksled_route) { ksled_routine_addr(&ksled_event_routine),
 					      ksled_what(kind, owner->first_function + sled->func) };
 	}
-	if (ksled_triggers_watch(owner, sled->func))
+	what = ksled_follow_prepare(owner, sled);
+	if (ksled_tracer_is_gated(tracer))
+		variant = &ksled_variant_gated;
+	else if (ksled_triggers_watch(owner, sled->func))
 		variant = &ksled_variant_watched;
+	else if (what >> KSLED_WHAT_VIA_SHIFT)
+		variant = &ksled_variant_full;
 	else if (sled->kind == KSLED_SLED_RETURN)
 		variant = tracer->ret;
-	return (struct ksled_route) { ksled_routine_addr(&variant->exit),
-				      ksled_what_for_exit(owner, sled) };
+	return (struct ksled_route) { ksled_routine_addr(&variant->exit), what };
 }
 
 /* Tell readers that open calls of these functions will show no exit. */
@@ -145,7 +151,8 @@ static void tracer_removed(struct ksled_owner *owner, const unsigned long *funcs
 	u32 func;
 
 	ksled_for_each_in_set(func, funcs, owner) {
-		if (ksled_triggers_watch(owner, func))
+		if (ksled_triggers_watch(owner, func) ||
+		    ksled_tracer_is_gated(ksled_tracer_of(owner->recording)))
 			ksled_stacks_forget(&owner->recording->stacks);
 		preempt_disable();
 		ksled_ring_write(ksled_what(KSLED_EV_UNPATCH, owner->first_function + func), 0, NULL, 0);
@@ -172,7 +179,7 @@ static bool tracer_settle(struct ksled_config *config)
 {
 	config->ring_bytes = config->ring_bytes ?: default_ring_bytes();
 	return is_power_of_2(config->ring_bytes) && config->ring_bytes >= KSLED_MIN_RING_BYTES &&
-	       config->ring_bytes <= KSLED_MAX_RING_BYTES;
+	       config->ring_bytes <= KSLED_MAX_RING_BYTES && config->depth <= KSLED_MAX_DEPTH;
 }
 
 static void choose_variants(struct ksled_tracer *tracer, u32 flags)
@@ -185,6 +192,10 @@ static void choose_variants(struct ksled_tracer *tracer, u32 flags)
 		tracer->tail = pin ? &ksled_variant_pinned : &ksled_variant_plain;
 	tracer->entry = flags & KSLED_RECORD_ARGS ? &ksled_variant_full : tracer->tail;
 	tracer->ret = flags & KSLED_RECORD_RETVAL ? &ksled_variant_full : tracer->tail;
+	if (ksled_tracer_is_gated(tracer)) {
+		tracer->entry = &ksled_variant_gated;
+		tracer->ret = &ksled_variant_gated;
+	}
 }
 
 static int tracer_init(struct ksled_recording *rec, const struct ksled_config *config)
@@ -199,6 +210,7 @@ static int tracer_init(struct ksled_recording *rec, const struct ksled_config *c
 	if (err)
 		return err;
 
+	tracer->gate = (struct ksled_gate) { rec->flags & KSLED_RECORD_UNDER, config->depth };
 	choose_variants(tracer, rec->flags);
 	ksled_triggers_init(&tracer->triggers, rec);
 	tracer->rings = (struct ksled_rings) { &rec->scope, rec->tasks, &tracer->triggers.snapshots };
@@ -215,6 +227,7 @@ static void tracer_start(struct ksled_recording *rec)
 	ksled_snapshots_forget(&ksled_tracer_of(rec)->triggers.snapshots);
 	/* A hit must see all that was set up for it. */
 	smp_store_release(&ksled_tracing, ksled_tracer_of(rec));
+	ksled_gate_seed(ksled_tracer_of(rec));
 	ksled_rings_start(rec->has_run);
 	static_branch_enable(&ksled_marking);
 	ksled_census_mark(rec, KSLED_CENSUS_START);
@@ -264,6 +277,8 @@ static void tracer_switched(struct ksled_recording *rec, struct task_struct *pre
 static bool tracer_found(struct ksled_recording *rec, struct task_struct *task,
 			const struct ksled_found *calls, u32 count)
 {
+	struct ksled_tracer *tracer = ksled_tracer_of(rec);
+	bool gated = ksled_tracer_is_gated(tracer);
 	struct ksled_open open = {
 		.pid = task->pid,
 		.cpu = task_cpu(task),
@@ -271,10 +286,19 @@ static bool tracer_found(struct ksled_recording *rec, struct task_struct *task,
 			 task_is_running(task) ? KSLED_OPEN_PREEMPTED : KSLED_OPEN_SLEEPING,
 	};
 
-	if (count)
-		ksled_task_describe(rec->tasks, task, &open.task);
+	if (!count)
+		return true;
+	if (gated && ksled_stack_is_busy(&rec->stacks, task))
+		return false;
+	if (tracer->gate.seeding) {
+		ksled_gate_found(tracer, task, calls, count);
+		return true;
+	}
+	ksled_task_describe(rec->tasks, task, &open.task);
 	for (; count--; calls++)
-		ksled_ring_write(ksled_what(KSLED_EV_OPEN, calls->id), calls->sp, &open, sizeof(open));
+		if (!gated || ksled_gate_has(tracer, task, calls))
+			ksled_ring_write(ksled_what(KSLED_EV_OPEN, calls->id), calls->sp, &open,
+					 sizeof(open));
 	return true;
 }
 
@@ -292,7 +316,8 @@ const struct ksled_recording_ops ksled_trace_ops = {
 	},
 	.size = sizeof(struct ksled_tracer),
 	.flags = KSLED_COMMON_FLAGS | KSLED_RECORD_RETVAL | KSLED_RECORD_ARGS | KSLED_RECORD_IRQS |
-		 KSLED_RECORD_OVERWRITE | KSLED_RECORD_PANIC_DUMP | KSLED_RECORD_RDTSC,
+		 KSLED_RECORD_OVERWRITE | KSLED_RECORD_PANIC_DUMP | KSLED_RECORD_RDTSC |
+		 KSLED_RECORD_UNDER,
 	.settle = tracer_settle,
 	.init = tracer_init,
 	.start = tracer_start,

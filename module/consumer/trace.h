@@ -11,6 +11,23 @@
 #define KSLED_MIN_RING_BYTES	SZ_64K
 #define KSLED_MAX_RING_BYTES	SZ_1G
 
+/* In the word of an entry, beside KSLED_WHAT_UNSEEN. They never reach a ring. */
+#define KSLED_WHAT_WATCHED	BIT(31)
+#define KSLED_WHAT_ARGS		BIT(29)
+#define KSLED_WHAT_ROOT		BIT(28)
+
+/**
+ * struct ksled_gate - which calls a trace keeps, going by the calls around them
+ * @under: Only roots, and the calls inside those.
+ * @depth: Only this many levels, unless it is 0.
+ * @seeding: A census is to put the calls that it finds on their stacks.
+ */
+struct ksled_gate {
+	bool under;
+	u32 depth;
+	bool seeding;
+};
+
 /**
  * struct ksled_tracer - a recording that writes each event to a ring
  * @rec: What any recording has.
@@ -20,6 +37,7 @@
  * @entry: The cheapest recorder that does what was asked for at an entry.
  * @ret: The same for a return.
  * @tail: The same for a jump.
+ * @gate: What it keeps.
  * @triggers: What makes it ask for a snapshot.
  * @panic: Prints the last events.
  */
@@ -28,6 +46,7 @@ struct ksled_tracer {
 	struct ksled_rings rings;
 	struct ksled_area slots, cursors;
 	const struct ksled_variant *entry, *ret, *tail;
+	struct ksled_gate gate;
 	struct ksled_triggers triggers;
 	struct ksled_panic panic;
 };
@@ -41,12 +60,45 @@ extern const struct ksled_recording_ops ksled_trace_ops;
  */
 extern struct ksled_tracer *ksled_tracing;
 
+static inline bool ksled_tracer_is_gated(const struct ksled_tracer *tracer)
+{
+	return tracer->gate.under || tracer->gate.depth;
+}
+
+/* The trace that is to take what runs now, or NULL. Preemption must be off. */
+static __always_inline struct ksled_tracer *ksled_tracer_here(void)
+{
+	struct ksled_tracer *tracer = READ_ONCE(ksled_tracing);
+
+	return tracer && ksled_scope_takes_current(&tracer->rec.scope) ? tracer : NULL;
+}
+
+/* These two write a function event, with the values that are wanted, as ksled_ring_write(). */
+static __always_inline u64 ksled_tracer_put_entry(const struct ksled_tracer *tracer, u32 what,
+						  u16 sp, const struct ksled_args *args)
+{
+	bool with_args = what & KSLED_WHAT_ARGS || tracer->rec.flags & KSLED_RECORD_ARGS;
+
+	return ksled_ring_write(ksled_what(KSLED_ENTRY_KIND(what), what & KSLED_MAX_ID), sp, args,
+				with_args ? sizeof(*args) : 0);
+}
+
+static __always_inline u64 ksled_tracer_put_exit(const struct ksled_tracer *tracer, u32 what, u16 sp,
+						 const struct ksled_regs *regs)
+{
+	bool returns = what >> 24 != KSLED_EV_TAIL && what >> 24 != KSLED_EV_LEAVE;
+
+	return ksled_ring_write(what, sp, &regs->rax,
+				returns && tracer->rec.flags & KSLED_RECORD_RETVAL ?
+				sizeof(regs->rax) : 0);
+}
+
 int ksled_trace_map(struct ksled_tracer *tracer, struct vm_area_struct *vma);
 
 /* For recorder.S. */
-asmlinkage void ksled_trace_entry(u32 what, const struct ksled_regs *regs);
-asmlinkage void ksled_trace_exit(u32 what, const struct ksled_regs *regs);
-asmlinkage void ksled_trace_watched_exit(u32 what, const struct ksled_regs *regs);
+asmlinkage void ksled_trace_entry(u32 what, const struct ksled_regs *regs, u32 sp);
+asmlinkage void ksled_trace_exit(u32 what, const struct ksled_regs *regs, u32 sp);
+asmlinkage void ksled_trace_watched_exit(u32 what, const struct ksled_regs *regs, u32 sp);
 asmlinkage void ksled_trace_resched(void);
 asmlinkage void ksled_message_event(u32 what, const struct ksled_regs *regs);
 

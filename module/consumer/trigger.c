@@ -13,7 +13,7 @@
 static void abandon_call(struct ksled_stack *stack, enum ksled_ending how)
 {
 	do {
-		if (how == KSLED_END_INFERRED)
+		if (how == KSLED_END_INFERRED && !ksled_stack_top(stack)->hidden)
 			this_cpu_inc(ksled_ring.untracked);
 	} while (stack->frames[--stack->depth].chained);
 }
@@ -24,6 +24,12 @@ void ksled_triggers_init(struct ksled_triggers *triggers, struct ksled_recording
 	ksled_snapshots_init(&triggers->snapshots);
 }
 
+/* Have the trace pair calls, for triggers or for its gate. */
+int ksled_triggers_pair(struct ksled_triggers *triggers)
+{
+	return ksled_stacks_init(&triggers->rec->stacks, abandon_call);
+}
+
 bool ksled_trigger_is_valid(const struct ksled_recording *rec, const struct ksled_trigger *request)
 {
 	return request->flags && !(request->flags & ~TRIGGER_FLAGS) &&
@@ -31,16 +37,32 @@ bool ksled_trigger_is_valid(const struct ksled_recording *rec, const struct ksle
 	       rec->flags & KSLED_RECORD_OVERWRITE;
 }
 
+static int decode_one(struct ksled_text *text, u32 func)
+{
+	unsigned long *set = ksled_text_new_set(text);
+	int err;
+
+	if (!set)
+		return -ENOMEM;
+	__set_bit(func, set);
+	err = ksled_text_decode(text, set);
+	bitmap_free(set);
+	return err;
+}
+
 /* The request must be valid, and its function one of @owner's text. */
 int ksled_triggers_add(struct ksled_triggers *triggers, struct ksled_owner *owner,
 		       const struct ksled_trigger *request)
 {
 	u32 slot, func = request->function - owner->first_function;
-	const struct ksled_text *text = owner->text;
+	struct ksled_text *text = owner->text;
 	int err;
 
 	if (text->gone)
 		return -ESTALE;
+	err = decode_one(text, func);
+	if (err)
+		return err;
 	if (text->funcs[func].reason)
 		return -EINVAL;
 	if (!bitmap_empty(owner->patched, text->nr_funcs))
@@ -53,8 +75,7 @@ int ksled_triggers_add(struct ksled_triggers *triggers, struct ksled_owner *owne
 	owner->data = owner->data ?: ksled_text_new_set(text);
 	if (!owner->data)
 		return -ENOMEM;
-	err = ksled_stacks_init(&triggers->rec->stacks, abandon_call) ?:
-	      ksled_snapshots_allow_firings(&triggers->snapshots);
+	err = ksled_triggers_pair(triggers) ?: ksled_snapshots_allow_firings(&triggers->snapshots);
 	if (err)
 		return err;
 
@@ -141,37 +162,47 @@ static void check_call(struct ksled_triggers *triggers, const struct ksled_frame
 /* A watched function has been entered, and has recorded that at @tsc. */
 void ksled_triggers_enter(struct ksled_triggers *triggers, u32 what, u16 sp, u64 tsc, bool shared)
 {
-	struct ksled_stack *stack = ksled_stack_get(&triggers->rec->stacks, true);
+	struct ksled_stack *stack = ksled_stack_get(&triggers->rec->stacks, sp, true);
 	struct ksled_frame *frame = NULL;
 
 	if (stack) {
 		frame = ksled_stack_push(stack, what & KSLED_MAX_ID, sp, what & KSLED_WHAT_UNSEEN,
 					 shared);
 		if (frame)
-			frame->tsc = tsc;
+			ksled_triggers_begin(frame, tsc, true);
 		ksled_stack_put(stack);
 	}
 	if (!frame)
 		this_cpu_inc(ksled_ring.untracked);
 }
 
-/* Such a function has taken a way out, and has recorded @what at @tsc. */
+/* The top call has ended at @tsc with the record @what, and so have those that jumped to it. */
+void ksled_triggers_end(struct ksled_triggers *triggers, struct ksled_stack *stack, u32 what,
+			u64 tsc, u64 rax)
+{
+	struct ksled_frame *frame = ksled_stack_top(stack);
+
+	for (;; frame--) {
+		if (tsc && !frame->hidden && !frame->earlier)
+			check_call(triggers, frame, what, tsc, rax);
+		stack->depth--;
+		if (!frame->chained)
+			return;
+		if (ksled_jump_is_doubtful(frame - 1)) {
+			abandon_call(stack, KSLED_END_INFERRED);
+			return;
+		}
+	}
+}
+
+/* A watched function has taken a way out, and has recorded @what at @tsc. */
 void ksled_triggers_exit(struct ksled_triggers *triggers, u32 what, u16 sp, u64 tsc, u64 rax)
 {
-	struct ksled_stack *stack = ksled_stack_get(&triggers->rec->stacks, false);
-	struct ksled_frame *frame;
+	struct ksled_stack *stack = ksled_stack_get(&triggers->rec->stacks, sp, false);
 
 	if (!stack)
 		return;
-	frame = ksled_stack_exit(stack, what >> 24, 0, sp);
-	while (frame) {
-		check_call(triggers, frame, what, tsc, rax);
-		stack->depth--;
-		frame = frame->chained ? frame - 1 : NULL;
-		if (frame && ksled_jump_is_doubtful(frame)) {
-			abandon_call(stack, KSLED_END_INFERRED);
-			break;
-		}
-	}
+	if (ksled_stack_exit(stack, what >> 24, 0, sp))
+		ksled_triggers_end(triggers, stack, what, tsc, rax);
 	ksled_stack_put(stack);
 }

@@ -30,12 +30,23 @@ static inline bool ksled_triggers_watch(const struct ksled_owner *owner, u32 fun
 	return owner->data && test_bit(func, owner->data);
 }
 
+/* The call of @frame has begun at @tsc, or before the rings started if that is 0. */
+static inline void ksled_triggers_begin(struct ksled_frame *frame, u64 tsc, bool watched)
+{
+	frame->tsc = tsc;
+	frame->earlier = !tsc;
+	frame->hidden = !watched;
+}
+
 void ksled_triggers_init(struct ksled_triggers *triggers, struct ksled_recording *rec);
+int ksled_triggers_pair(struct ksled_triggers *triggers);
 bool ksled_trigger_is_valid(const struct ksled_recording *rec, const struct ksled_trigger *request);
 int ksled_triggers_add(struct ksled_triggers *triggers, struct ksled_owner *owner,
 		       const struct ksled_trigger *request);
 void ksled_triggers_release(struct ksled_owner *owner);
 void ksled_triggers_enter(struct ksled_triggers *triggers, u32 what, u16 sp, u64 tsc, bool shared);
+void ksled_triggers_end(struct ksled_triggers *triggers, struct ksled_stack *stack, u32 what,
+			u64 tsc, u64 rax);
 void ksled_triggers_exit(struct ksled_triggers *triggers, u32 what, u16 sp, u64 tsc, u64 rax);
 
 #endif /* _KSLED_TRIGGER_H */

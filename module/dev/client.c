@@ -70,7 +70,7 @@ static struct ksled_load *load_create(struct ksled_client *client, struct ksled_
 	int err;
 
 	if (text->nr_funcs > KSLED_MAX_ID - client->nr_functions ||
-	    text->nr_sleds > KSLED_MAX_ID - client->nr_sleds || client->nr_loads == KSLED_MAX_ID)
+	    text->max_sleds > KSLED_MAX_ID - client->nr_sleds || client->nr_loads == KSLED_MAX_ID)
 		return ERR_PTR(-ENOSPC);
 
 	load = kzalloc(sizeof(*load), GFP_KERNEL);
@@ -90,7 +90,7 @@ static struct ksled_load *load_create(struct ksled_client *client, struct ksled_
 	}
 	client->nr_loads++;
 	client->nr_functions += text->nr_funcs;
-	client->nr_sleds += text->nr_sleds;
+	client->nr_sleds += text->max_sleds;
 	return load;
 }
 
@@ -131,4 +131,16 @@ struct ksled_owner *ksled_load_counted(struct ksled_load *load)
 		load->counted = ksled_owner_create(&ksled_counts_consumer, load->text,
 						   load->first_function, load->first_sled);
 	return load->counted;
+}
+
+/* A jump is followed only into a text that the recording knows of when the jump is patched. */
+int ksled_client_record_all(struct ksled_client *client)
+{
+	struct ksled_load *load;
+	unsigned long id;
+
+	xa_for_each(&client->loads, id, load)
+		if (!load->text->gone && !ksled_load_recorded(load))
+			return -ENOMEM;
+	return 0;
 }

@@ -11,7 +11,7 @@
  * @loads: By module id. None is removed until the file closes.
  * @nr_loads: The highest module id.
  * @nr_functions: The highest function id.
- * @nr_sleds: The highest sled id.
+ * @nr_sleds: The highest sled id that has been set aside.
  * @nr_news: How many loads have changed since it last asked about them.
  * @missed_loads: As in &struct ksled_info.
  * @recording: Set, for good, once it holds one.
@@ -75,5 +75,6 @@ struct ksled_load *ksled_client_attach(struct ksled_client *client,
 void ksled_load_set_news(struct ksled_load *load, bool news);
 struct ksled_owner *ksled_load_recorded(struct ksled_load *load);
 struct ksled_owner *ksled_load_counted(struct ksled_load *load);
+int ksled_client_record_all(struct ksled_client *client);
 
 #endif /* _KSLED_CLIENT_H */

@@ -10,6 +10,7 @@
 #include "base/kernel.h"
 #include "consumer/calibrate.h"
 #include "consumer/counts.h"
+#include "consumer/gate.h"
 #include "consumer/profile.h"
 #include "device.h"
 #include "loader.h"
@@ -102,8 +103,9 @@ static u32 *copy_words(u64 user, u32 count)
 static int choose(const struct ksled_load *load, const struct ksled_selection *request,
 		  const u32 *ids, unsigned long *funcs)
 {
-	const struct ksled_text *text = load->text;
+	struct ksled_text *text = load->text;
 	u32 i;
+	int err;
 
 	if (!ids)
 		bitmap_set(funcs, 0, text->nr_funcs);
@@ -112,32 +114,65 @@ static int choose(const struct ksled_load *load, const struct ksled_selection *r
 			return -EINVAL;
 		__set_bit(ids[i] - load->first_function, funcs);
 	}
+	if (!request->threshold)
+		return 0;
+
+	err = ksled_text_decode(text, funcs);
 	for (i = 0; i < text->nr_funcs; i++)
 		if (text->funcs[i].instructions < request->threshold &&
 		    !(text->funcs[i].flags & (KSLED_FUNC_LOOP | KSLED_FUNC_ALWAYS)))
 			__clear_bit(i, funcs);
-	return 0;
+	return err;
 }
 
-/* Add @funcs to what the client records or, if @counts, counts; or remove them from it. */
-static int change(struct ksled_load *load, const unsigned long *funcs, bool counts, bool adds)
-{
-	struct ksled_owner *owner = counts ? load->counted : load->recorded;
-	int err;
+/* What an ioctl does to some functions of a load. NULL stands for all of them. */
+typedef int (*change_fn)(struct ksled_load *load, const unsigned long *funcs);
 
-	if (!adds)
-		return owner ? ksled_select_remove(owner, funcs) : load->text->gone ? -ESTALE : 0;
-	owner = counts ? ksled_load_counted(load) : ksled_load_recorded(load);
-	err = owner ? ksled_select_add(owner, funcs) : -ENOMEM;
+static int change_patch(struct ksled_load *load, const unsigned long *funcs)
+{
+	int err = load->text->gone ? -ESTALE : ksled_client_record_all(load->client);
+
+	err = err ?: ksled_select_add(load->recorded, funcs);
 	/* A load that is being held has made no call yet. */
-	if (!err && !counts && !(load->flags & KSLED_MODULE_WAITING))
+	if (!err && !(load->flags & KSLED_MODULE_WAITING))
 		ksled_census_mark(load->client->recording, KSLED_CENSUS_WIDER);
 	return err;
 }
 
-static int change_selection(struct ksled_client *client, const struct ksled_selection *request,
-			    bool counts, bool adds)
+static int change_count(struct ksled_load *load, const unsigned long *funcs)
 {
+	return ksled_load_counted(load) ? ksled_select_add(load->counted, funcs) : -ENOMEM;
+}
+
+static int take_away(struct ksled_load *load, struct ksled_owner *owner, const unsigned long *funcs)
+{
+	return owner ? ksled_select_remove(owner, funcs) : load->text->gone ? -ESTALE : 0;
+}
+
+static int change_unpatch(struct ksled_load *load, const unsigned long *funcs)
+{
+	return take_away(load, load->recorded, funcs);
+}
+
+static int change_uncount(struct ksled_load *load, const unsigned long *funcs)
+{
+	return take_away(load, load->counted, funcs);
+}
+
+static int change_decode(struct ksled_load *load, const unsigned long *funcs)
+{
+	return ksled_text_decode(load->text, funcs);
+}
+
+static int change_add_roots(struct ksled_load *load, const unsigned long *funcs)
+{
+	return ksled_load_recorded(load) ? ksled_gate_add_roots(load->recorded, funcs) : -ENOMEM;
+}
+
+static int change_selection(struct ksled_client *client, const struct ksled_selection *request,
+			    change_fn change)
+{
+	bool takes_threshold = change == change_patch || change == change_count;
 	unsigned long *funcs = NULL;
 	struct ksled_load *load;
 	u32 *ids;
@@ -151,13 +186,13 @@ static int change_selection(struct ksled_client *client, const struct ksled_sele
 
 	mutex_lock(&ksled_lock);
 	load = ksled_client_load(client, request->module);
-	err = !load ? -ENOENT : !adds && request->threshold ? -EINVAL : 0;
+	err = !load ? -ENOENT : !takes_threshold && request->threshold ? -EINVAL : 0;
 	/* Every function is passed on as NULL, so that to remove them all needs no memory. */
 	if (!err && (ids || request->threshold)) {
 		funcs = ksled_text_new_set(load->text);
 		err = funcs ? choose(load, request, ids, funcs) : -ENOMEM;
 	}
-	err = err ?: change(load, funcs, counts, adds);
+	err = err ?: change(load, funcs);
 	mutex_unlock(&ksled_lock);
 	bitmap_free(funcs);
 	kvfree(ids);
@@ -166,12 +201,22 @@ static int change_selection(struct ksled_client *client, const struct ksled_sele
 
 static int ioctl_patch(struct ksled_client *client, union ioctl_arg *arg)
 {
-	return change_selection(client, &arg->selection, false, true);
+	return change_selection(client, &arg->selection, change_patch);
 }
 
 static int ioctl_unpatch(struct ksled_client *client, union ioctl_arg *arg)
 {
-	return change_selection(client, &arg->selection, false, false);
+	return change_selection(client, &arg->selection, change_unpatch);
+}
+
+static int ioctl_decode(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return change_selection(client, &arg->selection, change_decode);
+}
+
+static int ioctl_add_roots(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return change_selection(client, &arg->selection, change_add_roots);
 }
 
 static int ioctl_resume(struct ksled_client *client, union ioctl_arg *arg)
@@ -244,12 +289,12 @@ static int ioctl_calibrate(struct ksled_client *client, union ioctl_arg *arg)
 
 static int ioctl_count(struct ksled_client *client, union ioctl_arg *arg)
 {
-	return change_selection(client, &arg->selection, true, true);
+	return change_selection(client, &arg->selection, change_count);
 }
 
 static int ioctl_uncount(struct ksled_client *client, union ioctl_arg *arg)
 {
-	return change_selection(client, &arg->selection, true, false);
+	return change_selection(client, &arg->selection, change_uncount);
 }
 
 static int ioctl_set_counts(struct ksled_client *client, union ioctl_arg *arg)
@@ -389,6 +434,8 @@ static const struct ioctl {
 	IOCTL(KSLED_IOC_CUT,		ioctl_cut,		RECORDS | UNLOCKED, &ksled_trace_ops),
 	IOCTL(KSLED_IOC_RELEASE,	ioctl_release,		RECORDS | UNLOCKED, &ksled_trace_ops),
 	IOCTL(KSLED_IOC_GET_CLOCK,	ioctl_get_clock,	RECORDS | UNLOCKED, &ksled_trace_ops),
+	IOCTL(KSLED_IOC_DECODE,		ioctl_decode,		UNLOCKED),
+	IOCTL(KSLED_IOC_ADD_ROOTS,	ioctl_add_roots,	RECORDS | UNLOCKED, &ksled_trace_ops),
 };
 
 /* Asked at every operation, as a descriptor can be inherited and lockdown raised. */

@@ -12,8 +12,9 @@
 #include "patch/select.h"
 #include "patch/stranded.h"
 #include "text/module/module.h"
+#include "text/vmlinux/vmlinux.h"
 
-#define MAX_AWAITED	4096
+#define MAX_AWAITED	16384
 
 struct awaited {
 	struct list_head node;
@@ -97,7 +98,8 @@ static struct ksled_load *loader_add(struct ksled_client *client, const struct k
 
 int ksled_loader_attach(struct ksled_client *client, struct ksled_attach *request)
 {
-	bool await = request->flags & KSLED_ATTACH_AWAIT;
+	bool is_kernel = !strncmp(request->name, KSLED_KERNEL_NAME, sizeof(request->name));
+	bool await = request->flags & KSLED_ATTACH_AWAIT && !is_kernel;
 	struct ksled_source source;
 	struct ksled_load *load;
 
@@ -107,7 +109,7 @@ int ksled_loader_attach(struct ksled_client *client, struct ksled_attach *reques
 		return -EINVAL;
 
 	request->module = 0;
-	if (!ksled_module_find(request->name, &source)) {
+	if (is_kernel ? !ksled_vmlinux_find(&source) : !ksled_module_find(request->name, &source)) {
 		load = loader_find(client, &source) ?: loader_add(client, &source);
 		if (IS_ERR(load))
 			return PTR_ERR(load);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ksled: time every function call in a module. See Documentation/design.rst. */
+/* ksled: time every function call in a module, or in the kernel. See Documentation/design.rst. */
 #include <linux/module.h>
 
+#include "arch/x86/recorder.h"
 #include "arch/x86/shadow.h"
 #include "base/kernel.h"
 #include "device.h"
@@ -24,6 +25,7 @@ static int __init ksled_init(void)
 	err = ksled_probes_init();
 	if (err)
 		return err;
+	ksled_recorder_link();
 	ksled_shadow_init();
 	ksled_task_init();
 	ksled_wake_init();
@@ -63,5 +65,5 @@ static void __exit ksled_exit(void)
 module_init(ksled_init);
 module_exit(ksled_exit);
 
-MODULE_DESCRIPTION("Function entry and exit tracing for modules");
+MODULE_DESCRIPTION("Function entry and exit tracing");
 MODULE_LICENSE("GPL");

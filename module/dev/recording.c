@@ -50,7 +50,7 @@ struct ksled_recording *ksled_recording_create(struct ksled_config *config)
 
 	lockdep_assert_held(&ksled_lock);
 
-	if (config->flags & ~ops->flags || !ops->settle(config))
+	if (config->flags & ~ops->flags || config->padding || !ops->settle(config))
 		return ERR_PTR(-EINVAL);
 	if (existing)
 		return ERR_PTR(-EBUSY);
@@ -109,6 +109,10 @@ struct ksled_owner *ksled_recording_add_text(struct ksled_recording *rec, struct
 
 	if (owner) {
 		owner->recording = rec;
+		if (ksled_source_is_kernel(&text->source)) {
+			rec->stacks.first_kernel = first_function;
+			rec->stacks.nr_kernel = text->nr_funcs;
+		}
 		/* A panic reads the list without the lock. */
 		list_add_tail_rcu(&owner->sibling, &rec->owners);
 	}

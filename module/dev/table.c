@@ -20,7 +20,8 @@ int ksled_table_describe(struct ksled_client *client, struct ksled_module *modul
 	text = load->text;
 
 	module->flags = load->flags | (text->source.live ? KSLED_MODULE_LIVE : 0) |
-			(text->gone ? KSLED_MODULE_GONE : 0);
+			(text->gone ? KSLED_MODULE_GONE : 0) |
+			(ksled_source_is_kernel(&text->source) ? KSLED_MODULE_KERNEL : 0);
 	module->first_function = load->first_function;
 	module->nr_functions = text->nr_funcs;
 	module->first_sled = load->first_sled;
@@ -65,6 +66,7 @@ static int fill_functions(const struct ksled_load *load, struct ksled_function *
 			.reason = func->reason,
 			.size_bytes = func->size,
 			.instructions = func->instructions,
+			.offset_bytes = text->source.base ? func->addr - text->source.base : 0,
 		};
 		list_for_each_entry(owner, &text->owners, node)
 			out[i].flags |= owner_flags(load, owner, i);

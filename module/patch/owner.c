@@ -12,13 +12,14 @@ struct ksled_owner *ksled_owner_create(const struct ksled_consumer *consumer,
 
 	lockdep_assert_held(&ksled_lock);
 
-	/* Its four sets and two arrays follow it. */
-	owner = kvzalloc(sizeof(*owner) + (4 * set + 2 * array) * sizeof(long), GFP_KERNEL);
+	/* Its five sets and two arrays follow it. */
+	owner = kvzalloc(sizeof(*owner) + (5 * set + 2 * array) * sizeof(long), GFP_KERNEL);
 	if (!owner)
 		return NULL;
 	owner->patched = (unsigned long *)(owner + 1);
 	owner->selected = owner->patched + set;
-	owner->unseen = owner->selected + set;
+	owner->roots = owner->selected + set;
+	owner->unseen = owner->roots + set;
 	owner->slow = owner->unseen + set;
 	owner->ips = owner->slow + set;
 	owner->batches = (struct ksled_batch **)(owner->ips + array);

@@ -12,6 +12,15 @@ struct ksled_owner;
 #define KSLED_SLEDS_EVENTS	(BIT(KSLED_SLED_CUSTOM) | BIT(KSLED_SLED_TYPED))
 #define KSLED_SLEDS_BLOCKS	BIT(KSLED_SLED_BLOCK)
 
+/*
+ * The top bits of a LEAVE's word can hold an &enum ksled_via. The shadow of its stub then
+ * has the word of a TAIL, to be recorded instead if the target turns out to be patched.
+ */
+#define KSLED_WHAT_VIA_SHIFT	28
+
+/* The top bits of an entry's word are its consumer's. */
+#define KSLED_ENTRY_KIND(what)	((what) >> 24 & 0xf)
+
 /* The code that a patched sled calls, and the word that tells that code which sled it was. */
 struct ksled_route {
 	unsigned long routine;
@@ -69,6 +78,7 @@ struct ksled_consumer {
  * @first_sled: The same for the first sled.
  * @patched: The set of functions that it has.
  * @selected: Those that were asked for, and are not only reached by tail calls.
+ * @roots: Those that a recording is to start from. See consumer/gate.c.
  * @unseen: Those that can leave with no record to show it.
  * @slow: Those whose entries take the slow route.
  * @batches: For each function, the registration that puts its entry on the fast route.
@@ -83,7 +93,7 @@ struct ksled_owner {
 	void *data;
 	u32 first_function;
 	u32 first_sled;
-	unsigned long *patched, *selected, *unseen, *slow;
+	unsigned long *patched, *selected, *roots, *unseen, *slow;
 	struct ksled_batch **batches;
 	unsigned long *ips;
 };

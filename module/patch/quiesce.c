@@ -12,6 +12,9 @@
  * nothing there sleeps. One that is seen inside is looked at again. Only a task
  * that really is inside is waited for, and only until it has run a few more
  * instructions.
+ *
+ * Tasks are found by their pids. One that has exited can lose its pid while it still
+ * runs the kernel's own code, so those are noted as they are preempted instead.
  */
 #include <linux/delay.h>
 #include <linux/sched/task.h>
@@ -26,6 +29,13 @@
 
 /* How many tasks are waited for at a time. */
 #define MAX_SUSPECTS	16
+#define MAX_STRAYS	64
+
+/* The exited tasks that were inside when they last left a CPU; and whether more would not fit. */
+static struct task_struct *strays[MAX_STRAYS];
+static bool strays_overflowed;
+/* A recording, which alone can patch the kernel's own code, is telling of them. */
+static bool strays_are_noted;
 
 struct suspect {
 	struct task_struct *task;
@@ -132,10 +142,7 @@ static bool suspect_has_left(struct suspect *suspect)
 	return suspect->cleared;
 }
 
-/*
- * The first runnable task from pid *@next on, with a reference; or NULL. A task
- * is without a pid only at the very end of its exit, where it calls no module.
- */
+/* The first runnable task from pid *@next on, with a reference; or NULL. */
 static struct task_struct *next_runnable(int *next)
 {
 	struct task_struct *task;
@@ -177,6 +184,66 @@ static void wait_for_tasks(void)
 	} while (true);
 }
 
+/* The current task has exited, and leaves its CPU. If it is not @dead it will be back. */
+void ksled_quiesce_note_exited(bool dead)
+{
+	bool inside = !dead && !stack_is_clear(current);
+	u32 i;
+
+	for (i = 0; i < MAX_STRAYS; i++) {
+		if (READ_ONCE(strays[i]) == current) {
+			WRITE_ONCE(strays[i], inside ? current : NULL);
+			return;
+		}
+	}
+	for (i = 0; inside && i < MAX_STRAYS; i++)
+		if (!cmpxchg(&strays[i], NULL, current))
+			return;
+	if (inside)
+		WRITE_ONCE(strays_overflowed, true);
+}
+
+static void look_at_exited(void *caught)
+{
+	if (current->exit_state && !stack_is_clear(current))
+		WRITE_ONCE(*(bool *)caught, true);
+}
+
+static bool exited_tasks_have_left(void)
+{
+	bool caught = false;
+	u32 i;
+
+	on_each_cpu(look_at_exited, &caught, true);
+	for (i = 0; i < MAX_STRAYS; i++)
+		caught |= !!READ_ONCE(strays[i]);
+	return !caught;
+}
+
+static void wait_for_exited(void)
+{
+	if (!strays_are_noted)
+		return;
+	while (!exited_tasks_have_left())
+		usleep_range(100, 200);
+	if (xchg(&strays_overflowed, false))
+		synchronize_rcu_tasks();
+}
+
+/* Calls of ksled_quiesce_note_exited() are about to begin. */
+void ksled_quiesce_begin_notes(void)
+{
+	memset(strays, 0, sizeof(strays));
+	strays_are_noted = true;
+}
+
+/* They are about to end, and the kernel's own code has been restored. */
+void ksled_quiesce_end_notes(void)
+{
+	wait_for_exited();
+	strays_are_noted = false;
+}
+
 static void look_at_idle(void *caught)
 {
 	if (is_idle_task(current) && !in_serving_softirq() && !stack_is_clear(current))
@@ -203,5 +270,6 @@ void ksled_quiesce_atomic(void)
 void ksled_quiesce(void)
 {
 	wait_for_tasks();
+	wait_for_exited();
 	ksled_quiesce_atomic();
 }

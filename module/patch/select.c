@@ -120,6 +120,9 @@ int ksled_select_add(struct ksled_owner *owner, const unsigned long *named)
 
 	if (text->gone)
 		return -ESTALE;
+	err = ksled_text_decode(owner->text, named);
+	if (err)
+		return err;
 	added = ksled_text_new_set(text);
 	if (!added)
 		return -ENOMEM;

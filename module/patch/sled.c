@@ -75,21 +75,25 @@ static struct ksled_route sled_route(const struct ksled_owner *owner,
 
 /*
  * Put the sled's word in the shadow of the call that it leads to. For an XRay entry
- * that call is in its stub. An exit's word is in the stub itself.
+ * that call is in its stub. An exit's word is in the stub itself, but it can have a second.
  */
-static void sled_set_shadow(const struct ksled_text_sled *sled, u32 what)
+static void sled_set_shadow(const struct ksled_owner *owner, const struct ksled_text_sled *sled,
+			    u32 what)
 {
 	if (sled->kind == KSLED_SLED_ENTRY)
 		ksled_shadow_set(ksled_stub_addr(sled->stub), what);
 	else if (sled_is(sled, BODY_KINDS))
 		ksled_shadow_set(sled->addr, what);
+	else if (what >> KSLED_WHAT_VIA_SHIFT)
+		ksled_shadow_set(ksled_stub_addr(sled->stub),
+				 ksled_what(KSLED_EV_TAIL, owner->first_function + sled->func));
 }
 
 /* Allocate, so that nothing can fail once the first sled is written. */
 static int sleds_prepare(struct ksled_owner *owner, const unsigned long *funcs, u32 kinds)
 {
 	struct ksled_text_sled *sled;
-	u32 stubs = 0, stub;
+	u32 stubs = 0;
 	int err = 0;
 
 	for_each_due(sled, owner, funcs, kinds) {
@@ -98,10 +102,6 @@ static int sleds_prepare(struct ksled_owner *owner, const unsigned long *funcs, 
 		else
 			stubs++;
 	}
-	/* It is not known yet which stubs the entries will get, so all need a shadow. */
-	if (stubs && kinds & KSLED_SLEDS_ENTRIES)
-		for (stub = 0; stub < KSLED_MAX_STUBS && !err; stub += PAGE_SIZE / KSLED_STUB_BYTES)
-			err = ksled_shadow_prepare(ksled_stub_addr(stub));
 	return err ?: ksled_stubs_reserve(stubs);
 }
 
@@ -125,19 +125,21 @@ static int sleds_check(struct ksled_owner *owner, const unsigned long *funcs, u3
 	return 0;
 }
 
-static void sled_encode(struct ksled_text_sled *sled, struct ksled_route route,
+static void sled_encode(const struct ksled_owner *owner, struct ksled_text_sled *sled,
 			struct ksled_stage *stage)
 {
+	struct ksled_route route = sled_route(owner, sled);
+
 	if (sled_is(sled, BODY_KINDS)) {
 		ksled_encode_call(sled->patch, sled->addr, route.routine);
 	} else {
-		sled->stub = ksled_stub_create(route.what, route.routine, sled->dest);
+		sled->stub = ksled_stub_create(route.what, route.routine, sled->dest, sled->via);
 		ksled_encode_jump(sled->patch, sled->addr, ksled_stub_addr(sled->stub), sled->bytes,
 				  sled->len);
 		stage->bytes += KSLED_STUB_BYTES;
 		stage->instructions += KSLED_STUB_INSNS;
 	}
-	sled_set_shadow(sled, route.what);
+	sled_set_shadow(owner, sled, route.what);
 	stage->sleds++;
 	stage->bytes += sled->len;
 	stage->instructions++;
@@ -150,7 +152,7 @@ static void sleds_write(struct ksled_owner *owner, const unsigned long *funcs, u
 
 	for_each_due(sled, owner, funcs, kinds)
 		if (!(sled->flags & KSLED_SLED_HELD))
-			sled_encode(sled, sled_route(owner, sled), &stage);
+			sled_encode(owner, sled, &stage);
 	ksled_stage_end(&stage, owner->text->source.name, "encode");
 
 	stage.began = rdtsc_ordered();
@@ -158,7 +160,7 @@ static void sleds_write(struct ksled_owner *owner, const unsigned long *funcs, u
 	for_each_due(sled, owner, funcs, kinds) {
 		if (sled->flags & KSLED_SLED_HELD)
 			continue;
-		ksled_code_queue(sled->addr, sled->patch, sled->len);
+		ksled_code_queue(sled->addr, sled->patch, sled->len, sled->patch);
 		sled->flags |= KSLED_SLED_PATCHED;
 	}
 	ksled_code_flush();
@@ -194,7 +196,7 @@ void ksled_sleds_relabel(struct ksled_owner *owner, const unsigned long *funcs)
 
 	for_each_due(sled, owner, funcs, KSLED_SLEDS_ENTRIES | KSLED_SLEDS_EVENTS)
 		if (sled->flags & KSLED_SLED_PATCHED)
-			sled_set_shadow(sled, sled_route(owner, sled).what);
+			sled_set_shadow(owner, sled, sled_route(owner, sled).what);
 }
 
 /* Returns false if the sled cannot be written now. The caller holds ksled_code_lock(). */
@@ -203,7 +205,9 @@ bool ksled_sled_try_restore(struct ksled_text *text, struct ksled_text_sled *sle
 	if (!ksled_func_is_gone(text, sled->func)) {
 		if (!sled_holds(sled, sled->patch))
 			return false;
-		ksled_code_queue(sled->addr, sled->bytes, sled->len);
+		/* The kernel cannot emulate an indirect jump, but the stub still makes it. */
+		ksled_code_queue(sled->addr, sled->bytes, sled->len,
+				 sled->via ? sled->patch : sled->bytes);
 	}
 	if (sled->stub)
 		ksled_stub_retire(sled->stub);

@@ -11,6 +11,7 @@
 
 #include "arch/x86/encode.h"
 #include "arch/x86/recorder.h"
+#include "arch/x86/shadow.h"
 #include "base/kernel.h"
 #include "quiesce.h"
 #include "stub.h"
@@ -43,9 +44,20 @@ static u32 stubs_free(void)
 	return KSLED_MAX_STUBS - bitmap_weight(taken, KSLED_MAX_STUBS);
 }
 
+/* Stubs are taken from the bottom, so the next @count lie below this many. */
+static int stubs_prepare_shadows(u32 count)
+{
+	u32 stub, last = min_t(u32, bitmap_weight(taken, KSLED_MAX_STUBS) + count, KSLED_MAX_STUBS) - 1;
+	int err = ksled_shadow_prepare(ksled_stub_addr(last));
+
+	for (stub = 0; stub < last && !err; stub += STUBS_PER_PAGE)
+		err = ksled_shadow_prepare(ksled_stub_addr(stub));
+	return err;
+}
+
 /*
- * Make sure that @count stubs can be created. May wait for a grace period. If it
- * succeeds, ksled_stubs_commit() must follow.
+ * Make sure that @count stubs can be created, each with a shadow. May wait for a grace
+ * period. If it succeeds, ksled_stubs_commit() must follow.
  */
 int ksled_stubs_reserve(u32 count)
 {
@@ -55,20 +67,22 @@ int ksled_stubs_reserve(u32 count)
 		return -ENOSPC;
 	if (count > stubs_free())
 		ksled_stubs_reclaim();
+	if (count && stubs_prepare_shadows(count))
+		return -ENOMEM;
 	search_from = 0;
 	pending_code = kvmalloc_array(count, sizeof(*pending_code), GFP_KERNEL);
 	return pending_code ? 0 : -ENOMEM;
 }
 
 /* Take a reserved stub. For the arguments, see ksled_encode_stub(). */
-u32 ksled_stub_create(u32 what, unsigned long recorder, unsigned long dest)
+u32 ksled_stub_create(u32 what, unsigned long recorder, unsigned long dest, enum ksled_via via)
 {
 	u32 stub = find_next_zero_bit(taken, KSLED_MAX_STUBS, search_from);
 
 	__set_bit(stub, taken);
 	__set_bit(stub, pending);
 	search_from = stub;
-	ksled_encode_stub(pending_code[nr_pending++], stub_start(stub), what, recorder, dest);
+	ksled_encode_stub(pending_code[nr_pending++], stub_start(stub), what, recorder, dest, via);
 	return stub;
 }
 
@@ -96,7 +110,7 @@ void ksled_stubs_commit(void)
 /* Make a stub that is in use record nothing. The caller holds ksled_code_lock(). */
 void ksled_stub_disarm(u32 stub)
 {
-	ksled_code_queue(ksled_stub_addr(stub), ksled_nop, sizeof(ksled_nop));
+	ksled_code_queue(ksled_stub_addr(stub), ksled_nop, sizeof(ksled_nop), ksled_nop);
 }
 
 /* The sled will be restored before ksled_lock is dropped or a stub is reserved. */

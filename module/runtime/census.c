@@ -73,7 +73,7 @@ void ksled_census_prepare(struct ksled_recording *rec)
 /* A profile passes over a task's calls until it knows the calls around them. */
 bool ksled_census_awaits_current(const struct ksled_recording *rec)
 {
-	return rec->flags & KSLED_RECORD_CENSUS && in_task() &&
+	return rec->flags & KSLED_RECORD_CENSUS && ksled_in_task() &&
 	       current->pid >= READ_ONCE(rec->census->next_pid) &&
 	       current->start_time < rec->census->began_ns;
 }
@@ -105,6 +105,7 @@ static void note_call(struct ksled_recording *rec, unsigned long addr, const uns
 				.id = owner->first_function + index,
 				.sp = ksled_record_sp(slot - 1),
 				.unseen = test_bit(index, owner->unseen),
+				.root = test_bit(index, owner->roots),
 			};
 	}
 }
@@ -136,24 +137,32 @@ static bool may_lack_frame(struct pt_regs *regs)
 	       READ_ONCE_NOCHECK(top[0]) == regs->bp;
 }
 
+/* Between two of an interrupt's handlers, calls are on another stack, and not the task's. */
+static bool is_task_stack(struct task_struct *task, const unsigned long *slot)
+{
+	return (unsigned long)slot - (unsigned long)task_stack_page(task) < THREAD_SIZE;
+}
+
 /* Returns false if a call may be missing, which another look could find. */
 static bool find_calls(struct ksled_recording *rec, struct task_struct *task)
 {
 	struct unwind_state state;
 	struct pt_regs *regs;
-	bool whole = true;
+	bool whole = true, reached = task != current;
 	unsigned long addr;
 
 	rec->census->count = 0;
 	for (unwind_start(&state, task, NULL, NULL); !unwind_done(&state);) {
 		regs = unwind_get_entry_regs(&state, NULL);
+		/* What comes before the interrupted code is this very look. */
+		reached |= !!regs;
 		/* A function can end in a call, so that its return address is past its end. */
 		addr = unwind_get_return_address(&state) - !regs;
 		if (!unwind_next_frame(&state) || unwind_error(&state) || !return_slot(&state))
 			break;
 		if (regs && may_lack_frame(regs))
 			whole = false;
-		else
+		else if (reached && is_task_stack(task, return_slot(&state)))
 			note_call(rec, addr, return_slot(&state));
 	}
 	return whole;

@@ -14,6 +14,7 @@
 
 #include "arch/x86/layout.h"
 #include "clock.h"
+#include "mute.h"
 
 #define MAX_SAMPLES	KSLED_MAX_CLOCK_SAMPLES
 #define SAMPLE_TRIES	3
@@ -59,9 +60,9 @@ static void samples_thin(struct ksled_clocks *clocks)
 
 static void samples_add(struct ksled_clocks *clocks, u32 flags)
 {
-	unsigned long irqs;
+	unsigned long irqs = ksled_mute_begin();
 
-	raw_spin_lock_irqsave(&clocks->lock, irqs);
+	raw_spin_lock(&clocks->lock);
 	if (clocks->nr_samples == MAX_SAMPLES)
 		samples_thin(clocks);
 	if (clocks->after_jump)
@@ -69,7 +70,8 @@ static void samples_add(struct ksled_clocks *clocks, u32 flags)
 	clocks->samples[clocks->nr_samples++] = sample_take(flags);
 	WRITE_ONCE(clocks->after_jump, !!(flags & KSLED_SAMPLE_BEFORE_JUMP));
 	WRITE_ONCE(clocks->next_due, jiffies + HZ);
-	raw_spin_unlock_irqrestore(&clocks->lock, irqs);
+	raw_spin_unlock(&clocks->lock);
+	ksled_mute_end(irqs);
 }
 
 /* At each tick, and when the time is set. The lockless accessors still give the old time. */

@@ -6,9 +6,11 @@
 #include <asm/syscall.h>
 
 #include "done.h"
+#include "patch/quiesce.h"
 #include "probes.h"
 #include "ring.h"
 #include "task.h"
+#include "wake.h"
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
@@ -22,13 +24,23 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 	} else if (preempt || task_is_running(prev)) {
 		reason = KSLED_SWITCH_PREEMPT;
 	}
+	if (unlikely(prev->exit_state)) {
+		unsigned long irqs = ksled_mute_begin();
+
+		ksled_quiesce_note_exited(reason == KSLED_SWITCH_DEAD);
+		ksled_mute_end(irqs);
+	}
+	ksled_mute_switch();
 	ksled_stacks_switch_out(&rec->stacks, reason == KSLED_SWITCH_DEAD);
 	rec->ops->switched(rec, prev, next, reason);
 }
 
 static void probe_rename(void *data, struct task_struct *task, const char *comm)
 {
+	unsigned long irqs = ksled_mute_begin();
+
 	ksled_task_renamed(((struct ksled_recording *)data)->tasks, task, comm);
+	ksled_mute_end(irqs);
 }
 
 static void probe_fork(void *data, struct task_struct *parent, struct task_struct *child)
@@ -63,7 +75,11 @@ static void probe_work_end(void *data, struct work_struct *work, work_func_t fun
 static void probe_kthread_work_end(void *data, struct kthread_work *work,
 				   kthread_work_func_t function)
 {
-	if (kthread_func(current) == kthread_worker_fn)
+	unsigned long irqs = ksled_mute_begin();
+	void *thread_fn = kthread_func(current);
+
+	ksled_mute_end(irqs);
+	if (thread_fn == kthread_worker_fn)
 		ksled_done_work(data, KSLED_DONE_WORK, NULL);
 }
 
@@ -118,7 +134,14 @@ static void probe_softirq_exit(void *data, unsigned int nr)
 
 static void probe_suspend(void *data, const char *action, int value, bool start)
 {
-	ksled_clocks_suspend_step(&((struct ksled_recording *)data)->clocks, action, start);
+	struct ksled_clocks *clocks = &((struct ksled_recording *)data)->clocks;
+
+	ksled_clocks_suspend_step(clocks, action, start);
+	if (!clocks->suspend.asleep || !strcmp(action, "syscore_suspend"))
+		ksled_wake_suspend(clocks->suspend.asleep);
+	/* Suspend-to-idle has this step too, but keeps every CPU and its clock. */
+	if (!strcmp(action, "machine_suspend") && irqs_disabled())
+		ksled_mute_sleep(start);
 }
 
 struct probe {
@@ -195,6 +218,7 @@ void ksled_probes_unregister(struct ksled_recording *rec)
 {
 	struct probe *probe;
 
+	ksled_quiesce_end_notes();
 	for_each_probe(probe)
 		if (__test_and_clear_bit(probe - probes, &rec->probes))
 			tracepoint_probe_unregister(probe->tracepoint, probe->func, rec);
@@ -208,6 +232,8 @@ int ksled_probes_register(struct ksled_recording *rec)
 	struct probe *probe;
 	int err;
 
+	ksled_mute_reset();
+	ksled_quiesce_begin_notes();
 	for_each_probe(probe) {
 		if (!probe->tracepoint || (rec->flags & probe->flag) != probe->flag)
 			continue;

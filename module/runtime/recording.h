@@ -12,11 +12,12 @@ struct ksled_recording;
 /* The KSLED_RECORD_* bits that every kind of recording takes. */
 #define KSLED_COMMON_FLAGS	(KSLED_RECORD_FILTER | KSLED_RECORD_NOT_SELF | KSLED_RECORD_CENSUS)
 
-/* A call that a census has found. The members are those of &struct ksled_frame. */
+/* A call that a census has found, as in &struct ksled_frame; and whether its function is a root. */
 struct ksled_found {
 	u32 id;
 	u16 sp;
 	bool unseen;
+	bool root;
 };
 
 /**

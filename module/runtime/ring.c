@@ -117,9 +117,22 @@ u16 ksled_ring_context(void)
 	       (in_serving_softirq() ? KSLED_CONTEXT_SOFTIRQ : 0);
 }
 
+/* Copy less than 16 bytes. For so few, memcpy() of a size that varies is slow. */
+static __always_inline void copy_short(u8 *to, const u8 *from, u32 size)
+{
+	if (size & 8)
+		memcpy(to, from, 8);
+	if (size & 4)
+		memcpy(to + (size & 8), from + (size & 8), 4);
+	if (size & 2)
+		memcpy(to + (size & 12), from + (size & 12), 2);
+	if (size & 1)
+		to[size - 1] = from[size - 1];
+}
+
 /* Write one record at @pos, and return the position after it. */
-static u64 ring_put(struct ksled_ring *ring, u64 pos, const struct ksled_record *record,
-		    const void *payload, u32 size)
+static __always_inline u64 ring_put(struct ksled_ring *ring, u64 pos,
+				    const struct ksled_record *record, const void *payload, u32 size)
 {
 	struct ksled_record *slot = ring_slot(ring, pos);
 	struct ksled_data *data = (struct ksled_data *)(slot + 1);
@@ -131,7 +144,7 @@ static u64 ring_put(struct ksled_ring *ring, u64 pos, const struct ksled_record 
 		if (size - done >= KSLED_DATA_BYTES)
 			memcpy(data->bytes, payload + done, KSLED_DATA_BYTES);
 		else
-			memcpy(data->bytes, payload + done, size - done);
+			copy_short(data->bytes, payload + done, size - done);
 	}
 	slot->sp = record->sp;
 	slot->context = record->context;
@@ -198,19 +211,20 @@ static bool claim_plan(struct claim *claim, struct ksled_ring *ring, u32 slots, 
  * The assembly may go on only while the last TASK record names the task that
  * is current. The scheduler's tracepoint fires before the switch, and the old
  * task can still call traced code, as KVM does. That gets no room, and neither
- * does a thread that is left out, whose interrupts are still recorded.
+ * does a thread that is left out, or a muted CPU, whose interrupts are still recorded.
  */
 static u64 claim_room(const struct claim *claim, const struct ksled_ring *ring)
 {
 	bool named = claim->task || (!claim->sync && claim->head & KSLED_HEAD_ROOM_MASK);
 
-	if (!named || current == ring->leaving || ksled_scope_leaves_out(ring->all->scope))
+	if (!named || current == ring->leaving || ksled_scope_leaves_out(ring->all->scope) ||
+	    ksled_mute_is_pending())
 		return 0;
 	return -claim->end % KSLED_SEGMENT_SLOTS;
 }
 
 /* Write what precedes the record itself, and return where that goes. */
-static u64 claim_fill(const struct claim *claim, struct ksled_ring *ring, u64 tsc)
+static noinline u64 claim_fill(const struct claim *claim, struct ksled_ring *ring, u64 tsc)
 {
 	struct ksled_record record = { .stamp = tsc << 8 };
 	u64 pos = claim->from;

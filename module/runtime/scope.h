@@ -4,7 +4,7 @@
 
 #include <linux/sched.h>
 
-#include "base/ksled.h"
+#include "mute.h"
 
 /**
  * struct ksled_scope - the tasks that a recording takes
@@ -52,7 +52,8 @@ static __always_inline bool ksled_scope_leaves_out(const struct ksled_scope *sco
 /* Is what runs now to be recorded? An interrupt is no work of the recorder's, wherever it lands. */
 static __always_inline bool ksled_scope_takes_current(const struct ksled_scope *scope)
 {
-	return ksled_scope_has(scope, current) && !(ksled_scope_leaves_out(scope) && in_task());
+	return !ksled_is_muted() && ksled_scope_has(scope, current) &&
+	       !(ksled_scope_leaves_out(scope) && ksled_in_task());
 }
 
 #endif /* _KSLED_SCOPE_H */

@@ -15,6 +15,7 @@
 #include <linux/hash.h>
 #include <linux/vmalloc.h>
 
+#include "mute.h"
 #include "stack.h"
 
 #define IRQ_STACKS	(KSLED_LEVELS - KSLED_LEVEL_SOFTIRQ)
@@ -69,6 +70,28 @@ static void stack_unwind(struct ksled_stack *stack, u32 depth, enum ksled_ending
 		stack->all->abandon(stack, how);
 }
 
+/* For when the stack's task stands still. */
+void ksled_stack_empty(struct ksled_stack *stack)
+{
+	stack_unwind(stack, 0, KSLED_END_CUT);
+}
+
+/* Is the top call one of the kernel's own, that is sure to be open? */
+static bool stack_top_goes_on(struct ksled_stack *stack)
+{
+	const struct ksled_frame *top = ksled_stack_top(stack);
+
+	return top->id - stack->all->first_kernel < stack->all->nr_kernel && !top->unseen &&
+	       !top->jumped;
+}
+
+/* Some work is over. The calls above @depth end with it, but for those that have run it. */
+static void stack_end_work(struct ksled_stack *stack, u32 depth, enum ksled_ending how)
+{
+	while (stack->depth > depth && !stack_top_goes_on(stack))
+		stack->all->abandon(stack, how);
+}
+
 /* The calls that lie below @sp must have ended unseen. Returns the top one of the rest. */
 static struct ksled_frame *stack_end_below(struct ksled_stack *stack, u16 sp)
 {
@@ -116,7 +139,8 @@ static struct ksled_stack *table_find(struct ksled_stacks *stacks, bool softirq,
 	if (!stack && create)
 		stack = table_take(stacks, current, softirq);
 	if (stack)
-		stack->loose = softirq || current == raw_cpu_read(stacks->here->leaving);
+		stack->loose = softirq || current == raw_cpu_read(stacks->here->leaving) ||
+			       ksled_mute_is_dying();
 	return stack;
 }
 
@@ -152,12 +176,28 @@ struct ksled_stack *ksled_stack_borrow(struct ksled_stacks *stacks, struct task_
 	return stack;
 }
 
+/*
+ * What follows a hardirq's handlers counts as a softirq. But if it has interrupted one
+ * that runs on a task's stack, its calls must be kept apart from that one's.
+ */
+static bool is_beside_softirq(struct ksled_stacks *stacks)
+{
+	struct ksled_stack *softirq = irq_stack(stacks, KSLED_LEVEL_SOFTIRQ);
+
+	if (!ksled_on_irq_stack())
+		return false;
+	return IS_ENABLED(CONFIG_PREEMPT_RT) || softirq->busy ||
+	       (softirq->depth && !(ksled_stack_top(softirq)->sp & KSLED_SP_IRQ_STACK));
+}
+
 /* ksled_stack_get(), the long way. */
 struct ksled_stack *ksled_stack_find(struct ksled_stacks *stacks, bool create)
 {
 	enum ksled_level level = ksled_level();
 	struct ksled_stack *stack;
 
+	if (level == KSLED_LEVEL_SOFTIRQ && is_beside_softirq(stacks))
+		level = KSLED_LEVEL_HARDIRQ;
 	if (level <= (IS_ENABLED(CONFIG_PREEMPT_RT) ? KSLED_LEVEL_SOFTIRQ : KSLED_LEVEL_TASK))
 		stack = table_find(stacks, level == KSLED_LEVEL_SOFTIRQ, create);
 	else
@@ -167,8 +207,8 @@ struct ksled_stack *ksled_stack_find(struct ksled_stacks *stacks, bool create)
 
 	stack->busy = true;
 	barrier();
-	if (!stack->loose)
-		raw_cpu_write(stacks->here->of_level[level], stack);
+	if (level == KSLED_LEVEL_TASK && !stack->loose)
+		raw_cpu_write(stacks->here->task, stack);
 	stack_refresh(stack);
 	return stack;
 }
@@ -225,9 +265,8 @@ void ksled_stacks_switch_out(struct ksled_stacks *stacks, bool dead)
 
 	if (!ksled_stacks_are_used(stacks))
 		return;
-	stack = dead ? ksled_stack_of(stacks, current, false) :
-		       raw_cpu_read(stacks->here->of_level[KSLED_LEVEL_TASK]);
-	raw_cpu_write(stacks->here->of_level[KSLED_LEVEL_TASK], NULL);
+	stack = dead ? ksled_stack_of(stacks, current, false) : raw_cpu_read(stacks->here->task);
+	raw_cpu_write(stacks->here->task, NULL);
 	raw_cpu_write(stacks->here->leaving, current);
 	raw_cpu_write(stacks->here->looked, false);
 
@@ -251,12 +290,12 @@ void ksled_stacks_irq(struct ksled_stacks *stacks, enum ksled_kind kind)
 	if (!stack)
 		return;
 	if (!in_hardirq()) {
-		stack_unwind(stack, 0, KSLED_END_INFERRED);
+		stack_end_work(stack, 0, KSLED_END_INFERRED);
 	} else if (kind == KSLED_EV_IRQ_ENTER) {
 		if (!stack->nesting++)
 			stack->floor = stack->depth;
 	} else if (stack->nesting && !--stack->nesting) {
-		stack_unwind(stack, stack->floor, KSLED_END_INFERRED);
+		stack_end_work(stack, stack->floor, KSLED_END_INFERRED);
 	}
 	ksled_stack_put(stack);
 }
@@ -272,14 +311,13 @@ void ksled_stacks_done(struct ksled_stacks *stacks, enum ksled_ending how)
 	if (!ksled_stacks_are_used(stacks))
 		return;
 	if (in_task()) {
-		if (raw_cpu_read(stacks->here->looked) &&
-		    !raw_cpu_read(stacks->here->of_level[KSLED_LEVEL_TASK]))
+		if (raw_cpu_read(stacks->here->looked) && !raw_cpu_read(stacks->here->task))
 			return;
 		raw_cpu_write(stacks->here->looked, true);
 	}
-	stack = ksled_stack_get(stacks, false);
+	stack = ksled_stack_get(stacks, ksled_on_irq_stack(), false);
 	if (stack) {
-		stack_unwind(stack, 0, how);
+		stack_end_work(stack, 0, how);
 		ksled_stack_put(stack);
 	}
 }

@@ -28,9 +28,11 @@ struct ksled_usage {
  * @jumped: It has recorded a tail call.
  * @stands_in: Its tail call found no room, so that function's exit is its own.
  * @chained: It is the tail call of the frame before it, and both end together.
- * @hidden: It is not selected. This member and the rest are a profile's.
- * @earlier: It began before the profile, so @tsc is when a census found it.
- * @same: How many frames back the nearest call of its function is, or 0.
+ * @level: In a gated trace: how many of the frames up to this one are selected.
+ * @hidden: In a profile, it is not selected. In a trace, no trigger watches it.
+ * @earlier: It began before the recording, so @tsc is not its start.
+ * @same: How many frames back the nearest call of its function is, or 0. This member
+ *	and the rest are a profile's.
  * @funcs: A bit, by hash, for the function of this frame and of each before it.
  * @time: In cycles.
  * @sums: Its function's.
@@ -44,6 +46,7 @@ struct ksled_frame {
 	bool jumped;
 	bool stands_in;
 	bool chained;
+	u8 level;
 	bool hidden;
 	bool earlier;
 	u8 same;
@@ -105,14 +108,13 @@ enum ksled_place {
 
 /**
  * struct ksled_stacks_here - what one CPU remembers
- * @of_level: The stack of each context, once it has been found. A task's is forgotten
- *	at each switch.
+ * @task: The current task's stack, once it has been found.
  * @leaving: The scheduler's tracepoint has fired for this task, which can still call
  *	traced code.
  * @looked: ksled_stacks_done() has looked for the current task's stack since the last switch.
  */
 struct ksled_stacks_here {
-	struct ksled_stack *of_level[KSLED_LEVELS];
+	struct ksled_stack *task;
 	struct task_struct *leaving;
 	bool looked;
 };
@@ -126,6 +128,8 @@ typedef void ksled_abandon_fn(struct ksled_stack *stack, enum ksled_ending how);
  * @generation: Changes whenever exits may have been missed.
  * @each: Those of the table, and then those of the CPUs. NULL until calls are paired.
  * @abandon: The consumer's.
+ * @first_kernel: The id of the first of the kernel's own functions.
+ * @nr_kernel: Their number, or 0 if the recording has none.
  * @holders: Who holds each stack of the table: a task, plus 1 for its softirqs; or 0.
  * @tails: The jumps that no record shows.
  */
@@ -134,6 +138,8 @@ struct ksled_stacks {
 	u32 generation;
 	struct ksled_stack *each;
 	ksled_abandon_fn *abandon;
+	u32 first_kernel;
+	u32 nr_kernel;
 	unsigned long holders[KSLED_TABLE_STACKS] ____cacheline_aligned;
 	struct ksled_tails tails;
 };
@@ -150,6 +156,7 @@ struct ksled_stack *ksled_stack_of(struct ksled_stacks *stacks, const struct tas
 				   bool softirq);
 struct ksled_stack *ksled_stack_find(struct ksled_stacks *stacks, bool create);
 struct ksled_stack *ksled_stack_borrow(struct ksled_stacks *stacks, struct task_struct *task);
+void ksled_stack_empty(struct ksled_stack *stack);
 void ksled_stack_release(struct ksled_stack *stack);
 enum ksled_place ksled_stack_make_way(struct ksled_stack *stack, u32 id, u16 sp, bool unseen);
 struct ksled_frame *ksled_stack_seek_exit(struct ksled_stack *stack, u32 id, u16 sp);
@@ -160,15 +167,23 @@ static inline bool ksled_stacks_are_used(const struct ksled_stacks *stacks)
 	return smp_load_acquire(&stacks->each);
 }
 
+/* @task stands still. Was it stopped while it was using its stack? */
+static inline bool ksled_stack_is_busy(struct ksled_stacks *stacks, const struct task_struct *task)
+{
+	const struct ksled_stack *stack = ksled_stack_of(stacks, task, false);
+
+	return stack && stack->busy;
+}
+
 /*
- * The stack of this context, or NULL. Preemption must stay off until it is put.
+ * The stack for an event at @sp, or NULL. Preemption must stay off until it is put.
  * This and the rest are inline for the usual case, and leave the others to stack.c.
  */
-static __always_inline struct ksled_stack *ksled_stack_get(struct ksled_stacks *stacks, bool create)
+static __always_inline struct ksled_stack *ksled_stack_get(struct ksled_stacks *stacks, u16 sp,
+							   bool create)
 {
-	struct ksled_stack *stack = likely(in_task()) ?
-				    raw_cpu_read(stacks->here->of_level[KSLED_LEVEL_TASK]) :
-				    raw_cpu_read(stacks->here->of_level[ksled_level()]);
+	struct ksled_stack *stack = likely(in_task() && !(sp & KSLED_SP_IRQ_STACK)) ?
+				    raw_cpu_read(stacks->here->task) : NULL;
 
 	if (unlikely(!stack || stack->busy || stack->generation != READ_ONCE(stacks->generation)))
 		return ksled_stack_find(stacks, create);
@@ -210,16 +225,19 @@ static __always_inline bool ksled_jump_is_doubtful(const struct ksled_frame *fra
 static __always_inline struct ksled_frame *ksled_stack_push(struct ksled_stack *stack, u32 id,
 							    u16 sp, bool unseen, bool shared)
 {
+	struct ksled_frame *frame = stack->frames + stack->depth;
 	enum ksled_place place = KSLED_PLACE_CHILD;
-	struct ksled_frame *frame;
 
-	if (stack->depth && unlikely(stack->depth == KSLED_STACK_DEPTH ||
-				     !ksled_sp_below(sp, ksled_stack_top(stack)->sp)))
+	if (stack->depth &&
+	    unlikely(stack->depth == KSLED_STACK_DEPTH || !ksled_sp_below(sp, frame[-1].sp))) {
 		place = ksled_stack_make_way(stack, id, sp, unseen);
-	if (place == KSLED_PLACE_NONE)
-		return NULL;
-
-	frame = &stack->frames[stack->depth++];
+		if (place == KSLED_PLACE_NONE)
+			return NULL;
+		frame = stack->frames + stack->depth;
+	}
+	/* Or the compiler works it out anew, from the depth, at each use. */
+	OPTIMIZER_HIDE_VAR(frame);
+	stack->depth++;
 	frame->id = id;
 	frame->sp = sp;
 	frame->unseen = unseen;

@@ -85,12 +85,16 @@ void ksled_tasks_destroy(struct ksled_tasks *tasks)
 	vfree(tasks);
 }
 
-/* A &struct pid is freed by RCU, and preemption is off. */
+/* A &struct pid is freed by RCU, and preemption is off. pid_nr_ns() may be being traced. */
 static u32 local_nr(const struct ksled_tasks *tasks, struct pid *pid, pid_t nr)
 {
-	if (!tasks->recorder || !nr)
+	const struct pid *own = tasks->recorder;
+
+	if (!own || !nr)
 		return 0;
-	return pid_nr_ns(pid, ns_of_pid(tasks->recorder)) ?: KSLED_PID_OUTSIDE + nr;
+	if (pid && pid->level >= own->level && pid->numbers[own->level].ns == own->numbers[own->level].ns)
+		return pid->numbers[own->level].nr;
+	return KSLED_PID_OUTSIDE + nr;
 }
 
 static struct new_name *new_name_of(struct ksled_tasks *tasks, const struct task_struct *task)

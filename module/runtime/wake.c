@@ -12,6 +12,7 @@
 #include <linux/irq_work.h>
 #include <linux/sched/signal.h>
 
+#include "mute.h"
 #include "ring.h"
 #include "wake.h"
 
@@ -53,10 +54,24 @@ static void fired_ring(struct irq_work *work)
 
 static DEFINE_IRQ_WORK(fired_work, fired_ring);
 
-/* Work that is queued on a CPU that is going offline may not run until it is back. */
+/* The machine is being suspended, and the interrupt controller may be off. */
+static bool suspended;
+
+/*
+ * Work that is queued on a CPU that is going offline may not run until it is back. If its
+ * interrupt is lost in a suspend, that CPU runs no such work, or anyone else's, ever again.
+ */
 bool ksled_can_wake(void)
 {
-	return cpu_active(raw_smp_processor_id());
+	return cpu_active(raw_smp_processor_id()) && !READ_ONCE(suspended);
+}
+
+static void queue_muted(struct irq_work *work)
+{
+	unsigned long irqs = ksled_mute_begin();
+
+	irq_work_queue(work);
+	ksled_mute_end(irqs);
 }
 
 /* This CPU's ring is worth draining. */
@@ -66,14 +81,21 @@ void ksled_wake_drainer(void)
 
 	if (READ_ONCE(bell->armed) && ksled_can_wake()) {
 		WRITE_ONCE(bell->armed, false);
-		irq_work_queue(&bell->work);
+		queue_muted(&bell->work);
 	}
 }
 
 /* A trigger has fired. This CPU must be able to wake. */
 void ksled_wake_fired(void)
 {
-	irq_work_queue(&fired_work);
+	queue_muted(&fired_work);
+}
+
+/* A suspend begins or ends, on the one CPU that runs. A trigger may have fired during it. */
+void ksled_wake_suspend(bool begins)
+{
+	if (xchg(&suspended, begins) && !begins)
+		ksled_wake_fired();
 }
 
 void ksled_wake_news(void)

@@ -11,6 +11,7 @@ bool ksled_can_wake(void);
 void ksled_wake_drainer(void);
 void ksled_wake_fired(void);
 
+void ksled_wake_suspend(bool begins);
 void ksled_wake_news(void);
 void ksled_wake_stopped(void);
 void ksled_wake_sync(void);

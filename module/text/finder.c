@@ -14,6 +14,7 @@
 #include <linux/slab.h>
 
 #include "arch/x86/encode.h"
+#include "arch/x86/quick.h"
 #include "base/kernel.h"
 #include "base/stage.h"
 #include "base/util.h"
@@ -39,7 +40,6 @@ struct outside {
  * @text: It gets the sleds.
  * @stage: Counts the work.
  * @marks: The landmarks of @text.
- * @sleds_room: The sleds allocated in @text.
  * @outside: A cache, by a hash of the address.
  * @symbol: Room for a name, which is too long for the stack.
  * @func: The function that is being read. The members from here on are about that.
@@ -55,7 +55,6 @@ struct finder {
 	struct ksled_text *text;
 	struct ksled_stage *stage;
 	struct ksled_landmarks marks;
-	u32 sleds_room;
 	struct outside outside[1 << OUTSIDE_BITS];
 	char symbol[KSYM_SYMBOL_LEN];
 	struct ksled_text_func *func;
@@ -87,6 +86,12 @@ static bool finder_reach(struct finder *finder, unsigned long dest)
 	return cold && cold->func == func;
 }
 
+/* A jump to a thunk is an indirect jump. Some kernels have an alias for each, with a prefix. */
+static bool is_indirect_thunk(const char *name)
+{
+	return strstr(name, "__x86_indirect_") && strstr(name, "thunk");
+}
+
 static int finder_name_outside(struct finder *finder, struct ksled_text_sled *sled)
 {
 	struct outside *known = &finder->outside[hash_long(sled->dest, OUTSIDE_BITS)];
@@ -98,12 +103,8 @@ static int finder_name_outside(struct finder *finder, struct ksled_text_sled *sl
 		sprint_symbol_no_offset(name, sled->dest);
 		*strchrnul(name, ' ') = '\0';
 
-		/*
-		 * A jump to a thunk is an indirect jump. Retpolines are known by
-		 * their names, and the thunks that ITS makes at run time by having none.
-		 */
-		indirect = strstarts(name, "0x") ||
-			   (strstr(name, "indirect_") && strstr(name, "thunk"));
+		/* The thunks that ITS makes at run time have no name. */
+		indirect = strstarts(name, "0x") || is_indirect_thunk(name);
 		if (!indirect)
 			at = ksled_text_add_string(finder->text, name);
 		if (at < 0)
@@ -135,6 +136,11 @@ static int finder_classify_jump(struct finder *finder, struct ksled_text_sled *s
 		sled->kind = KSLED_SLED_OPAQUE;
 		return 0;
 	}
+	if (is_indirect_thunk(finder->text->strings + callee->name)) {
+		sled->kind = KSLED_SLED_INDIRECT;
+		sled->via = ksled_via_of_thunk(finder->text->strings + callee->name);
+		return 0;
+	}
 	/* The callee may yet turn out to be untraceable. finder_settle() sees to that. */
 	sled->kind = KSLED_SLED_TAIL;
 	sled->callee = callee - finder->text->funcs;
@@ -147,7 +153,7 @@ static struct ksled_text_sled *finder_new_sled(struct finder *finder, unsigned l
 	struct ksled_text *text = finder->text;
 	struct ksled_text_sled *sled;
 
-	sled = ksled_grow(text->sleds, text->nr_sleds, 1, &finder->sleds_room, sizeof(*sled));
+	sled = ksled_grow(text->sleds, text->nr_sleds, 1, &text->sleds_room, sizeof(*sled));
 	if (!sled)
 		return NULL;
 	text->sleds = sled;
@@ -172,6 +178,28 @@ static void sled_use_nop(struct ksled_text_sled *sled, unsigned long addr)
 	memcpy(sled->bytes, ksled_nop, sizeof(ksled_nop));
 }
 
+/* Make a sled of an indirect jump, if it is a tail call whose target a stub can see. */
+static void finder_try_indirect(struct finder *finder, struct ksled_text_sled *sled,
+				const struct ksled_insn *insn)
+{
+	if (!finder->func->jumps_are_calls) {
+		sled->via = KSLED_VIA_NONE;
+		return;
+	}
+	if (insn->op == KSLED_OP_INDIRECT)
+		sled->via = ksled_via_of_jump(insn);
+	if (!sled->via)
+		return;
+
+	sled->kind = KSLED_SLED_LEAVE;
+	/* A jump to the thunk of a high register has a prefix, which can stay as it is. */
+	if (insn->op == KSLED_OP_JUMP && insn->len > KSLED_SLED_BYTES)
+		sled->addr += insn->len - KSLED_SLED_BYTES;
+	if (insn->op == KSLED_OP_INDIRECT || sled->addr != insn->addr)
+		sled->len = KSLED_SLED_BYTES;
+	memcpy(sled->bytes, insn->bytes + (sled->addr - insn->addr), sled->len);
+}
+
 /* Note a way out. A @kind of 0 is a direct jump, whose target decides what it is. */
 static int finder_add_exit(struct finder *finder, const struct ksled_insn *insn, u8 kind)
 {
@@ -189,6 +217,8 @@ static int finder_add_exit(struct finder *finder, const struct ksled_insn *insn,
 		sled->dest = insn->dest;
 		err = finder_classify_jump(finder, sled);
 	}
+	if (sled->kind == KSLED_SLED_INDIRECT)
+		finder_try_indirect(finder, sled, insn);
 
 	/* With a nop before it, even a short or an indirect jump can be recorded. */
 	if (finder->tail_sled) {
@@ -307,11 +337,12 @@ static int finder_decode(struct finder *finder, unsigned long start, unsigned lo
 
 	if (start == end)
 		return 0;
-	copy = ksled_grow(finder->copy, 0, end - start, &finder->copy_room, 1);
+	copy = ksled_grow(finder->copy, 0, end - start + KSLED_QUICK_BYTES, &finder->copy_room, 1);
 	if (!copy)
 		return -ENOMEM;
 	finder->copy = copy;
 	ksled_code_read(copy, start, end - start);
+	memset(copy + (end - start), 0, KSLED_QUICK_BYTES);
 	finder->stage->bytes += end - start;
 
 	for (insn.addr = start; insn.addr < end; insn.addr += insn.len) {
@@ -339,8 +370,10 @@ static int finder_read_func(struct finder *finder, struct ksled_text_func *func)
 {
 	unsigned long body = func->entry ? func->entry + KSLED_SLED_BYTES : func->addr;
 	u32 i, first_sled = finder->text->nr_sleds;
+	struct ksled_text_sled *sled;
 	int err;
 
+	func->instructions = 0;
 	finder->func = func;
 	finder->nr_colds = 0;
 	finder->in_cold = false;
@@ -361,9 +394,19 @@ static int finder_read_func(struct finder *finder, struct ksled_text_func *func)
 		func->reason = func->reason ?: KSLED_REASON_UNDECODABLE;
 		return 0;
 	}
-	if (!err && ksled_flow_has_cycle(&finder->flow, body))
+	if (err)
+		return err;
+	if (ksled_flow_has_cycle(&finder->flow, body))
 		func->flags |= KSLED_FUNC_LOOP;
-	return err;
+
+	/* What looks like the padding of an indirect jump may be where another jump goes. */
+	ksled_for_each_sled_from(sled, finder->text, first_sled) {
+		if (sled->via && ksled_flow_jumps_into(&finder->flow, sled->addr, sled->len)) {
+			sled->kind = KSLED_SLED_INDIRECT;
+			sled->via = KSLED_VIA_NONE;
+		}
+	}
+	return 0;
 }
 
 /*
@@ -397,13 +440,53 @@ static void finder_settle(struct ksled_text *text, struct ksled_text_sled *sled)
 	}
 }
 
-/* Adds the code that it decodes to @stage. */
-int ksled_finder_run(struct ksled_text *text, struct ksled_stage *stage)
+static int finder_read_one(struct finder *finder, u32 func)
 {
+	int err;
+
+	ksled_kprobes_lock();
+	err = finder_read_func(finder, &finder->text->funcs[func]);
+	ksled_kprobes_unlock();
+	cond_resched();
+	return err ?: finder->text->nr_sleds > finder->text->max_sleds ? -ENOSPC : 0;
+}
+
+/* Read @funcs, and add to them the unread functions that they tail-call. */
+static int finder_read_all(struct finder *finder, unsigned long *funcs)
+{
+	struct ksled_text *text = finder->text;
+	u32 func, sled = text->nr_sleds;
+	int err = 0;
+
+	for_each_set_bit(func, funcs, text->nr_funcs)
+		err = err ?: finder_read_one(finder, func);
+	for (; sled < text->nr_sleds && !err; sled++) {
+		func = text->sleds[sled].callee;
+		if (func != KSLED_NO_FUNC && text->funcs[func].flags & KSLED_FUNC_UNREAD &&
+		    !__test_and_set_bit(func, funcs))
+			err = finder_read_one(finder, func);
+	}
+	return err;
+}
+
+/* Leave @funcs unread, and the sleds from @first_sled on unfound. */
+static void finder_undo(struct ksled_text *text, const unsigned long *funcs, u32 first_sled)
+{
+	u32 i;
+
+	text->nr_sleds = first_sled;
+	for (i = 0; i < text->nr_colds; i++)
+		if (text->colds[i].func && test_bit(text->colds[i].func - text->funcs, funcs))
+			text->colds[i].func = NULL;
+}
+
+/* Decode all of @funcs, which are unread, or none. Adds their code to @stage. */
+int ksled_finder_run(struct ksled_text *text, unsigned long *funcs, struct ksled_stage *stage)
+{
+	u32 func, first_sled = text->nr_sleds;
 	struct ksled_text_sled *sled;
 	struct finder *finder;
 	int err;
-	u32 i;
 
 	finder = kvzalloc(sizeof(*finder), GFP_KERNEL);
 	if (!finder)
@@ -411,15 +494,15 @@ int ksled_finder_run(struct ksled_text *text, struct ksled_stage *stage)
 	finder->text = text;
 	finder->stage = stage;
 
-	err = ksled_landmarks_read(&finder->marks, &text->source);
-	for (i = 0; i < text->nr_funcs && !err; i++) {
-		ksled_kprobes_lock();
-		err = finder_read_func(finder, &text->funcs[i]);
-		ksled_kprobes_unlock();
-		cond_resched();
+	err = ksled_landmarks_read(&finder->marks, &text->source) ?: finder_read_all(finder, funcs);
+	if (err) {
+		finder_undo(text, funcs, first_sled);
+	} else {
+		ksled_for_each_sled_from(sled, text, first_sled)
+			finder_settle(text, sled);
+		for_each_set_bit(func, funcs, text->nr_funcs)
+			text->funcs[func].flags &= ~KSLED_FUNC_UNREAD;
 	}
-	ksled_for_each_sled(sled, text)
-		finder_settle(text, sled);
 
 	ksled_flow_free(&finder->flow);
 	kvfree(finder->copy);

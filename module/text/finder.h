@@ -5,6 +5,6 @@
 struct ksled_stage;
 struct ksled_text;
 
-int ksled_finder_run(struct ksled_text *text, struct ksled_stage *stage);
+int ksled_finder_run(struct ksled_text *text, unsigned long *funcs, struct ksled_stage *stage);
 
 #endif /* _KSLED_FINDER_H */

@@ -30,16 +30,29 @@ void ksled_flow_reset(struct ksled_flow *flow)
 int ksled_flow_add(struct ksled_flow *flow, unsigned long addr, unsigned long next,
 		   unsigned long branch)
 {
-	struct ksled_step *steps;
+	struct ksled_step *steps = flow->steps;
 
-	steps = ksled_grow(flow->steps, flow->count, 1, &flow->room, sizeof(*steps));
-	if (!steps)
-		return -ENOMEM;
-	flow->steps = steps;
+	if (unlikely(flow->count == flow->room)) {
+		steps = ksled_grow(steps, flow->count, 1, &flow->room, sizeof(*steps));
+		if (!steps)
+			return -ENOMEM;
+		flow->steps = steps;
+	}
 	steps[flow->count++] = (struct ksled_step) { addr, { next, branch } };
 	if (branch && branch <= addr)
 		flow->jumps_back = true;
 	return 0;
+}
+
+/* Does a jump go to any of the @len bytes at @addr but the first? */
+bool ksled_flow_jumps_into(const struct ksled_flow *flow, unsigned long addr, u32 len)
+{
+	u32 i;
+
+	for (i = 0; i < flow->count; i++)
+		if (flow->steps[i].successors[1] > addr && flow->steps[i].successors[1] < addr + len)
+			return true;
+	return false;
 }
 
 static int step_compare(const void *a, const void *b)

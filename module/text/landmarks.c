@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Gather, in one sorted table, the instructions that a source of text lists. */
+#include <linux/bug.h>
+#include <linux/jump_label.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
+#include <linux/static_call.h>
+#include <asm/extable.h>
 
 #include "base/util.h"
 #include "landmarks.h"
@@ -19,6 +23,49 @@ void ksled_landmarks_add(struct ksled_landmarks *marks, enum ksled_landmark_kind
 	}
 	marks->sorted = all;
 	all[marks->count++] = (struct ksled_landmark) { addr, dest, kind };
+}
+
+static unsigned long relative(const s32 *offset)
+{
+	return (unsigned long)offset_to_ptr(offset);
+}
+
+/* These four take the kernel's tables, which have one form in vmlinux and in modules. */
+void ksled_landmarks_add_jumps(struct ksled_landmarks *marks, const struct jump_entry *entry,
+			       u32 count)
+{
+#ifdef CONFIG_JUMP_LABEL
+	for (; count--; entry++)
+		ksled_landmarks_add(marks, KSLED_LANDMARK_JUMP_LABEL, jump_entry_code(entry),
+				    jump_entry_target(entry));
+#endif
+}
+
+void ksled_landmarks_add_static_calls(struct ksled_landmarks *marks,
+				      const struct static_call_site *site, u32 count)
+{
+	for (; count--; site++)
+		ksled_landmarks_add(marks, relative(&site->key) & STATIC_CALL_SITE_TAIL ?
+				    KSLED_LANDMARK_STATIC_TAIL : KSLED_LANDMARK_STATIC_CALL,
+				    relative(&site->addr), 0);
+}
+
+void ksled_landmarks_add_bugs(struct ksled_landmarks *marks, const struct bug_entry *bug, u32 count)
+{
+#ifdef CONFIG_GENERIC_BUG
+	for (; count--; bug++)
+		if (bug->flags & BUGFLAG_WARNING)
+			ksled_landmarks_add(marks, KSLED_LANDMARK_WARN,
+					    relative(&bug->bug_addr_disp), 0);
+#endif
+}
+
+void ksled_landmarks_add_fixups(struct ksled_landmarks *marks,
+				const struct exception_table_entry *entry, u32 count)
+{
+	for (; count--; entry++)
+		ksled_landmarks_add(marks, KSLED_LANDMARK_FIXUP, relative(&entry->insn),
+				    relative(&entry->fixup));
 }
 
 static int landmark_compare(const void *a, const void *b)

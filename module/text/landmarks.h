@@ -4,6 +4,11 @@
 
 #include "source.h"
 
+struct bug_entry;
+struct exception_table_entry;
+struct jump_entry;
+struct static_call_site;
+
 enum ksled_landmark_kind {
 	KSLED_LANDMARK_END,		/* after the last one, at the highest address */
 	KSLED_LANDMARK_JUMP_LABEL,	/* a nop, or a jump to @dest */
@@ -35,6 +40,13 @@ struct ksled_landmarks {
 
 void ksled_landmarks_add(struct ksled_landmarks *marks, enum ksled_landmark_kind kind,
 			 unsigned long addr, unsigned long dest);
+void ksled_landmarks_add_jumps(struct ksled_landmarks *marks, const struct jump_entry *entry,
+			       u32 count);
+void ksled_landmarks_add_static_calls(struct ksled_landmarks *marks,
+				      const struct static_call_site *site, u32 count);
+void ksled_landmarks_add_bugs(struct ksled_landmarks *marks, const struct bug_entry *bug, u32 count);
+void ksled_landmarks_add_fixups(struct ksled_landmarks *marks,
+				const struct exception_table_entry *entry, u32 count);
 int ksled_landmarks_read(struct ksled_landmarks *marks, const struct ksled_source *source);
 const struct ksled_landmark *ksled_landmarks_from(const struct ksled_landmarks *marks,
 						  unsigned long addr);

@@ -12,12 +12,14 @@ struct ksled_text;
  * @ops: How to read it.
  * @handle: What @ops know it by. No reference is held, so it is good only until
  *	the source is reported as going.
+ * @base: For the kernel's own text, the address of _text. For a module, 0.
  * @live: Its init has succeeded, and its init text is gone.
  * @name: What users call it.
  */
 struct ksled_source {
 	const struct ksled_source_ops *ops;
 	void *handle;
+	unsigned long base;
 	bool live;
 	char name[KSLED_MODULE_NAME_LEN];
 };
@@ -35,6 +37,11 @@ struct ksled_source_ops {
 	void (*find_entries)(struct ksled_text *text);
 	void (*add_landmarks)(const struct ksled_source *source, struct ksled_landmarks *marks);
 };
+
+static inline bool ksled_source_is_kernel(const struct ksled_source *source)
+{
+	return source->base;
+}
 
 /* What happens to a source. It waits meanwhile, and its text stays. */
 enum ksled_source_event {

@@ -9,6 +9,9 @@
 #include "finder.h"
 #include "text.h"
 
+/* Ids are set aside for the sleds that are yet to be found. The kernel has 1.5 for each function. */
+#define SLEDS_PER_FUNC	8
+
 /* Those that are not gone. Clients and hooks find each other's texts here. */
 static LIST_HEAD(texts);
 
@@ -43,7 +46,7 @@ int ksled_text_add_symbol(struct ksled_text *text, const char *name, unsigned lo
 		.addr = addr,
 		.size = size,
 		.name = at,
-		.flags = init ? KSLED_FUNC_INIT : 0,
+		.flags = KSLED_FUNC_UNREAD | (init ? KSLED_FUNC_INIT : 0),
 		.reason = KSLED_REASON_NO_ENTRY,
 	};
 	return 0;
@@ -126,6 +129,16 @@ static int func_compare(const void *a, const void *b)
 	return (x->name > y->name) - (x->name < y->name);
 }
 
+static bool symbols_are_sorted(const struct ksled_text *text)
+{
+	u32 i;
+
+	for (i = 1; i < text->nr_funcs; i++)
+		if (text->funcs[i].addr < text->funcs[i - 1].addr)
+			return false;
+	return true;
+}
+
 /*
  * Sort the symbols into functions and cold parts. Of several names for one address
  * keep the first, as kallsyms does: foo_init, not init_module. Drop a symbol that
@@ -138,7 +151,8 @@ static int text_sort_symbols(struct ksled_text *text)
 	u32 kept = 0, room = 0;
 	unsigned long end = 0;
 
-	sort(text->funcs, text->nr_funcs, sizeof(*func), func_compare, NULL);
+	if (!symbols_are_sorted(text))
+		sort(text->funcs, text->nr_funcs, sizeof(*func), func_compare, NULL);
 	ksled_for_each_func(func, text) {
 		if (func->addr < end)
 			continue;
@@ -170,9 +184,42 @@ static int sled_compare(const void *a, const void *b)
 	return (x->addr > y->addr) - (x->addr < y->addr);
 }
 
-static int text_read(struct ksled_text *text)
+/* Decode those of @funcs that are still unread, or all for NULL, and all that they tail-call. */
+int ksled_text_decode(struct ksled_text *text, const unsigned long *funcs)
 {
 	struct ksled_stage stage = { .began = rdtsc_ordered() };
+	u32 func, first = text->nr_sleds;
+	unsigned long *due;
+	int err;
+
+	lockdep_assert_held(&ksled_lock);
+
+	for (func = 0; func < text->nr_funcs; func++)
+		if (text->funcs[func].flags & KSLED_FUNC_UNREAD && (!funcs || test_bit(func, funcs)))
+			break;
+	if (func == text->nr_funcs)
+		return 0;
+	due = ksled_text_new_set(text);
+	if (!due)
+		return -ENOMEM;
+	for (; func < text->nr_funcs; func++)
+		if (text->funcs[func].flags & KSLED_FUNC_UNREAD && (!funcs || test_bit(func, funcs)))
+			__set_bit(func, due);
+
+	WRITE_ONCE(text->growing, true);
+	err = ksled_finder_run(text, due, &stage);
+	sort(text->sleds + first, text->nr_sleds - first, sizeof(*text->sleds), sled_compare, NULL);
+	WRITE_ONCE(text->growing, false);
+	bitmap_free(due);
+
+	stage.sleds = text->nr_sleds - first;
+	if (!err)
+		ksled_stage_end(&stage, text->source.name, "find");
+	return err;
+}
+
+static int text_read(struct ksled_text *text)
+{
 	int err;
 
 	/* Offset 0 is the empty string. */
@@ -181,13 +228,15 @@ static int text_read(struct ksled_text *text)
 	if (err)
 		return err;
 	text->source.ops->find_entries(text);
-	err = ksled_finder_run(text, &stage);
-	if (err)
-		return err;
-	sort(text->sleds, text->nr_sleds, sizeof(*text->sleds), sled_compare, NULL);
-	stage.sleds = text->nr_sleds;
-	ksled_stage_end(&stage, text->source.name, "find");
-	return 0;
+	if (ksled_source_is_kernel(&text->source)) {
+		text->max_sleds = SLEDS_PER_FUNC * text->nr_funcs;
+		return 0;
+	}
+
+	text->max_sleds = U32_MAX;
+	err = ksled_text_decode(text, NULL);
+	text->max_sleds = text->nr_sleds;
+	return err;
 }
 
 /* The text of @source, if anyone has had it read. No reference is taken. */

@@ -15,9 +15,10 @@
  * @size: The size of its symbol.
  * @name: Offset in the text's strings.
  * @instructions: As in &struct ksled_function.
- * @flags: KSLED_FUNC_INIT, _LOOP, _XRAY, _ALWAYS and _LOG_ARGS.
+ * @flags: KSLED_FUNC_INIT, _LOOP, _XRAY, _ALWAYS, _LOG_ARGS and _UNREAD.
  * @reason: Why it cannot be traced, as an &enum ksled_reason.
  * @has_blocks: It has BLOCK sleds.
+ * @jumps_are_calls: Each of its indirect jumps is known to be a tail call, and can be a sled.
  */
 struct ksled_text_func {
 	unsigned long addr;
@@ -28,6 +29,7 @@ struct ksled_text_func {
 	u16 flags;
 	u8 reason;
 	bool has_blocks;
+	bool jumps_are_calls;
 };
 
 /* Unlikely code that the compiler has moved out of @func. That is NULL if nothing jumps here. */
@@ -40,13 +42,14 @@ struct ksled_cold_part {
 /**
  * struct ksled_text_sled - an instruction that leaves a function, or a nop that a compiler added
  * @addr: Where it is.
- * @dest: Where its stub goes on to; 0 for a return.
+ * @dest: Where its stub goes on to; 0 for a return, and for an indirect jump with no thunk.
  * @func: The index of the function that it is in.
  * @callee: The index of the function that it enters, for a TAIL or a SHORT_TAIL.
  *	Otherwise %KSLED_NO_FUNC.
  * @dest_name: Offset in the text's strings.
  * @block: For a BLOCK, its index in the module's map.
  * @kind: An &enum ksled_sled_kind.
+ * @via: For an indirect jump that can be patched, its register as an &enum ksled_via.
  * @len: The length of @bytes; 0 if it cannot be patched.
  * @bytes: The instruction as it was found.
  * @flags: KSLED_SLED_PATCHED, _HELD and _COLD. This and the rest say what is there now.
@@ -62,6 +65,7 @@ struct ksled_text_sled {
 	u32 dest_name;
 	u32 block;
 	u8 kind;
+	u8 via;
 	u8 len;
 	u8 bytes[KSLED_SLED_MAX_BYTES];
 	u8 flags;
@@ -84,8 +88,11 @@ struct ksled_text_sled {
  * @init_funcs: The set of those that are in init text.
  * @colds: Sorted by address.
  * @nr_colds: Their number.
- * @sleds: Sorted by address.
+ * @sleds: Those that were found together are sorted by address.
  * @nr_sleds: Their number.
+ * @max_sleds: How many there can ever be.
+ * @sleds_room: The sleds allocated.
+ * @growing: @sleds and @strings are being added to, and may move.
  * @strings: The names of functions and of jump targets.
  * @strings_len: The bytes in use.
  * @strings_room: The bytes allocated.
@@ -94,9 +101,9 @@ struct ksled_text_sled {
  * @stranded_node: In the list of stranded.c, while @nr_stranded is not 0.
  * @nr_stranded: How many of @sleds are stranded.
  *
- * A text is read once, before anything in it is patched, so all who trace it share
- * this object. It outlives its source for as long as anyone may ask for its names.
- * ksled_lock covers everything.
+ * A function is decoded once, before it is first patched, so all who trace a text share
+ * this object. A module's are all decoded at once, and the kernel's on demand. It
+ * outlives its source for as long as anyone may ask for its names. ksled_lock covers everything.
  *
  * A set of functions is a bitmap with a bit for each of @funcs.
  */
@@ -112,6 +119,9 @@ struct ksled_text {
 	u32 nr_colds;
 	struct ksled_text_sled *sleds;
 	u32 nr_sleds;
+	u32 max_sleds;
+	u32 sleds_room;
+	bool growing;
 	char *strings;
 	u32 strings_len;
 	u32 strings_room;
@@ -123,8 +133,9 @@ struct ksled_text {
 
 #define ksled_for_each_func(f, t) \
 	for ((f) = (t)->funcs; (f) < (t)->funcs + (t)->nr_funcs; (f)++)
-#define ksled_for_each_sled(s, t) \
-	for ((s) = (t)->sleds; (s) < (t)->sleds + (t)->nr_sleds; (s)++)
+#define ksled_for_each_sled_from(s, t, first) \
+	for ((s) = (t)->sleds + (first); (s) < (t)->sleds + (t)->nr_sleds; (s)++)
+#define ksled_for_each_sled(s, t) ksled_for_each_sled_from(s, t, 0)
 
 /* An empty set of its functions, for bitmap_free(). */
 static inline unsigned long *ksled_text_new_set(const struct ksled_text *text)
@@ -149,8 +160,16 @@ static inline bool ksled_text_contains(const struct ksled_text *text, unsigned l
 	return !text->gone && text->source.ops->contains(&text->source, addr);
 }
 
+/* The symbols of the padding before a function, and of static calls, only look like functions. */
+static inline bool ksled_symbol_is_filler(const char *name)
+{
+	return name[0] == '_' && (strstarts(name, "__pfx_") || strstarts(name, "__cfi_") ||
+				  strstarts(name, "__SCT__"));
+}
+
 struct ksled_text *ksled_text_find(const struct ksled_source *source);
 struct ksled_text *ksled_text_get(const struct ksled_source *source);
+int ksled_text_decode(struct ksled_text *text, const unsigned long *funcs);
 void ksled_text_put(struct ksled_text *text);
 void ksled_text_forget(struct ksled_text *text, bool init_only);
 

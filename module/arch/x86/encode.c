@@ -23,15 +23,30 @@ static void encode_rel32(u8 *code, u8 opcode, unsigned long addr, unsigned long 
 	memcpy(code + 1, &disp, sizeof(disp));
 }
 
-/* A stub at @addr that has @recorder record @what, and then jumps to @dest or, for 0, returns. */
+static void encode_indirect_jump(u8 *code, u8 reg)
+{
+	if (reg >= 8)
+		*code++ = KSLED_REX_B;
+	code[0] = 0xff;
+	code[1] = KSLED_MODRM_JUMP + reg % 8;
+}
+
+/*
+ * A stub at @addr that has @recorder record @what, and then jumps to @dest. If that is 0,
+ * it jumps through the register @via or, if there is none, returns.
+ */
 void ksled_encode_stub(u8 *code, unsigned long addr, u32 what, unsigned long recorder,
-		       unsigned long dest)
+		       unsigned long dest, enum ksled_via via)
 {
 	memset(code, INT3_INSN_OPCODE, KSLED_STUB_BYTES);
 	code[0] = TEST_EAX_OPCODE;
 	memcpy(code + KSLED_STUB_WHAT, &what, sizeof(what));
 	encode_rel32(code + KSLED_STUB_CALL, CALL_INSN_OPCODE, addr + KSLED_STUB_CALL, recorder);
 
+	if (!dest && via) {
+		encode_indirect_jump(code + KSLED_STUB_RESUME, ksled_via_register(via));
+		return;
+	}
 	dest = dest ?: ksled_return_thunk();
 	if (dest)
 		encode_rel32(code + KSLED_STUB_RESUME, JMP32_INSN_OPCODE, addr + KSLED_STUB_RESUME,

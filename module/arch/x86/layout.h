@@ -9,7 +9,7 @@
  *
  *	 0	test	$what, %eax
  *	 5	call	recorder
- *	10	jmp	where the sled went, or a return
+ *	10	jmp	where the sled went; or a return, or an indirect jump
  *	15	int3
  */
 #define KSLED_STUB_BYTES	16
@@ -17,7 +17,8 @@
 #define KSLED_STUB_CALL		5
 #define KSLED_STUB_RESUME	10
 
-#define KSLED_MAX_STUBS		65536
+/* Over twice the exits of a distribution's kernel and its largest module. */
+#define KSLED_MAX_STUBS		262144
 
 /*
  * A ring's head. One cmpxchg of it claims a slot.

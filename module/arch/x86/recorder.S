@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The recorder. ksled_entry_* is called from a function's __fentry__ call, and
- * ksled_exit_* from a stub. They keep every register but the flags, which are
- * dead at a function's edges, and run in any context.
+ * ksled_exit_* from a stub. They run in any context, and keep every register but
+ * %r10 and the flags. Those are dead at a function's edges: ftrace keeps neither.
  *
  * An event starts here. What the assembly cannot do by itself, it leaves to a
  * function of the consumer that chose the variant.
@@ -28,15 +28,23 @@
 	addq	\frame(%rsp), \reg
 .endm
 
-/* Load what to record, given that return address. */
-.macro WHAT_entry frame, reg, reg32
+/* Given that return address, load \to from \before bytes before the word to record. */
+.macro WHAT_entry frame, reg, reg32, to, before=0
 	SHADOW	\frame, \reg, \reg32
-	movl	(\reg), \reg32
+	mov	-\before(\reg), \to
 .endm
 
-.macro WHAT_exit frame, reg, reg32
+.macro WHAT_exit frame, reg, reg32, to, before=0
 	movq	\frame(%rsp), \reg
-	movl	KSLED_STUB_WHAT - KSLED_STUB_RESUME(\reg), \reg32
+	mov	KSLED_STUB_WHAT - KSLED_STUB_RESUME - \before(\reg), \to
+.endm
+
+/* No module can link to this flag, so ksled_recorder_link() fills in its address. */
+.macro OR_IRQ_STACK_FLAG reg8
+	orb	KSLED_UNLINKED_PER_CPU, \reg8
+4:	.pushsection .init.rodata, "a"
+	.long	4b - 4 - .Ltext_start
+	.popsection
 .endm
 
 /* Load &ksled_record.context into %dx. */
@@ -79,11 +87,9 @@ RECORDER_START(\name)
 .if \pinned
 	incl	PER_CPU_VAR(KSLED_PREEMPT_COUNT)
 .endif
-1:	pushq	PER_CPU_VAR(ksled_ring)
+1:	movq	PER_CPU_VAR(ksled_ring), %r10
 	\clock
-	shlq	$32, %rdx
-	orq	%rax, %rdx
-	popq	%rax
+	xchgq	%rax, %r10
 	testl	%eax, ksled_clock_room_mask(%rip)
 	jz	3f
 2:	leaq	KSLED_HEAD_STEP(%rax), %rcx
@@ -92,13 +98,15 @@ RECORDER_START(\name)
 
 	shrq	$KSLED_HEAD_BYTE_SHIFT, %rax
 	addq	ksled_slots(%rip), %rax
-	/* Faster than a shld. The TSC's top byte lands in sp, which is stored next. */
-	movq	%rdx, KSLED_SLOT_STAMP + 1(%rax)
-	movw	%sp, KSLED_SLOT_SP(%rax)
+	/* Each of these stores spills into what the next one writes. */
+	movl	%r10d, KSLED_SLOT_STAMP + 1(%rax)
+	movl	%edx, KSLED_SLOT_STAMP + 5(%rax)
+	WHAT_\edge KSLED_FAST_FRAME, %rdx, %edx, %rdx, (KSLED_SLOT_WHAT-KSLED_SLOT_SP)
+	movw	%sp, %dx
+	OR_IRQ_STACK_FLAG %dl
+	movq	%rdx, KSLED_SLOT_SP(%rax)
 	CONTEXT
 	movw	%dx, KSLED_SLOT_CONTEXT(%rax)
-	WHAT_\edge KSLED_FAST_FRAME, %rdx, %edx
-	movl	%edx, KSLED_SLOT_WHAT(%rax)
 	movb	%cl, KSLED_SLOT_STAMP(%rax)	/* the lap commits: (B) in ring.c */
 	POP_FAST
 .if \pinned
@@ -108,7 +116,11 @@ RECORDER_START(\name)
 	RET
 
 	/* After a suspend the mask is 0, so that every event comes here for the clock's offset. */
-3:	addq	ksled_clock_offset(%rip), %rdx
+3:	shlq	$32, %rdx
+	addq	ksled_clock_offset(%rip), %rdx
+	addq	%rdx, %r10
+	movq	%r10, %rdx
+	shrq	$32, %rdx
 	testl	$KSLED_HEAD_ROOM_MASK, %eax
 	jnz	2b
 	POP_FAST
@@ -128,20 +140,25 @@ RECORDER_END(\name)
 .endm
 
 /*
- * Call \func(what, regs), with a &struct ksled_regs on the stack.
+ * Call \func(what, regs, sp), with a &struct ksled_regs on the stack. The last is
+ * &ksled_record.sp, and is passed only to a function that \pairs calls.
  *
  * At its edges a function has no frame, and frame pointers would skip its caller.
  * So, as in ftrace's trampolines, that frame is made here too, which objtool
  * cannot follow. A sled in a function's \body needs only the recorder's own.
  */
-.macro FULL name, edge, func, body=0
+.macro FULL name, edge, func, body=0, pairs=0
 RECORDER_START(\name)
 .irp reg, r11, r10, rax, r9, r8, rcx, rdx, rsi, rdi
 	pushq	%\reg
 .endr
 .ifnb \edge
-	WHAT_\edge KSLED_FULL_FRAME, %rdi, %edi
+	WHAT_\edge KSLED_FULL_FRAME, %rdi, %edi, %edi
 	movq	%rsp, %rsi
+.endif
+.if \pairs
+	leal	KSLED_FULL_FRAME - KSLED_FAST_FRAME(%rsp), %edx
+	OR_IRQ_STACK_FLAG %dl
 .endif
 #ifdef CONFIG_FRAME_POINTER
 .if \body
@@ -232,11 +249,16 @@ SYM_DATA_END(ksled_variant_\variant)
 	VARIANT	\variant
 .endm
 
-.macro FULL_VARIANT variant, on_entry, on_exit
-	FULL	ksled_entry_\variant, entry, \on_entry
-	FULL	ksled_exit_\variant, exit, \on_exit
+.macro FULL_VARIANT variant, on_entry, on_exit, pairs=1
+	FULL	ksled_entry_\variant, entry, \on_entry, 0, \pairs
+	FULL	ksled_exit_\variant, exit, \on_exit, 0, \pairs
 	VARIANT	\variant
 .endm
+
+	.pushsection .init.rodata, "a"
+	.balign	4
+SYM_DATA(ksled_flag_sites_start)
+	.popsection
 
 	FAST_VARIANT	plain, rdtscp, 0
 	FAST_VARIANT	pinned, rdtscp, 1
@@ -244,8 +266,9 @@ SYM_DATA_END(ksled_variant_\variant)
 	FAST_VARIANT	rdtsc_pinned, rdtsc, 1
 	FULL_VARIANT	full, ksled_trace_entry, ksled_trace_exit
 	FULL_VARIANT	watched, ksled_trace_entry, ksled_trace_watched_exit
+	FULL_VARIANT	gated, ksled_gate_entry, ksled_gate_exit
 	FULL_VARIANT	profile, ksled_profile_entry, ksled_profile_exit
-	FULL_VARIANT	hooked, ksled_handler_entry, ksled_handler_exit
+	FULL_VARIANT	hooked, ksled_handler_entry, ksled_handler_exit, 0
 	FULL		ksled_resched, , ksled_trace_resched
 
 	/* The sled itself keeps the flags. */
@@ -268,6 +291,9 @@ RECORDER_END(ksled_block_sled)
 .Ltext_end:
 	ANNOTATE_NOENDBR
 	int3
+
+	.section .init.rodata, "a"
+SYM_DATA(ksled_flag_sites_end)
 
 	.section .rodata, "a"
 	.balign	8

@@ -6,6 +6,7 @@
 #include <linux/ptrace.h>
 
 #include "base/ksled.h"
+#include "decode.h"
 #include "layout.h"
 
 /* Code that a sled can call. It has a second way in, for kernels that track call depth. */
@@ -26,7 +27,7 @@ struct ksled_variant {
 
 extern const struct ksled_variant ksled_variant_plain, ksled_variant_pinned;
 extern const struct ksled_variant ksled_variant_rdtsc, ksled_variant_rdtsc_pinned;
-extern const struct ksled_variant ksled_variant_full, ksled_variant_watched;
+extern const struct ksled_variant ksled_variant_full, ksled_variant_watched, ksled_variant_gated;
 extern const struct ksled_variant ksled_variant_profile, ksled_variant_hooked;
 /* What the sleds in a function's body call. */
 extern const struct ksled_routine ksled_event_routine, ksled_block_routine;
@@ -38,6 +39,11 @@ void ksled_empty_unpatched(void);
 extern const unsigned long ksled_recorder_text[2];
 extern const u8 ksled_pool[], ksled_sample_return[];
 
+/* The operands that ksled_recorder_link() fills in, by their offsets in that text. */
+extern const u32 ksled_flag_sites_start[], ksled_flag_sites_end[];
+
+void ksled_recorder_link(void);
+
 /* What the recorder has saved when it calls C code. */
 struct ksled_regs {
 	struct ksled_args args;
@@ -47,7 +53,7 @@ struct ksled_regs {
 
 static_assert(offsetof(struct ksled_regs, return_address) == KSLED_FULL_FRAME);
 
-/* What the assembly stores as &ksled_record.sp, if its return address is at @slot. */
+/* &ksled_record.sp, if the recorder's return address is at @slot of a task's own stack. */
 static inline u16 ksled_record_sp(const unsigned long *slot)
 {
 	return (unsigned long)slot - KSLED_FAST_FRAME;
@@ -56,7 +62,17 @@ static inline u16 ksled_record_sp(const unsigned long *slot)
 /* The same at an entry that ftrace reports. It shows the stack as it was before its call. */
 static inline u16 ksled_ftrace_sp(const struct pt_regs *regs)
 {
-	return ksled_record_sp((unsigned long *)regs->sp - 1);
+	return ksled_record_sp((unsigned long *)regs->sp - 1) | ksled_on_irq_stack();
+}
+
+/* Where the stub that has called the recorder goes on to, if it does so by @via. */
+static inline unsigned long ksled_stub_dest(const struct ksled_regs *regs, enum ksled_via via)
+{
+	const u8 *jump = (const u8 *)regs->return_address;
+
+	if (via == KSLED_VIA_DIRECT)
+		return (unsigned long)jump + KSLED_SLED_BYTES + *(const s32 *)(jump + 1);
+	return ((const u64 *)regs)[via - KSLED_VIA_RDI];
 }
 
 static inline struct ksled_args ksled_ftrace_args(const struct pt_regs *regs)

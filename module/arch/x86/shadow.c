@@ -18,7 +18,9 @@
 #include "shadow.h"
 
 #define CHUNKS		(SZ_2G / SZ_64K)
-#define CHUNK_BYTES	(SZ_64K + sizeof(u32))
+/* A word can reach past the end, and the recorder reads as much before a word. */
+#define MARGIN		sizeof(u32)
+#define CHUNK_BYTES	(SZ_64K + 2 * MARGIN)
 
 /* The recorder has no register to spare for finding this, so its address is fixed. */
 unsigned long ksled_shadow[CHUNKS];
@@ -32,13 +34,13 @@ static unsigned long chunk_text(u32 chunk)
 
 static void *chunk_shadow(u32 chunk)
 {
-	return (void *)(chunk_text(chunk) + ksled_shadow[chunk]);
+	return (void *)(chunk_text(chunk) + ksled_shadow[chunk] - MARGIN);
 }
 
 static void chunk_use(u32 chunk, void *shadow)
 {
 	/* The recorder must not see the shadow before it is zeroed. */
-	smp_store_release(&ksled_shadow[chunk], (unsigned long)shadow - chunk_text(chunk));
+	smp_store_release(&ksled_shadow[chunk], (unsigned long)shadow + MARGIN - chunk_text(chunk));
 }
 
 static __always_inline u32 entry_chunk(unsigned long entry)

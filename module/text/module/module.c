@@ -6,11 +6,6 @@
  * Instead, the kernel frees none of its text before the notifier here has run, and
  * that needs ksled_lock.
  */
-#include <linux/bug.h>
-#include <linux/jump_label.h>
-#include <linux/static_call.h>
-#include <asm/extable.h>
-
 #include "base/kernel.h"
 #include "maps.h"
 #include "module.h"
@@ -22,43 +17,22 @@ static bool module_contains(const struct ksled_source *source, unsigned long add
 	return within_module(addr, source->handle);
 }
 
-static unsigned long relative(const s32 *offset)
-{
-	return (unsigned long)offset_to_ptr(offset);
-}
-
 static void module_add_landmarks(const struct ksled_source *source, struct ksled_landmarks *marks)
 {
 	const struct module *mod = source->handle;
-	u32 i;
 
 	/* The exception table is trimmed just after the module goes live. */
 	ksled_modules_lock();
 #ifdef CONFIG_JUMP_LABEL
-	for (i = 0; i < mod->num_jump_entries; i++)
-		ksled_landmarks_add(marks, KSLED_LANDMARK_JUMP_LABEL,
-				    jump_entry_code(&mod->jump_entries[i]),
-				    jump_entry_target(&mod->jump_entries[i]));
+	ksled_landmarks_add_jumps(marks, mod->jump_entries, mod->num_jump_entries);
 #endif
 #ifdef CONFIG_HAVE_STATIC_CALL_INLINE
-	for (i = 0; i < mod->num_static_call_sites; i++) {
-		const struct static_call_site *site = &mod->static_call_sites[i];
-		bool tail = relative(&site->key) & STATIC_CALL_SITE_TAIL;
-
-		ksled_landmarks_add(marks,
-				    tail ? KSLED_LANDMARK_STATIC_TAIL : KSLED_LANDMARK_STATIC_CALL,
-				    relative(&site->addr), 0);
-	}
+	ksled_landmarks_add_static_calls(marks, mod->static_call_sites, mod->num_static_call_sites);
 #endif
 #ifdef CONFIG_GENERIC_BUG
-	for (i = 0; i < mod->num_bugs; i++)
-		if (mod->bug_table[i].flags & BUGFLAG_WARNING)
-			ksled_landmarks_add(marks, KSLED_LANDMARK_WARN,
-					    relative(&mod->bug_table[i].bug_addr_disp), 0);
+	ksled_landmarks_add_bugs(marks, mod->bug_table, mod->num_bugs);
 #endif
-	for (i = 0; i < mod->num_exentries; i++)
-		ksled_landmarks_add(marks, KSLED_LANDMARK_FIXUP, relative(&mod->extable[i].insn),
-				    relative(&mod->extable[i].fixup));
+	ksled_landmarks_add_fixups(marks, mod->extable, mod->num_exentries);
 	ksled_modules_unlock();
 	ksled_maps_list(source, marks);
 }

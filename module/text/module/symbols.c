@@ -7,9 +7,7 @@
 
 static bool symbol_is_function(const Elf_Sym *sym, const char *name)
 {
-	/* The prefixes are those of the padding before a function, and of static calls. */
-	return ELF_ST_TYPE(sym->st_info) == STT_FUNC && sym->st_size && !strstarts(name, "__pfx_") &&
-	       !strstarts(name, "__cfi_") && !strstarts(name, "__SCT__");
+	return ELF_ST_TYPE(sym->st_info) == STT_FUNC && sym->st_size && !ksled_symbol_is_filler(name);
 }
 
 int ksled_symbols_add(struct ksled_text *text)
