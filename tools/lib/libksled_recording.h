@@ -19,8 +19,20 @@ int ksled_device_fd(const struct ksled_device *device);
 /*
  * Find the functions of the module @name. With @await it need not be loaded,
  * and each later load is attached too, and held until a recording has seen it.
+ * %KSLED_VMLINUX is the kernel's own text. Attach it before making a recording or a
+ * profile, but after the modules, whose low ids then take less room in a trace.
  */
 int ksled_device_attach(struct ksled_device *device, const char *name, bool await);
+/* The kernel's own text, in order to name parts of it. That alone attaches none of its functions. */
+int ksled_device_kernel(struct ksled_device *device, const struct ksled_mod **kernel);
+/*
+ * Attach the kernel's functions with these @ids as the built-in module @name, also
+ * before that. Those that another built-in module has already are passed over.
+ */
+int ksled_device_attach_builtin(struct ksled_device *device, const char *name,
+				enum ksled_builtin_source source, const uint32_t *ids, size_t count);
+/* Decode the %KSLED_FN_UNREAD functions that pass @filter. Patching does so by itself. */
+int ksled_device_decode(struct ksled_device *device, const struct ksled_filter *filter);
 /* Each load attached so far, as it was then; NULL past the last. */
 const struct ksled_mod *ksled_device_mod(const struct ksled_device *device, size_t index);
 
@@ -57,6 +69,9 @@ int ksled_device_stranded(struct ksled_device *device, size_t index,
  * @ctx: Passed to those three.
  * @fd: If it is above 0, the trace is written there, in order and uncompressed, and
  *	@path is only its name in messages. Not with KSLED_OPT_OVERWRITE.
+ * @under: If not NULL: select the functions that pass it too, and record only their
+ *	calls and the calls inside those. It must outlive the recording.
+ * @depth: If not 0, record only this many levels of calls, up to %KSLED_DEPTH_MAX.
  */
 struct ksled_recording_config {
 	size_t size;
@@ -70,7 +85,11 @@ struct ksled_recording_config {
 	int (*when_live)(void *ctx, const struct ksled_mod *mod);
 	void *ctx;
 	int64_t fd;
+	const struct ksled_filter *under;
+	uint64_t depth;
 };
+
+#define KSLED_DEPTH_MAX	32
 
 /**
  * struct ksled_recording_info - what a recording has done so far
@@ -82,7 +101,7 @@ struct ksled_recording_config {
  * @tsc_khz: The rate of the clock.
  * @ring_bytes: The size of each CPU's ring.
  * @missed_loads: Awaited loads that could not be attached. Known once stopped.
- * @untracked: Calls that the triggers could not follow. Known once stopped.
+ * @untracked: Calls that triggers, @under or @depth could not follow. Known once stopped.
  * @fired: Calls that have met a trigger, as of the last snapshot or the stop.
  * @fired_at_end: Those of them that came too late for a snapshot, and are marked in
  *	the trace itself. Known once stopped.

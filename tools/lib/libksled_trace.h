@@ -19,6 +19,7 @@ struct ksled_trace;
 #define KSLED_OPT_RDTSC		(1U << 6)	/* a faster clock that is not ordered */
 #define KSLED_OPT_NOT_SELF	(1U << 8)	/* the recording process's calls are left out */
 #define KSLED_OPT_CENSUS	(1U << 9)	/* calls that began earlier are found */
+#define KSLED_OPT_UNDER		(1U << 10)	/* only calls inside some functions are recorded */
 
 /**
  * struct ksled_trace_info - how a trace was made
@@ -37,6 +38,7 @@ struct ksled_trace;
  * @truncated: The file was cut short. Each CPU's events end in a gap.
  * @suspends: How often the machine slept between its first record and its saving.
  * @pid_namespace: It was made in a pid namespace, and its threads have the ids of that.
+ * @depth: How many levels of calls were recorded, or 0 for all.
  */
 struct ksled_trace_info {
 	const char *kernel;
@@ -53,6 +55,7 @@ struct ksled_trace_info {
 	bool truncated;
 	uint32_t suspends;
 	bool pid_namespace;
+	uint32_t depth;
 };
 
 /* -EBADMSG means damage. Damage among the events shows when they are read. */

@@ -59,7 +59,8 @@ static bool match_pattern(const struct ksled_func *func, const char *pattern)
 {
 	const char *glob = skip_module(pattern), *hash = strrchr(glob, '#');
 
-	if (glob != pattern && !match_module(func->mod->name, pattern, glob - pattern - 1))
+	if (glob != pattern && !match_module(func->module, pattern, glob - pattern - 1) &&
+	    !match_module(func->mod->name, pattern, glob - pattern - 1))
 		return false;
 	if (is_number(glob))
 		return strtoull(glob, NULL, 10) == func->id;
@@ -73,7 +74,8 @@ static bool match_pattern(const struct ksled_func *func, const char *pattern)
 
 bool ksled_func_match(const struct ksled_func *func, const char *pattern)
 {
-	return !differs_at_once(func->name, pattern) && match_pattern(func, pattern);
+	return !(func->flags & KSLED_FN_UNATTACHED) && !differs_at_once(func->name, pattern) &&
+	       match_pattern(func, pattern);
 }
 
 int ksled_filter_new(struct ksled_filter **filter)
@@ -162,14 +164,14 @@ bool ksled_filter_match(const struct ksled_filter *filter, const struct ksled_fu
 	bool unwanted_stub = !filter->tracepoints && is_stub(func->name);
 	const struct patterns *rules = filter->rules;
 
-	if (match_any(&rules[KSLED_RULE_EXCLUDE], func, false))
+	if (func->flags & KSLED_FN_UNATTACHED || match_any(&rules[KSLED_RULE_EXCLUDE], func, false))
 		return false;
 	if (match_any(&rules[KSLED_RULE_ALWAYS], func, unwanted_stub))
 		return true;
 	if (match_any(&rules[KSLED_RULE_NEVER], func, false))
 		return false;
 	if (func->instructions < filter->threshold &&
-	    !(func->flags & (KSLED_FN_LOOP | KSLED_FN_ALWAYS)))
+	    !(func->flags & (KSLED_FN_LOOP | KSLED_FN_ALWAYS | KSLED_FN_UNREAD)))
 		return false;
 
 	if (rules[KSLED_RULE_INCLUDE].count)

@@ -59,7 +59,8 @@ static void note(struct pairing *p, struct task *task, const struct ksled_event 
 	struct earlier *earlier = &p->earlier;
 	struct opening *list;
 
-	if (!(event->func->flags & KSLED_FN_SELECTED) || !window->is_open || window->returned ||
+	if (!(event->func->flags & KSLED_FN_SELECTED) || !window->is_open ||
+	    (window->returned && !event->func->mod->is_kernel) ||
 	    (window->has_calls && (s16)(event->sp - window->outermost_sp) <= 0))
 		return;
 

@@ -144,11 +144,24 @@ void ksled__task_run(struct pairing *p, struct task *task, const struct ksled_ev
 	ksled__task_set_busy(p, task);
 }
 
-/* The task acts on a CPU where no switch has put it. */
+/* Some kernels do not report a CPU's last switch, to its idle task, before it goes offline. */
+static void cpu_comes_back(struct pairing *p, const struct ksled_event *event)
+{
+	struct task *last = p->cpus[event->cpu].running;
+
+	if (last)
+		task_cut(p, last, event, KSLED_CALL_CUT);
+}
+
+/* The task acts on a CPU where no switch has put it. An idle task has been on no other. */
 static void task_appear(struct pairing *p, struct task *task, const struct ksled_event *event)
 {
+	bool idle = !task->thread->pid;
+
+	if (idle)
+		cpu_comes_back(p, event);
 	if (task->state == TASK_PAUSED &&
-	    (task->reason == KSLED_PAUSE_DEAD || p->gaps_begun > task->gaps_ended))
+	    (idle || task->reason == KSLED_PAUSE_DEAD || p->gaps_begun > task->gaps_ended))
 		task_cut(p, task, event, KSLED_CALL_CUT);
 	else if (task->state != TASK_UNKNOWN && task->state != TASK_PRESUMED)
 		task_skewed(p, task, event);
@@ -221,6 +234,8 @@ static void on_switch(struct pairing *p, const struct ksled_event *event)
 	end_levels_above(p, NULL, KSLED_CTX_SOFTIRQ, event);
 	if (prev)
 		switch_out(p, prev, event);
+	else if (!event->pid)
+		cpu_comes_back(p, event);
 	if (next)
 		switch_in(p, next, event);
 	ksled__task_run(p, next, event);
@@ -293,8 +308,8 @@ static void on_handler(struct pairing *p, const struct ksled_event *event)
 		level_touch(level, event->tsc);
 		if (--level->nesting)
 			return;
-		ksled__stack_unwind(&p->matcher, &level->stack, level->floor, event,
-				    KSLED_CALL_INFERRED);
+		ksled__stack_end_work(&p->matcher, &level->stack, level->floor, event,
+				      KSLED_CALL_INFERRED);
 		if (!level->stack.top)
 			level_end(p, task, level, event);
 	}
@@ -324,8 +339,16 @@ static struct task *task_for(struct pairing *p, const struct ksled_event *event)
 static void on_function(struct pairing *p, const struct ksled_event *event)
 {
 	struct task *task = p->cpus[event->cpu].running;
+	struct ksled_event beside;
 	struct level *level;
 
+	/* The end of a hardirq is no part of a softirq that it has interrupted on a task's stack. */
+	if (event->context == KSLED_CTX_SOFTIRQ && task &&
+	    ksled__stack_is_elsewhere(&task->softirq.stack, event)) {
+		beside = *event;
+		beside.context = KSLED_CTX_HARDIRQ;
+		event = &beside;
+	}
 	if (event->context <= KSLED_CTX_SOFTIRQ) {
 		end_levels_above(p, task, KSLED_CTX_SOFTIRQ, event);
 		task = task_for(p, event);
@@ -364,14 +387,14 @@ static void on_done(struct pairing *p, const struct ksled_event *event)
 	level = level_of(p, task, event);
 	if (!level) {
 		task->window.returned = true;
-		ksled__stack_unwind(&p->matcher, &task->stack, 0, event,
-				    event->id == KSLED_WORK_OTHER ? KSLED_CALL_CUT : KSLED_CALL_INFERRED);
+		ksled__stack_end_work(&p->matcher, &task->stack, 0, event,
+				      event->id == KSLED_WORK_OTHER ? KSLED_CALL_CUT : KSLED_CALL_INFERRED);
 	} else if (level->active) {
 		since = event->id == KSLED_WORK_IRQ && event->nr_values ? event->values[0] : 0;
 		level_touch(level, event->tsc);
-		ksled__stack_unwind(&p->matcher, &level->stack,
-				    ksled__stack_height_before(&level->stack, since), event,
-				    KSLED_CALL_INFERRED);
+		ksled__stack_end_work(&p->matcher, &level->stack,
+				      ksled__stack_height_before(&level->stack, since), event,
+				      KSLED_CALL_INFERRED);
 		if (!level->stack.top && !level->nesting)
 			level_end(p, task, level, event);
 	}

@@ -39,7 +39,8 @@ enum task_state {
  * @outermost_sp: With @has_calls: the stack pointer of the last of those.
  * @is_open: It has not been cut since.
  * @has_calls: Calls that began before it have been found.
- * @returned: The task has finished a piece of work in it, so there are no more.
+ * @returned: The task has finished a piece of work in it, so there are no more
+ *	but of the kernel's own functions.
  */
 struct window_of_task {
 	u64 since;

@@ -85,8 +85,11 @@ const struct ksled_summary *ksled_reader_summary(const struct ksled_reader *read
 	return &reader->summary;
 }
 
-static inline u32 context_of(u16 bits)
+/* What runs between an interrupt's handlers counts as a softirq, which it mostly is. */
+static inline u32 context_of(u16 bits, u16 sp)
 {
+	if (sp & KSLED_SP_IRQ_STACK)
+		bits |= KSLED_CONTEXT_SOFTIRQ;
 	if (likely(!bits))
 		return KSLED_CTX_TASK;
 	if (bits & KSLED_CONTEXT_NMI)
@@ -262,7 +265,7 @@ static inline void describe(struct ksled_event *event, const struct stream *stre
 {
 	event->tsc = stream->tsc;
 	event->type = stream->kind;
-	event->context = context_of(stream->context);
+	event->context = context_of(stream->context, stream->sp);
 	event->cpu = stream->cpu;
 	event->id = stream->id;
 	event->sp = stream->sp;

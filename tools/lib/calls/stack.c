@@ -268,6 +268,25 @@ void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 heigh
 		end_chain(matcher, stack, event, how);
 }
 
+/* Only the kernel's own functions can be what ran a piece of work. */
+static bool goes_on(const struct frame *frame)
+{
+	return frame->call.func->mod->is_kernel && !to_func(frame->call.func)->unseen && !frame->jumped;
+}
+
+void ksled__stack_end_work(struct matcher *matcher, struct stack *stack, u32 height,
+			   const struct ksled_event *event, u32 how)
+{
+	while (stack->top && stack->height > height && !goes_on(stack->top) &&
+	       !survives(matcher, stack, event, how))
+		end_chain(matcher, stack, event, how);
+}
+
+bool ksled__stack_is_elsewhere(const struct stack *stack, const struct ksled_event *event)
+{
+	return stack->top && event->sp & ~stack->top->sp & KSLED_SP_IRQ_STACK;
+}
+
 /* End the calls that lie @margin bytes or more below @event. */
 static inline void end_below(struct matcher *matcher, struct stack *stack,
 			     const struct ksled_event *event, int margin)

@@ -51,6 +51,11 @@ void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
 /* End all but the lowest @height calls at @event, as INFERRED, CUT or OPEN. */
 void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 height,
 			 const struct ksled_event *event, u32 how);
+/* The same at the end of a piece of work. It stops at a call that is sure to go on. */
+void ksled__stack_end_work(struct matcher *matcher, struct stack *stack, u32 height,
+			   const struct ksled_event *event, u32 how);
+/* Whether @event is on the stack for interrupts, and the open calls are on a task's. */
+bool ksled__stack_is_elsewhere(const struct stack *stack, const struct ksled_event *event);
 /* Begin a call that began before @event, unless one is open whose entry was seen. */
 void ksled__stack_begin_earlier(struct matcher *matcher, struct stack *stack,
 				const struct ksled_event *event);

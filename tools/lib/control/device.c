@@ -163,7 +163,7 @@ int ksled__device_refresh(struct ksled_device *device)
 	return err;
 }
 
-int ksled_device_attach(struct ksled_device *device, const char *name, bool await)
+int ksled__device_attach(struct ksled_device *device, const char *name, bool await)
 {
 	struct ksled_attach attach = { .flags = await ? KSLED_ATTACH_AWAIT : 0 };
 	size_t len = strlen(name);
@@ -178,6 +178,8 @@ int ksled_device_attach(struct ksled_device *device, const char *name, bool awai
 		return ksled__device_refresh(device);
 	if (errno == ENOENT)
 		return fail(ENOENT, "module %s is not loaded", name);
+	if (errno == ENOSPC && await)
+		return fail(ENOSPC, "cannot wait for %s: too many modules are awaited", name);
 	return fail_errno("cannot attach to module %s", name);
 }
 
@@ -225,9 +227,10 @@ int ksled__device_configure(struct ksled_device *device, struct ksled_config *co
 		return fail(EINVAL, "a ring's size must be a power of two from %u KiB to %u MiB",
 			    info->min_ring_bytes >> 10, info->max_ring_bytes >> 20);
 
-	if (!ioctl(device->fd, KSLED_IOC_CONFIGURE, config))
-		return 0;
-	return errno == EBUSY ? fail_busy(device) : fail_errno("cannot make the rings");
+	if (ioctl(device->fd, KSLED_IOC_CONFIGURE, config))
+		return errno == EBUSY ? fail_busy(device) : fail_errno("cannot make the rings");
+	device->records = true;
+	return 0;
 }
 
 static const char *verb_of(unsigned long request)
@@ -235,6 +238,10 @@ static const char *verb_of(unsigned long request)
 	switch (request) {
 	case KSLED_IOC_PATCH:
 		return "patch";
+	case KSLED_IOC_DECODE:
+		return "decode";
+	case KSLED_IOC_ADD_ROOTS:
+		return "record under functions of";
 	case KSLED_IOC_COUNT:
 		return "count the blocks of";
 	default:
@@ -319,5 +326,7 @@ int ksled__device_select_if(struct ksled_device *device, unsigned long request,
 
 bool ksled__filter_traces(const void *filter, const struct ksled_func *func)
 {
-	return func->traceable && (!filter || ksled_filter_match(filter, func));
+	if (filter)
+		return func->traceable && ksled_filter_match(filter, func);
+	return func->traceable && !(func->flags & KSLED_FN_UNATTACHED);
 }

@@ -28,8 +28,13 @@ struct ksled_device {
 	struct load *loads;	/* by id, less 1 */
 	size_t nr_loads;
 	struct stranded stranded;
+	bool records;		/* it holds a recording or a profile */
 };
 
+/* ksled_device_attach(), which knows nothing of the kernel's parts. */
+int ksled__device_attach(struct ksled_device *device, const char *name, bool await);
+/* The kernel's own text, if it is attached. */
+struct mod *ksled__device_kernel(const struct ksled_device *device);
 /* Learn of new loads, and the state of the others. */
 int ksled__device_refresh(struct ksled_device *device);
 /* Read a load's tables as the payload of a module chunk. The caller frees it. */
@@ -39,7 +44,7 @@ int ksled__device_configure(struct ksled_device *device, struct ksled_config *co
 /* Read one table, a KSLED_TABLE_* @kind, into room for @count elements. */
 int ksled__device_table(struct ksled_device *device, const struct ksled_mod *mod, u32 kind,
 			void *elements, size_t element_bytes, size_t count);
-/* @request is KSLED_IOC_PATCH, _UNPATCH, _COUNT or _UNCOUNT, and @count is not 0. */
+/* @request is an ioctl that takes a &struct ksled_selection, and @count is not 0. */
 int ksled__device_select(struct ksled_device *device, unsigned long request,
 			 const struct ksled_mod *mod, const u32 *ids, size_t count);
 /*
@@ -48,6 +53,10 @@ int ksled__device_select(struct ksled_device *device, unsigned long request,
  */
 int ksled__device_select_if(struct ksled_device *device, unsigned long request,
 			    const struct ksled_mod *mod,
+			    bool (*wanted)(const void *ctx, const struct ksled_func *func),
+			    const void *ctx);
+/* Decode those that @wanted accepts while they are unread. It may then accept fewer. */
+int ksled__device_decode_if(struct ksled_device *device, const struct ksled_mod *mod,
 			    bool (*wanted)(const void *ctx, const struct ksled_func *func),
 			    const void *ctx);
 /* A @wanted for the traceable functions that pass @filter, which may be NULL. */

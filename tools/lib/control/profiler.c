@@ -139,6 +139,10 @@ static int patch_load(void *ctx, const struct ksled_mod *mod)
 	if (!sources)
 		return fail_nomem();
 	profiler->sources = sources;
+	ret = ksled__device_decode_if(profiler->session.device, mod, ksled__filter_traces,
+				      profiler->config.filter);
+	if (ret)
+		return ret;
 	sums = calloc(mod->nr_funcs + 1, sizeof(void *));
 	if (!sums)
 		return fail_nomem();

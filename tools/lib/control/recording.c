@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A recording: patch each load of the attached modules, and drain to a file. */
-#include <elf.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -20,6 +17,8 @@ ASSERT_SAME(KSLED_OPT_TASKS, KSLED_RECORD_FILTER);
 ASSERT_SAME(KSLED_OPT_RDTSC, KSLED_RECORD_RDTSC);
 ASSERT_SAME(KSLED_OPT_NOT_SELF, KSLED_RECORD_NOT_SELF);
 ASSERT_SAME(KSLED_OPT_CENSUS, KSLED_RECORD_CENSUS);
+ASSERT_SAME(KSLED_OPT_UNDER, KSLED_RECORD_UNDER);
+ASSERT_SAME(KSLED_DEPTH_MAX, KSLED_MAX_DEPTH);
 
 static int start_file(struct ksled_recording *rec)
 {
@@ -31,6 +30,8 @@ static int start_file(struct ksled_recording *rec)
 		.options = rec->config.options,
 		.flags = device->flags,
 		.start_time = time(NULL),
+		.depth = rec->config.depth,
+		.has_kernel = !!ksled__device_kernel(rec->session.device),
 	};
 	struct ksled_cost cost = {};
 	struct utsname uts;
@@ -67,13 +68,20 @@ static bool is_wanted(const void *ctx, const struct ksled_func *func)
 {
 	const struct ksled_recording *rec = ctx;
 
-	return ksled__filter_traces(is_watched(rec, func) ? NULL : rec->config.filter, func);
+	return ksled__filter_traces(is_watched(rec, func) ? NULL : rec->config.filter, func) ||
+	       (rec->config.under && ksled__filter_traces(rec->config.under, func));
 }
 
 static int patch_selection(struct ksled_recording *rec, const struct ksled_mod *mod)
 {
-	int ret = ksled__device_select_if(rec->session.device, KSLED_IOC_PATCH, mod, is_wanted, rec);
+	struct ksled_device *device = rec->session.device;
+	int ret = 0;
 
+	if (rec->config.under)
+		ret = ksled__device_select_if(device, KSLED_IOC_ADD_ROOTS, mod, ksled__filter_traces,
+					      rec->config.under);
+	if (ret >= 0)
+		ret = ksled__device_select_if(device, KSLED_IOC_PATCH, mod, is_wanted, rec);
 	return ret < 0 ? ret : 0;
 }
 
@@ -91,7 +99,8 @@ static int patch_load(void *ctx, const struct ksled_mod *mod)
 {
 	struct ksled_recording *rec = ctx;
 
-	return call_hook(rec, rec->config.before_patch, mod) ?: patch_selection(rec, mod) ?:
+	return ksled__device_decode_if(rec->session.device, mod, is_wanted, rec) ?:
+	       call_hook(rec, rec->config.before_patch, mod) ?: patch_selection(rec, mod) ?:
 	       store_tables(rec, mod) ?: call_hook(rec, rec->config.after_patch, mod);
 }
 
@@ -100,29 +109,16 @@ static int identify_load(void *ctx, const struct ksled_mod *mod)
 {
 	struct ksled_recording *rec = ctx;
 	struct ksled_module module = { .id = mod->id };
-	struct {
-		Elf64_Nhdr header;
-		char owner[sizeof(ELF_NOTE_GNU)];
-		u8 id[BUILD_ID_MAX_BYTES];
-	} note = {};
-	char path[512];
-	int fd, err = 0;
-
-	snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", mod->name);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0) {
-		if (read(fd, &note, sizeof(note)) < 0)
-			note.header.n_type = 0;
-		close(fd);
-	}
+	u8 id[BUILD_ID_MAX_BYTES];
+	size_t bytes = ksled__build_id_read(mod, id);
+	int err = 0;
 
 	/* If it was reloaded meanwhile, the note is another load's. */
 	if (ioctl(rec->session.device->fd, KSLED_IOC_GET_MODULE, &module) ||
 	    module.flags & KSLED_MODULE_GONE)
 		return 0;
-	if (note.header.n_type == NT_GNU_BUILD_ID && note.header.n_descsz <= sizeof(note.id))
-		err = ksled__writer_add(rec->writer, CHUNK_BUILD_ID, mod->id, note.id,
-					note.header.n_descsz);
+	if (bytes)
+		err = ksled__writer_add(rec->writer, CHUNK_BUILD_ID, mod->id, id, bytes);
 	return err ?: call_hook(rec, rec->config.when_live, mod);
 }
 
@@ -147,9 +143,13 @@ int ksled_recording_new(struct ksled_device *device, const struct ksled_recordin
 		return fail_nomem();
 	rec->session = (struct session){ device, &ops, rec, &rec->info.late_loads };
 	err = import_struct(&rec->config, config);
-	rings = (struct ksled_config){ rec->config.options, rec->config.ring_bytes };
+	rec->config.options &= ~KSLED_OPT_UNDER;
+	rec->config.options |= rec->config.under ? KSLED_OPT_UNDER : 0;
+	rings = (struct ksled_config){ rec->config.options, rec->config.ring_bytes, rec->config.depth };
 
 	err = err ?: rec->config.path ? 0 : fail(EINVAL, "a recording needs a path");
+	if (!err && rec->config.depth > KSLED_DEPTH_MAX)
+		err = fail(EINVAL, "a recording's depth is %d at the most", KSLED_DEPTH_MAX);
 	if (!err && rec->config.fd > 0 && rec->config.options & KSLED_OPT_OVERWRITE)
 		err = fail(EINVAL, "overwriting rings need a file, not a descriptor");
 	err = err ?: ksled__device_configure(device, &rings);
@@ -301,6 +301,7 @@ static int finish_rings(struct ksled_recording *rec)
 		err = ksled__ring_stats(rec->session.device->fd, cpu, &stats) ?:
 		      ksled__ring_finish(&rec->rings, &stats, rec->writer, &ends[cpu]);
 		rec->info.lost += stats.lost;
+		rec->info.untracked += stats.untracked;
 	}
 	err = err ?: ksled__writer_add(rec->writer, CHUNK_END, 0, ends,
 				       rec->rings.nr_cpus * sizeof(*ends));

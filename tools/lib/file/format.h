@@ -10,6 +10,8 @@
 
 #define FILE_MAGIC		"\x89ksled\r\n"
 #define FILE_VERSION		1
+/* A reader of version 1 would pair the kernel's own calls wrongly, and so must refuse them. */
+#define FILE_VERSION_KERNEL	2
 
 #define FILE_MAX_CPUS		8192
 #define FILE_MAX_CHUNK_BYTES	(64U << 20)
@@ -29,6 +31,8 @@ enum chunk_type {
 	CHUNK_END	= 6,	/* a struct file_cpu for each CPU */
 	CHUNK_PATCH	= 7,	/* struct file_patch, any number; the key is a module's id */
 	CHUNK_CLOCKS	= 8,	/* struct ksled_clock_sample, any number; the key is their size */
+	CHUNK_BUILTIN	= 9,	/* struct file_builtin, then function ids; the key is a module's id */
+	CHUNK_DECODED	= 10,	/* as CHUNK_MODULE, once more of its functions have been decoded */
 };
 
 /* How a payload is stored: as it is, or in one of these ways. */
@@ -69,6 +73,14 @@ struct file_info {
 	u64 inside_millicycles;
 	u64 call_millicycles;
 	char kernel[64];
+	u32 depth;		/* the first release's ends before this */
+	u32 has_kernel;		/* 1 if it may have the kernel's own functions */
+};
+
+struct file_builtin {
+	char name[KSLED_MODULE_NAME_LEN];
+	u32 source;		/* an enum ksled_builtin_source */
+	u32 padding;
 };
 
 /* The sizes of the uapi structures that follow. */

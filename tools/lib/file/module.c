@@ -14,6 +14,10 @@ ASSERT_SAME(KSLED_FN_XRAY, KSLED_FUNC_XRAY);
 ASSERT_SAME(KSLED_FN_ALWAYS, KSLED_FUNC_ALWAYS);
 ASSERT_SAME(KSLED_FN_LOG_ARGS, KSLED_FUNC_LOG_ARGS);
 ASSERT_SAME(KSLED_FN_TAKEN, KSLED_FUNC_TAKEN);
+ASSERT_SAME(KSLED_FN_UNREAD, KSLED_FUNC_UNREAD);
+
+/* The flags that are known only once a function is decoded. */
+#define DECODED_FLAGS	(KSLED_FUNC_UNREAD | KSLED_FUNC_LOOP | KSLED_FUNC_INFERRED)
 
 struct tables {
 	struct file_module sizes;
@@ -92,10 +96,12 @@ static int load_funcs(struct mod *mod, const struct tables *t)
 			.name = mod->strings + in.name,
 			.mod = &mod->pub,
 			.id = in.id,
-			.flags = in.flags,
+			.flags = in.flags & ~KSLED_FN_UNATTACHED,
 			.size_bytes = in.size_bytes,
 			.instructions = in.instructions,
 			.traceable = in.reason == KSLED_REASON_NONE,
+			.offset_bytes = in.offset_bytes,
+			.module = mod->name,
 		};
 	}
 	return 0;
@@ -178,7 +184,7 @@ static int number_namesakes(struct mod *mod)
 	return 0;
 }
 
-int ksled__mod_new(const void *tables, size_t bytes, struct mod **result)
+int ksled__mod_parse(const void *tables, size_t bytes, struct mod **result)
 {
 	struct tables t;
 	struct mod *mod;
@@ -196,24 +202,119 @@ int ksled__mod_new(const void *tables, size_t bytes, struct mod **result)
 	mod->pub.build_id = mod->build_id;
 	mod->pub.id = t.module.id;
 	mod->pub.nr_funcs = t.module.nr_functions;
+	mod->pub.is_kernel = t.module.flags & KSLED_MODULE_KERNEL;
 	mod->first_func = t.module.first_function;
 	mod->nr_sleds = t.module.nr_sleds;
 	mod->funcs = calloc(mod->pub.nr_funcs + 1, sizeof(*mod->funcs));
 	mod->sleds = calloc(mod->nr_sleds + 1, sizeof(*mod->sleds));
 	mod->strings = calloc(t.module.strings_bytes + 1, 1);
+	mod->names = mod->strings;
 
 	if (!mod->funcs || !mod->sleds || !mod->strings)
 		err = fail_nomem();
 	err = err ?: load_strings(mod, &t);
 	err = err ?: load_funcs(mod, &t);
 	err = err ?: load_sleds(mod, &t);
-	err = err ?: number_namesakes(mod);
 	if (err) {
 		ksled__mod_free(mod);
 		return err;
 	}
 	*result = mod;
 	return 0;
+}
+
+int ksled__mod_new(const void *tables, size_t bytes, struct mod **result)
+{
+	int err = ksled__mod_parse(tables, bytes, result);
+
+	if (err)
+		return err;
+	err = number_namesakes(*result);
+	if (err)
+		ksled__mod_free(*result);
+	return err;
+}
+
+static struct func *same_func(struct mod *mod, const struct func *other)
+{
+	return other ? find_func(mod, other->pub.id) : NULL;
+}
+
+int ksled__mod_update(struct mod *mod, const void *tables, size_t bytes)
+{
+	struct mod *now;
+	int err = ksled__mod_parse(tables, bytes, &now);
+
+	if (err)
+		return err;
+	if (now->first_func != mod->first_func || now->pub.nr_funcs != mod->pub.nr_funcs) {
+		ksled__mod_free(now);
+		return -EBADMSG;
+	}
+
+	for (u32 i = 0; i < mod->pub.nr_funcs; i++) {
+		struct func *func = &mod->funcs[i], *newer = &now->funcs[i];
+
+		func->pub.flags &= ~KSLED_FUNC_UNREAD;
+		func->pub.flags |= newer->pub.flags & DECODED_FLAGS;
+		func->pub.instructions = newer->pub.instructions;
+		func->pub.traceable = newer->pub.traceable;
+		func->reason = newer->reason;
+		func->short_tails = newer->short_tails;
+		/* A kprobe that was once in the way still counts. Sleds are only ever added. */
+		func->unseen = newer->unseen ?: func->unseen <= now->nr_sleds ? func->unseen : 0;
+	}
+	for (struct sled *sled = now->sleds; sled < now->sleds + now->nr_sleds; sled++) {
+		sled->func = same_func(mod, sled->func);
+		sled->target = same_func(mod, sled->target);
+	}
+
+	if (mod->strings != mod->names)
+		free(mod->strings);
+	free(mod->sleds);
+	mod->strings = now->strings;
+	mod->sleds = now->sleds;
+	mod->nr_sleds = now->nr_sleds;
+	free(now->funcs);
+	free(now);
+	return 0;
+}
+
+int ksled__mod_add_builtin(struct mod *mod, const struct file_builtin *head, const u32 *ids,
+			   size_t count)
+{
+	struct builtin **all, *builtin;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!find_func(mod, ids[i]))
+			return -EBADMSG;
+	}
+	all = ksled__grow(mod->builtins, mod->nr_builtins, sizeof(void *));
+	if (!all)
+		return fail_nomem();
+	mod->builtins = all;
+	builtin = calloc(1, sizeof(*builtin));
+	if (!builtin)
+		return fail_nomem();
+	all[mod->nr_builtins++] = builtin;
+
+	ksled__escape(builtin->name, head->name, sizeof(head->name));
+	builtin->pub = (struct ksled_builtin){ builtin->name, head->source };
+	for (size_t i = 0; i < count; i++) {
+		struct ksled_func *func = &find_func(mod, ids[i])->pub;
+
+		if (func->module != mod->name)
+			continue;
+		func->module = builtin->name;
+		func->flags &= ~KSLED_FN_UNATTACHED;
+		builtin->pub.nr_funcs++;
+	}
+	return 0;
+}
+
+const struct ksled_builtin *ksled_mod_builtin(const struct ksled_mod *mod, size_t index)
+{
+	return index < to_mod(mod)->nr_builtins ? &to_mod(mod)->builtins[index]->pub : NULL;
 }
 
 size_t ksled__tables_trim(void *tables, size_t bytes)
@@ -237,7 +338,12 @@ void ksled__mod_free(struct mod *mod)
 	if (!mod)
 		return;
 	free((void *)mod->pub.types);
-	free(mod->strings);
+	while (mod->nr_builtins)
+		free(mod->builtins[--mod->nr_builtins]);
+	free(mod->builtins);
+	if (mod->strings != mod->names)
+		free(mod->strings);
+	free(mod->names);
 	free(mod->sleds);
 	free(mod->funcs);
 	free(mod);
@@ -275,6 +381,8 @@ const char *ksled_func_reason(const struct ksled_func *func)
 	case KSLED_REASON_NONE:
 		return func->flags & KSLED_FN_INFERRED ? why_inferred(to_func(func)) : "";
 	case KSLED_REASON_NO_ENTRY:
+		if (func->mod->is_kernel)
+			return "no entry sled: notrace, noinstr or assembly";
 		return to_mod(func->mod)->xray ? "no entry sled: the compiler left it out" :
 						 "no entry sled";
 	case KSLED_REASON_UNDECODABLE:
@@ -283,6 +391,8 @@ const char *ksled_func_reason(const struct ksled_func *func)
 		return "its text has been freed";
 	case KSLED_REASON_NEVER:
 		return "its source says KSLED_NEVER()";
+	case KSLED_REASON_CONTEXT:
+		return "it changes the context that it runs in";
 	default:
 		return "a reason that this version does not know";
 	}

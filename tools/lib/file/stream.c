@@ -170,6 +170,7 @@ static void announce_gap(struct stream *stream, u64 lost, u64 until)
 {
 	stream->kind = KSLED_EVENT_GAP;
 	stream->id = 0;
+	stream->sp = 0;
 	stream->context = 0;
 	stream->values[0] = lost > stream->lost ? lost - stream->lost : 0;
 	stream->values[1] = until;
@@ -320,7 +321,7 @@ bool ksled__stream_defer(struct stream *stream)
 	u64 tsc = stream->shorts.clock;
 	u32 count = 0;
 
-	if (stream->shorts.context)
+	if (stream->shorts.context || stream->shorts.sp & KSLED_SP_IRQ_STACK)
 		return false;
 	while (count < stream->nr_fast &&
 	       stream->shorts.code[count] % SHORT_KINDS - KSLED_EV_ENTRY < KSLED_EV_HIDDEN)

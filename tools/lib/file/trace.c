@@ -36,9 +36,10 @@ static int load_info(struct loader *loader)
 	struct file_info in;
 
 	ksled__copy_struct(&in, sizeof(in), data, bytes);
-	if (trace->cpus || in.info_bytes < sizeof(in) || in.info_bytes > bytes ||
+	if (trace->cpus || in.info_bytes < offsetof(struct file_info, depth) || in.info_bytes > bytes ||
 	    !in.nr_cpus || in.nr_cpus > FILE_MAX_CPUS || !in.tsc_khz)
 		return fail_damaged(&loader->file, "its description makes no sense");
+	ksled__copy_struct(&in, sizeof(in), data, in.info_bytes);
 
 	trace->cpus = calloc(in.nr_cpus, sizeof(*trace->cpus));
 	trace->info.kernel = escaped(in.kernel, sizeof(in.kernel));
@@ -53,6 +54,7 @@ static int load_info(struct loader *loader)
 	trace->info.nr_cpus = in.nr_cpus;
 	trace->info.ring_bytes = in.ring_bytes;
 	trace->info.options = in.options;
+	trace->info.depth = in.depth;
 	trace->info.tsc_unstable = in.flags & KSLED_INFO_TSC_UNSTABLE;
 	trace->info.pid_namespace = in.flags & KSLED_INFO_PID_NS;
 	return 0;
@@ -95,11 +97,29 @@ static int load_module(struct loader *loader)
 		return fail_damaged(&loader->file, "its modules are out of order");
 	if (mod->pub.nr_funcs)
 		trace->func_limit = max_u64(trace->func_limit, mod->first_func + mod->pub.nr_funcs);
-	if (mod->nr_sleds)
-		trace->sled_limit = max_u64(trace->sled_limit,
-					    mod->sleds[mod->nr_sleds - 1].id + 1);
 	trace->nr_funcs += mod->pub.nr_funcs;
 	return 0;
+}
+
+static int load_decoded(struct loader *loader)
+{
+	struct mod *mod = find_mod(loader->trace, loader->chunk.key);
+	int err = mod ? ksled__mod_update(mod, loader->raw.data, loader->chunk.raw_bytes) : -EBADMSG;
+
+	return err == -EBADMSG ? fail_damaged(&loader->file, "a module's tables make no sense") : err;
+}
+
+static int load_builtin(struct loader *loader)
+{
+	struct mod *mod = find_mod(loader->trace, loader->chunk.key);
+	const struct file_builtin *head = loader->raw.data;
+	size_t bytes = loader->chunk.raw_bytes;
+	int err = -EBADMSG;
+
+	if (mod && bytes >= sizeof(*head))
+		err = ksled__mod_add_builtin(mod, head, (const u32 *)(head + 1),
+					     (bytes - sizeof(*head)) / sizeof(u32));
+	return err == -EBADMSG ? fail_damaged(&loader->file, "a built-in module makes no sense") : err;
 }
 
 static int load_build_id(struct loader *loader)
@@ -199,6 +219,8 @@ static int load_chunk(struct loader *loader)
 		[CHUNK_END] = load_end,
 		[CHUNK_PATCH] = load_patch,
 		[CHUNK_CLOCKS] = load_clocks,
+		[CHUNK_BUILTIN] = load_builtin,
+		[CHUNK_DECODED] = load_decoded,
 	};
 	u32 type = loader->chunk.type;
 	int err;
@@ -242,7 +264,7 @@ static int check_start(struct loader *loader)
 	if ((size_t)st.st_size < sizeof(start) ||
 	    memcmp(start.magic, FILE_MAGIC, sizeof(start.magic)) != 0)
 		return fail(EBADMSG, "%s is not a ksled trace", path);
-	if (start.version != FILE_VERSION || start.padding)
+	if ((start.version != FILE_VERSION && start.version != FILE_VERSION_KERNEL) || start.padding)
 		return fail(ENOTSUP, "%s has a format that this ksled does not know (version %u)",
 			    path, start.version);
 	loader->offset = sizeof(start);
@@ -278,6 +300,13 @@ static int index_ids(struct loader *loader)
 	struct ksled_trace *trace = loader->trace;
 	u32 index = 0;
 
+	for (size_t m = 0; m < trace->nr_mods; m++) {
+		const struct mod *mod = trace->mods[m];
+
+		if (mod->nr_sleds)
+			trace->sled_limit = max_u64(trace->sled_limit,
+						    mod->sleds[mod->nr_sleds - 1].id + 1);
+	}
 	trace->funcs = calloc(trace->func_limit + 1, sizeof(void *));
 	trace->sleds = calloc(trace->sled_limit + 1, sizeof(void *));
 	if (!trace->funcs || !trace->sleds)

@@ -41,7 +41,7 @@ static int append(struct writer *writer, struct chunk *chunk, struct iovec *iov,
 
 static int write_start(struct writer *writer, struct file_info info, const char *command)
 {
-	struct file_start start = { .version = FILE_VERSION };
+	struct file_start start = { .version = info.has_kernel ? FILE_VERSION_KERNEL : FILE_VERSION };
 	struct chunk chunk = { .type = CHUNK_INFO };
 	struct iovec iov[] = {
 		{ &start, sizeof(start) },

@@ -88,7 +88,9 @@ int ksled__builder_finish(struct builder *builder, void **types, size_t *bytes)
 
 bool ksled__builder_lacks(const struct builder *builder, uint32_t index)
 {
-	return ksled_mod_func(builder->mod, index)->traceable &&
+	const struct ksled_func *func = ksled_mod_func(builder->mod, index);
+
+	return func->traceable && !(func->flags & KSLED_FN_UNREAD) &&
 	       !(builder->signatures[index].flags & SIGNATURE_ARGS);
 }
 
