@@ -78,6 +78,9 @@ struct strings {
 };
 
 void strings_add(struct strings *strings, const char *string);
+bool strings_have(const struct strings *strings, const char *string);
+/* Make the dashes of a module's name underscores, but for those of a range such as [a-f]. */
+char *underscored(char *name);
 
 /**
  * struct opt - an option. A table of them ends with {}.
@@ -106,6 +109,8 @@ struct opt {
 void opt_flag(const struct opt *opt, const char *text);		/* bool */
 void opt_string(const struct opt *opt, const char *text);	/* const char * */
 void opt_strings(const struct opt *opt, const char *text);	/* struct strings */
+/* The same, but it splits at commas, spells names as the kernel does, and drops repeats. */
+void opt_modules(const struct opt *opt, const char *text);
 void opt_number(const struct opt *opt, const char *text);	/* uint32_t */
 void opt_count(const struct opt *opt, const char *text);	/* the same, but not 0 */
 void opt_bytes(const struct opt *opt, const char *text);	/* uint64_t, from "4M" */

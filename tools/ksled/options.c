@@ -39,6 +39,39 @@ void opt_strings(const struct opt *opt, const char *text)
 	strings_add(opt->value, text);
 }
 
+bool strings_have(const struct strings *strings, const char *string)
+{
+	for (size_t i = 0; i < strings->count; i++) {
+		if (!strcmp(strings->list[i], string))
+			return true;
+	}
+	return false;
+}
+
+char *underscored(char *name)
+{
+	bool in_range = false;
+
+	for (char *c = name; *c; c++) {
+		in_range = *c == '[' || (in_range && *c != ']');
+		if (*c == '-' && !in_range)
+			*c = '_';
+	}
+	return name;
+}
+
+void opt_modules(const struct opt *opt, const char *text)
+{
+	char *rest = underscored(strdupa(text)), *name;
+
+	while ((name = strsep(&rest, ","))) {
+		if (!*name || strpbrk(name, "/."))
+			opt_refuse(opt, text, "a module's name");
+		if (!strings_have(opt->value, name))
+			strings_add(opt->value, must(strdup(name)));
+	}
+}
+
 void opt_number(const struct opt *opt, const char *text)
 {
 	char *end;

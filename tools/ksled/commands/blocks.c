@@ -91,6 +91,8 @@ static void start(struct blocks *b)
 	struct session *s = &b->session;
 	const struct ksled_counting_config config = { sizeof(config), s->filter };
 
+	if (s->selection.targets.kernel || s->selection.targets.builtins.count)
+		errx(EXIT_FAILURE, "code that is built into the kernel has no block sleds");
 	session_attach(s);
 	check(ksled_counting_new(s->device, &config, &b->counting));
 	check(session_hold(s, &kind, b->counting) ?: ksled_counting_start(b->counting));
@@ -129,7 +131,7 @@ static bool count(struct blocks *b)
 		return false;
 
 	coverage_gather(&b->coverage, s->device, b->counting, &b->search,
-			s->selection.modules.count > 1);
+			targets_are_several(&s->selection.targets));
 	return true;
 }
 

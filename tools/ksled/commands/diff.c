@@ -49,7 +49,7 @@ static int compare_stems(const struct ksled_func *a, const struct ksled_func *b)
 {
 	size_t len = strcspn(a->name, ".");
 
-	return strcmp(a->mod->name, b->mod->name) ?: compare_u64(len, strcspn(b->name, ".")) ?:
+	return strcmp(a->module, b->module) ?: compare_u64(len, strcspn(b->name, ".")) ?:
 	       memcmp(a->name, b->name, len);
 }
 
@@ -280,7 +280,7 @@ static void print_pairs(struct diff *diff)
 	for (size_t i = 0; i < diff->count && (!diff->limit || i < diff->limit); i++) {
 		const struct pair *pair = &diff->pairs[i];
 
-		table_text(table, pair_func(pair)->mod->name);
+		table_text(table, pair_func(pair)->module);
 		table_text(table, pair_func(pair)->name);
 		for (enum metric metric = 0; metric < NR_METRICS; metric++) {
 			table_cell(table, stats_cell(pair->stats[OLD], old, metric));

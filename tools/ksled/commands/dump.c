@@ -168,7 +168,7 @@ static void print_event(struct dump *dump, const struct ksled_event *event)
 	table_text(table, comm);
 	table_text(table, ksled_context_name(event->context));
 	table_text(table, event_name(event));
-	table_text(table, func ? func->mod->name : "");
+	table_text(table, func ? func->module : "");
 	table_text(table, func ? func->name : "");
 	table_text(table, func && human ? func_label(func, view->several_modules).s : "");
 	if (func)

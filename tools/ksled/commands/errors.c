@@ -218,7 +218,7 @@ static void print_row(const struct errors *e, struct table *table, const struct 
 	const struct step *step = path->top->origin;
 	char *route = route_text(e, path, " < "), *rivals = rivals_text(e, path, " ");
 
-	table_text(table, step->func->mod->name);
+	table_text(table, step->func->module);
 	table_text(table, step->func->name);
 	table_text(table, errno_text(step->error).s);
 	if (origin) {

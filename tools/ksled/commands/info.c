@@ -12,6 +12,7 @@ enum fact_type {
 	FACT_BOOL,
 	FACT_DATE,
 	FACT_SECONDS,
+	FACT_LIMIT,
 };
 
 struct fact {
@@ -23,19 +24,59 @@ struct fact {
 	const char *text;
 };
 
-static uint32_t count_selected(const struct ksled_mod *mod)
-{
-	uint32_t count = 0;
+/**
+ * struct part - a load of a module, a built-in module, or the rest of the kernel
+ * @mod: The load, or the kernel.
+ * @name: The &ksled_func.module of its functions.
+ * @builtin: Or NULL.
+ * @functions: How many it has.
+ * @selected: How many of those were asked for.
+ */
+struct part {
+	const struct ksled_mod *mod;
+	const char *name;
+	const struct ksled_builtin *builtin;
+	uint32_t functions, selected;
+};
 
-	for (uint32_t i = 0; i < mod->nr_funcs; i++)
-		count += !!(ksled_mod_func(mod, i)->flags & KSLED_FN_SELECTED);
-	return count;
+static struct part part_of(const struct ksled_mod *mod, const struct ksled_builtin *builtin)
+{
+	struct part part = { mod, builtin ? builtin->name : mod->name, builtin };
+
+	for (uint32_t i = 0; i < mod->nr_funcs; i++) {
+		const struct ksled_func *func = ksled_mod_func(mod, i);
+
+		part.functions += func->module == part.name;
+		part.selected += func->module == part.name && func->flags & KSLED_FN_SELECTED;
+	}
+	return part;
+}
+
+/* The rest of the kernel is left out if only built-in modules were traced. */
+static void each_part(const struct view *view, void (*print)(void *ctx, const struct part *part),
+		      void *ctx)
+{
+	const struct ksled_builtin *builtin;
+	const struct ksled_mod *mod;
+	struct part part;
+
+	for (size_t m = 0; (mod = ksled_trace_mod(view->trace, m)); m++) {
+		part = part_of(mod, NULL);
+		if (part.selected || !ksled_mod_builtin(mod, 0))
+			print(ctx, &part);
+		for (size_t i = 0; (builtin = ksled_mod_builtin(mod, i)); i++) {
+			part = part_of(mod, builtin);
+			print(ctx, &part);
+		}
+	}
 }
 
 static struct text fact_text(const struct fact *fact)
 {
 	if (fact->unknown)
 		return (struct text){ "not measured" };
+	if (fact->type == FACT_LIMIT && !fact->number)
+		return (struct text){ "all" };
 	if (fact->type == FACT_NS)
 		return text_ns(fact->number);
 	if (fact->type == FACT_DATE)
@@ -49,18 +90,23 @@ static struct text fact_text(const struct fact *fact)
 	return text_count(fact->number);
 }
 
+static void print_part(void *ctx, const struct part *part)
+{
+	const struct ksled_mod *mod = part->mod;
+
+	printf("%-22s %s: %s of %s functions", "Module", part->name, text_count(part->selected).s,
+	       text_count(part->functions).s);
+	if (part->builtin)
+		printf(", built in and found from %s", builtin_source(part->builtin, true));
+	printf("%s%s%s%s\n", *types_source(mod) ? ", types from " : "", types_source(mod),
+	       *mod->build_id ? ", build id " : "", mod->build_id);
+}
+
 static void print_table(const struct view *view, const struct fact *fact)
 {
-	const struct ksled_mod *mod;
-
 	for (; fact->key; fact++)
 		printf("%-22s %s\n", fact->title, fact->text ?: fact_text(fact).s);
-	for (size_t i = 0; (mod = ksled_trace_mod(view->trace, i)); i++) {
-		printf("%-22s %s: %s of %s functions%s%s%s%s\n", "Module", mod->name,
-		       text_count(count_selected(mod)).s, text_count(mod->nr_funcs).s,
-		       *types_source(mod) ? ", types from " : "", types_source(mod),
-		       *mod->build_id ? ", build id " : "", mod->build_id);
-	}
+	each_part(view, print_part, NULL);
 }
 
 static void print_csv(const struct fact *facts)
@@ -76,26 +122,29 @@ static void print_csv(const struct fact *facts)
 	}
 }
 
-static void print_json_module(yajl_gen json, const struct ksled_mod *mod)
+static void print_json_part(void *json, const struct part *part)
 {
+	const struct ksled_mod *mod = part->mod;
+
 	yajl_gen_map_open(json);
 	json_string(json, "name");
-	json_string(json, mod->name);
+	json_string(json, part->name);
 	json_string(json, "build_id");
 	json_string(json, mod->build_id);
 	json_string(json, "types");
 	json_string(json, types_source(mod));
 	json_string(json, "functions");
-	json_u64(json, mod->nr_funcs);
+	json_u64(json, part->functions);
 	json_string(json, "selected");
-	json_u64(json, count_selected(mod));
+	json_u64(json, part->selected);
+	json_string(json, "found_by");
+	json_string(json, part->builtin ? builtin_source(part->builtin, false) : "");
 	yajl_gen_map_close(json);
 }
 
 static void print_json(const struct view *view, const struct fact *fact)
 {
 	yajl_gen json = json_new(stdout);
-	const struct ksled_mod *mod;
 
 	yajl_gen_config(json, yajl_gen_beautify, 1);
 	yajl_gen_map_open(json);
@@ -112,8 +161,7 @@ static void print_json(const struct view *view, const struct fact *fact)
 	}
 	json_string(json, "modules");
 	yajl_gen_array_open(json);
-	for (size_t i = 0; (mod = ksled_trace_mod(view->trace, i)); i++)
-		print_json_module(json, mod);
+	each_part(view, print_json_part, json);
 	yajl_gen_array_close(json);
 	yajl_gen_map_close(json);
 	yajl_gen_free(json);
@@ -178,6 +226,8 @@ static void print_facts(const struct view *view)
 		time_zero(view, "monotonic_ns", "  on CLOCK_MONOTONIC", KSLED_CLOCK_MONOTONIC),
 		{ "suspends", "Suspends", info->suspends, FACT_COUNT },
 		{ "pid_namespace", "Pids of a namespace", info->pid_namespace, FACT_BOOL },
+		{ "under", "Only under functions", !!(info->options & KSLED_OPT_UNDER), FACT_BOOL },
+		{ "depth", "Levels recorded", info->depth, FACT_LIMIT },
 		{}
 	};
 

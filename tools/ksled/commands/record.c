@@ -19,6 +19,8 @@ struct record {
 	struct output output;
 	struct type_search search;
 	struct triggers triggers;
+	struct strings under;
+	uint32_t depth;
 	uint64_t ring_bytes;
 	uint32_t max_snapshots;
 	bool retval;
@@ -27,6 +29,7 @@ struct record {
 	bool panic_dump;
 	unsigned int rdtsc;
 
+	struct ksled_filter *roots;
 	struct ksled_recording *recording;
 	void *types;		/* of the load that is being patched */
 	size_t types_bytes;
@@ -113,6 +116,12 @@ static int capture(struct record *r)
 	return drain_until_done(r) ?: ksled_recording_stop(r->recording);
 }
 
+static bool check_under(const struct record *r)
+{
+	return !r->roots || (selection_check_list(&r->under, r->session.device) &&
+			     selection_check_traceable(r->roots, r->session.device));
+}
+
 /* Awaited modules can be checked only now. Returns false if the selection came to nothing. */
 static bool check_late(const struct record *r)
 {
@@ -121,10 +130,13 @@ static bool check_late(const struct record *r)
 
 	session_warn_of_loads(s, info->late_loads, info->missed_loads);
 	if (info->untracked)
-		warnx("warning: the triggers could not follow %s call%s",
+		warnx("warning: %s could not follow %s call%s",
+		      r->under.count ? "--under" : r->depth ? "--depth" : "the triggers",
 		      text_count(info->untracked).s, plural(info->untracked));
-	if (!s->checked && !selection_unseen(&s->selection, s->device))
+	if (!s->checked && !selection_unseen(&s->selection, s->device)) {
+		check_under(r);
 		triggers_check(&r->triggers, s->device);
+	}
 	return session_check_late(s, info->functions, info->missed_loads);
 }
 
@@ -153,6 +165,9 @@ static char **parse(struct record *r, int argc, char **argv)
 		USER_OPTION(&r->session),
 		{ 'o', "output", "FILE", "write FILE, not " DEFAULT_TRACE "; - is standard output",
 		  opt_string, &r->output.path },
+		{ 0, "under", "GLOB", "only these functions and what they call; may be repeated",
+		  opt_strings, &r->under },
+		{ 0, "depth", "N", "only N levels of calls", opt_count, &r->depth },
 		{ 0, "retval", NULL, "also record return values", opt_flag, &r->retval },
 		{ 0, "args", NULL, "also record arguments in registers", opt_flag, &r->args },
 		{ 0, "types", "SOURCE", "auto (the default), btf, dwarf or none", opt_choice,
@@ -177,6 +192,8 @@ static char **parse(struct record *r, int argc, char **argv)
 
 	r->flight |= r->triggers.count != 0;
 	r->retval |= r->triggers.on_errors;
+	if (r->depth > KSLED_DEPTH_MAX)
+		errx(EXIT_USAGE, "--depth is %d at the most", KSLED_DEPTH_MAX);
 	if (r->max_snapshots && !r->flight)
 		errx(EXIT_USAGE, "--snapshots needs --flight or --trigger");
 	if (r->output.keep && !r->triggers.count)
@@ -260,6 +277,8 @@ static void create_recording(struct record *r, const char *command)
 		.after_patch = after_patch,
 		.ctx = r,
 		.fd = r->output.fd,
+		.under = r->roots,
+		.depth = r->depth,
 	};
 
 	check(ksled_recording_new(r->session.device, &config, &r->recording));
@@ -276,12 +295,17 @@ static int run(int argc, char **argv)
 	session_prepare(&r.session, command);
 	session_attach(&r.session);
 	session_check(&r.session);
+	r.roots = r.under.count ? filter_of_globs(&r.under) : NULL;
+	if (r.session.checked && !check_under(&r))
+		exit(EXIT_FAILURE);
+	triggers_decode(&r.triggers, r.session.device);
 	catch_signals(&r);
 	create_recording(&r, line);
 
 	saved = record(&r);
 
 	ksled_recording_free(r.recording);
+	ksled_filter_free(r.roots);
 	type_search_uninit(&r.search);
 	triggers_uninit(&r.triggers);
 	output_uninit(&r.output);
@@ -293,7 +317,7 @@ static int run(int argc, char **argv)
 
 const struct command cmd_record = {
 	.name = "record",
-	.summary = "Trace modules while a command runs, or until Ctrl-C",
+	.summary = "Trace modules or the kernel while a command runs, or until Ctrl-C",
 	.usage = "-m MODULE... [OPTION]... [-- COMMAND...]",
 	.help = SELECTION_HELP
 		"A module that is not loaded is awaited, and traced from the start of its init.\n"
@@ -304,6 +328,7 @@ const struct command cmd_record = {
 		"Examples:\n"
 		"  sudo ksled record -m xfs -- ./workload\n"
 		"  sudo ksled record -m xfs -f 'xfs_file_*' --retval --duration 10s\n"
+		"  sudo ksled record -m vmlinux -m xfs --under vfs_fsync_range --depth 6 -d 10s\n"
 		"  sudo ksled record -m xfs --only-command -- cp big /mnt\n"
 		"  sudo ksled record -m xfs --trigger xfs_file_fsync:50ms --snapshots 1\n"
 		"  sudo ksled record -m mydrv --wait -- insmod ./mydrv.ko\n",

@@ -92,7 +92,7 @@ static void print_rows(const struct report *report)
 			printed = 0;
 		if (report->limit && printed++ >= report->limit)
 			continue;
-		table_text(table, row->func->mod->name);
+		table_text(table, row->func->module);
 		table_text(table, row->func->name);
 		print_part(report, table, row);
 		stats_print(table, &row->stats, view, func_label(row->func, view->several_modules).s);
@@ -173,7 +173,7 @@ const struct command cmd_report = {
 	.help = "TOTAL is from entry to return, and counts recursion once. SLEEP, PREEMPT, IRQ\n"
 		"and TRACER are parts of it. SELF is TOTAL less traced callees; --sort self-cpu\n"
 		"also takes sleep, preemption and interrupts out of that.\n"
-		"'>' marks a lower bound: calls left the module by a jump, began before the\n"
+		"'>' marks a lower bound: calls left by a jump to other code, began before the\n"
 		"trace or were open at its end. CALLS has only those that began in it.\n"
 		"'~' marks a bound: exits were inferred. P50, P99 and MAX have only calls\n"
 		"whose two ends were seen. Untimed calls were cut off.\n\n"

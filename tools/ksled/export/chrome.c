@@ -78,7 +78,7 @@ static void put_slice(void *ctx, const struct slice *slice)
 	char *name = slice_name(chrome->view, slice);
 	yajl_gen json = chrome->json;
 
-	open_event(json, "X", slice->func ? slice->func->mod->name : category, name,
+	open_event(json, "X", slice->func ? slice->func->module : category, name,
 		   slice->track->pid, slice->track->tid);
 	json_string(json, "ts");
 	put_us(json, start);

@@ -113,13 +113,13 @@ static void put_modules(FILE *file, const struct stacks *stacks)
 		const struct ksled_func *func = stacks->symbols[i]->func;
 		size_t seen = 0;
 
-		while (func && seen < count && strcmp(shown[seen], func->mod->name) != 0)
+		while (func && seen < count && strcmp(shown[seen], func->module) != 0)
 			seen++;
 		if (!func || seen < count)
 			continue;
-		shown[count++] = func->mod->name;
+		shown[count++] = func->module;
 		put_text(file, count > 1 ? ", " : " of ");
-		put_text(file, count < ARRAY_SIZE(shown) ? func->mod->name : "...");
+		put_text(file, count < ARRAY_SIZE(shown) ? func->module : "...");
 	}
 }
 

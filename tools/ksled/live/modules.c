@@ -7,33 +7,6 @@
 #include <unistd.h>
 
 #include "modules.h"
-#include "suggest.h"
-
-static char *underscored(char *name)
-{
-	for (char *dash = name; (dash = strchr(dash, '-'));)
-		*dash = '_';
-	return name;
-}
-
-void opt_modules(const struct opt *opt, const char *text)
-{
-	char *rest = underscored(strdupa(text)), *name;
-	struct strings *names = opt->value;
-
-	while ((name = strsep(&rest, ","))) {
-		size_t i = 0;
-
-		if (!*name || strpbrk(name, "/."))
-			opt_refuse(opt, text, "a module's name");
-		while (i < names->count && strcmp(names->list[i], name))
-			i++;
-		if (i < names->count)
-			continue;
-		strings_add(names, NULL);
-		names->list[i] = must(strdup(name));
-	}
-}
 
 struct kmod_ctx *open_kmod(void)
 {
@@ -52,49 +25,82 @@ struct kmod_module *find_module(struct kmod_ctx *kmod, const char *name)
 	return module;
 }
 
-/* The first word of each line is a module's name or path. */
-static void suggest_from(struct suggestions *near, const char *path)
+FILE *modules_open_list(const char *list)
 {
-	FILE *file = fopen(path, "re");
+	struct kmod_ctx *kmod = open_kmod();
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", kmod_get_dirname(kmod), list);
+	kmod_unref(kmod);
+	return fopen(path, "re");
+}
+
+/* The first word of each line is a module's name, or the path of its file. This closes @file. */
+static struct strings read_list(FILE *file)
+{
+	static const char top[] = "kernel/";
+	struct strings paths = {};
 	char *line = NULL;
 	size_t size;
 
 	if (!file)
-		return;
+		return paths;
 	while (getline(&line, &size, file) > 0) {
+		size_t skip;
 		char *name;
 
 		line[strcspn(line, " :\n")] = '\0';
 		name = basename(line);
 		name[strcspn(name, ".")] = '\0';
-		suggest_consider(near, underscored(name));
+		skip = strncmp(line, top, strlen(top)) ? 0 : strlen(top);
+		strings_add(&paths, must(strdup(line + skip)));
 	}
 	free(line);
 	fclose(file);
+	return paths;
 }
 
-void module_require(const char *name, bool anything)
+struct strings modules_loaded(void)
+{
+	return read_list(fopen("/proc/modules", "re"));
+}
+
+struct strings modules_installed(void)
+{
+	return read_list(modules_open_list("modules.dep"));
+}
+
+struct strings modules_built_in(void)
+{
+	return read_list(modules_open_list("modules.builtin"));
+}
+
+void modules_free(struct strings *paths)
+{
+	while (paths->count)
+		free((char *)paths->list[--paths->count]);
+	free(paths->list);
+}
+
+struct module_name module_name(const char *path)
+{
+	struct module_name name;
+
+	snprintf(name.s, sizeof(name.s), "%s", basename(path));
+	underscored(name.s);
+	return name;
+}
+
+enum module_state module_state(const char *name)
 {
 	struct kmod_ctx *kmod = open_kmod();
 	struct kmod_module *module = find_module(kmod, name);
 	int state = kmod_module_get_initstate(module);
+	bool known = state >= 0 || kmod_module_get_path(module);
 
-	if (state == KMOD_MODULE_BUILTIN)
-		errx(EXIT_FAILURE, "%s is built into the kernel, and ksled traces only modules",
-		     name);
-
-	if (state < 0 && !anything && !kmod_module_get_path(module)) {
-		struct suggestions near = { .typed = name };
-		char path[PATH_MAX];
-
-		snprintf(path, sizeof(path), "%s/modules.dep", kmod_get_dirname(kmod));
-		suggest_from(&near, "/proc/modules");
-		suggest_from(&near, path);
-		errx(EXIT_FAILURE, "no module %s is loaded or installed%s", name,
-		     suggest_text(&near));
-	}
 	kmod_module_unref(module);
 	kmod_unref(kmod);
+	return state == KMOD_MODULE_BUILTIN ? MODULE_BUILT_IN : known ? MODULE_LOADABLE : MODULE_UNKNOWN;
 }
 
 char *module_path(const char *name)

@@ -41,6 +41,16 @@ struct ksled_filter *selection_filter(const struct selection *selection)
 	return filter;
 }
 
+struct ksled_filter *filter_of_globs(const struct strings *globs)
+{
+	struct ksled_filter *filter;
+
+	check(ksled_filter_new(&filter));
+	for (size_t i = 0; i < globs->count; i++)
+		check(ksled_filter_add(filter, KSLED_RULE_INCLUDE, globs->list[i]));
+	return filter;
+}
+
 struct position {
 	size_t mod;
 	size_t func;
@@ -76,8 +86,10 @@ static void say_unmatched(const char *glob, const struct ksled_rule *rule,
 	struct suggestions near = { .typed = colon ? colon + 1 : glob };
 	const struct ksled_func *func;
 
-	for (struct position at = {}; (func = next_func(device, &at));)
-		suggest_consider(&near, func->name);
+	for (struct position at = {}; (func = next_func(device, &at));) {
+		if (!(func->flags & KSLED_FN_UNATTACHED))
+			suggest_consider(&near, func->name);
+	}
 	if (rule)
 		warnx("%s: line %u: no function matches '%s'%s", rule->path, rule->line, glob,
 		      suggest_text(&near));
@@ -85,7 +97,7 @@ static void say_unmatched(const char *glob, const struct ksled_rule *rule,
 		warnx("no function matches '%s'%s", glob, suggest_text(&near));
 }
 
-static bool check_globs(const struct strings *globs, const struct ksled_device *device)
+bool selection_check_list(const struct strings *globs, const struct ksled_device *device)
 {
 	for (size_t i = 0; i < globs->count; i++) {
 		if (!has_match(globs->list[i], device)) {
@@ -119,8 +131,8 @@ static bool check_rules(const struct selection *selection, const struct ksled_de
 
 bool selection_check_globs(const struct selection *selection, const struct ksled_device *device)
 {
-	return check_globs(&selection->include, device) &&
-	       check_globs(&selection->exclude, device) && check_rules(selection, device);
+	return selection_check_list(&selection->include, device) &&
+	       selection_check_list(&selection->exclude, device) && check_rules(selection, device);
 }
 
 bool selection_check_traceable(const struct ksled_filter *filter, const struct ksled_device *device)
@@ -145,14 +157,8 @@ bool selection_check_traceable(const struct ksled_filter *filter, const struct k
 const char *selection_unseen(const struct selection *selection, const struct ksled_device *device)
 {
 	for (size_t i = 0; i < selection->modules.count; i++) {
-		const char *name = selection->modules.list[i];
-		const struct ksled_mod *mod;
-		size_t m = 0;
-
-		while ((mod = ksled_device_mod(device, m)) && strcmp(mod->name, name))
-			m++;
-		if (!mod)
-			return name;
+		if (!target_is_seen(selection->modules.list[i], device))
+			return selection->modules.list[i];
 	}
 	return NULL;
 }

@@ -3,7 +3,7 @@
 #ifndef KSLED_SELECTION_H
 #define KSLED_SELECTION_H
 
-#include "modules.h"
+#include "targets.h"
 
 /* The lines of every --functions file. */
 struct rules {
@@ -13,6 +13,7 @@ struct rules {
 
 struct selection {
 	struct strings modules;
+	struct targets targets;
 	struct strings include;
 	struct strings exclude;
 	struct rules rules;
@@ -21,8 +22,8 @@ struct selection {
 };
 
 #define SELECTION_OPTIONS(s) OPT_GROUP(							\
-	{ 'm', "module", "MODULE", "this module; may be repeated", opt_modules,		\
-	  &(s)->modules },								\
+	{ 'm', "module", "MODULE", "this module, a glob of them, or vmlinux; may be repeated",	\
+	  opt_modules, &(s)->modules },								\
 	{ 'f', "function", "GLOB", "only these functions; may be repeated", opt_strings,	\
 	  &(s)->include },								\
 	{ 'x', "exclude", "GLOB", "not these; may be repeated", opt_strings,		\
@@ -41,15 +42,19 @@ struct selection {
 void opt_rules(const struct opt *opt, const char *text);	/* struct rules */
 
 struct ksled_filter *selection_filter(const struct selection *selection);
+/* A filter that passes whatever one of @globs matches. */
+struct ksled_filter *filter_of_globs(const struct strings *globs);
 /*
  * Say so if a glob matches nothing in the modules attached so far, and return false.
  * A file's globs get a warning instead, unless none that selects has a match.
  */
 bool selection_check_globs(const struct selection *selection, const struct ksled_device *device);
+/* The same for some other globs. */
+bool selection_check_list(const struct strings *globs, const struct ksled_device *device);
 /* The same, if @filter leaves nothing that can be traced. */
 bool selection_check_traceable(const struct ksled_filter *filter,
 			       const struct ksled_device *device);
-/* The first module that has not been seen loaded, or NULL. */
+/* The first name or glob of -m that has not been seen loaded, or NULL. */
 const char *selection_unseen(const struct selection *selection, const struct ksled_device *device);
 
 #endif /* KSLED_SELECTION_H */

@@ -17,8 +17,7 @@ void session_prepare(struct session *s, char **command)
 		errx(EXIT_USAGE, "--children needs --pid");
 
 	s->filter = selection_filter(&s->selection);
-	for (size_t i = 0; i < s->selection.modules.count; i++)
-		module_require(s->selection.modules.list[i], s->wait);
+	targets_find(&s->selection.targets, &s->selection.modules, s->wait);
 	if (*command)
 		workload_prepare(&s->watch.workload, command, s->user);
 
@@ -30,16 +29,16 @@ void session_prepare(struct session *s, char **command)
 
 void session_attach(struct session *s)
 {
-	const struct strings *modules = &s->selection.modules;
-
 	s->device = device_open();
-	for (size_t i = 0; i < modules->count; i++)
-		check(ksled_device_attach(s->device, modules->list[i], true));
+	targets_attach(&s->selection.targets, s->device, true);
 }
 
 void session_check(struct session *s)
 {
-	s->checked = !selection_unseen(&s->selection, s->device);
+	/* The threshold needs to know how long the kernel's functions are. */
+	if (s->selection.threshold)
+		check(ksled_device_decode(s->device, s->filter));
+	s->checked = !selection_unseen(&s->selection, s->device) && !s->selection.targets.later.count;
 	if (s->checked && (!selection_check_globs(&s->selection, s->device) ||
 			   !selection_check_traceable(s->filter, s->device)))
 		exit(EXIT_FAILURE);

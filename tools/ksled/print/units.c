@@ -111,7 +111,18 @@ struct label func_label(const struct ksled_func *func, bool with_module)
 
 	if (func->ordinal)
 		snprintf(ordinal, sizeof(ordinal), "#%u", func->ordinal);
-	snprintf(label.s, sizeof(label.s), "%s%s%s%s", with_module ? func->mod->name : "",
+	snprintf(label.s, sizeof(label.s), "%s%s%s%s", with_module ? func->module : "",
 		 with_module ? ":" : "", func->name, ordinal);
 	return label;
+}
+
+const char *builtin_source(const struct ksled_builtin *builtin, bool phrase)
+{
+	static const char * const sources[][2] = {
+		[KSLED_BUILTIN_RANGES] = { "ranges", "modules.builtin.ranges" },
+		[KSLED_BUILTIN_DEBUGINFO] = { "debuginfo", "debug information" },
+		[KSLED_BUILTIN_SYMBOLS] = { "symbols", "symbols and link order" },
+	};
+
+	return builtin->source < ARRAY_SIZE(sources) ? sources[builtin->source][phrase] : "unknown";
 }

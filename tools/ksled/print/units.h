@@ -42,6 +42,8 @@ struct text text_bytes(uint64_t bytes);
 struct text text_count(uint64_t count);
 /* A pattern that selects just this function: module:name#ordinal, as far as needed. */
 struct label func_label(const struct ksled_func *func, bool with_module);
+/* How the functions of a built-in module were found: a word for scripts, or a phrase for people. */
+const char *builtin_source(const struct ksled_builtin *builtin, bool phrase);
 
 static inline const char *plural(uint64_t count)
 {

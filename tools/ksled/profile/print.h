@@ -8,7 +8,7 @@
 #define PROFILE_HELP									\
 	"TOTAL is from entry to return, and counts recursion once. SELF is TOTAL less\n"	\
 	"profiled callees. '<' marks an upper bound from the histogram, '>' calls that\n"	\
-	"left the module by a jump, and '~' calls whose exit was inferred.\n\n"
+	"left by a jump to other code, and '~' calls whose exit was inferred.\n\n"
 
 /**
  * struct printer - prints the rows, once or again and again. Zero but for the options.

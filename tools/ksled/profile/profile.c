@@ -47,7 +47,7 @@ static void create_profiler(struct profile *p)
 	rows_set_fields(&p->rows, &p->events);
 	if (!rows_sort_by(&p->rows, p->sort))
 		rows_sort_by(&p->rows, "total");
-	p->rows.several_modules = session->selection.modules.count > 1;
+	p->rows.several_modules = targets_are_several(&session->selection.targets);
 }
 
 void profile_start(struct profile *p, char **command, const char *doing)

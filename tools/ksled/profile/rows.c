@@ -66,7 +66,7 @@ static struct profile_row *row_new(const struct ksled_func *func, bool with_modu
 {
 	struct profile_row *row = zalloc(1, sizeof(*row));
 
-	row->module = must(strdup(func->mod->name));
+	row->module = must(strdup(func->module));
 	row->name = must(strdup(func->name));
 	row->label = must(strdup(func_label(func, with_module).s));
 	row->id = func->id;

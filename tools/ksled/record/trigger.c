@@ -38,6 +38,18 @@ static uint32_t error_cause(struct result_type type, const char *pattern)
 	return type.wide ? KSLED_CAUSE_ERROR64 : KSLED_CAUSE_ERROR32;
 }
 
+void triggers_decode(const struct triggers *triggers, struct ksled_device *device)
+{
+	for (size_t i = 0; i < triggers->count; i++) {
+		const char *pattern = triggers->list[i].pattern;
+		struct ksled_filter *filter = filter_of_globs(&(struct strings){ &pattern, 1 });
+
+		ksled_filter_set_tracepoints(filter, true);
+		check(ksled_device_decode(device, filter));
+		ksled_filter_free(filter);
+	}
+}
+
 int triggers_arm(struct triggers *triggers, struct ksled_recording *recording,
 		 const struct ksled_mod *mod, const void *types, size_t types_bytes)
 {
@@ -70,12 +82,10 @@ int triggers_arm(struct triggers *triggers, struct ksled_recording *recording,
 
 static bool matches_traceable(const char *pattern, const struct ksled_device *device)
 {
-	struct ksled_filter *filter;
+	struct ksled_filter *filter = filter_of_globs(&(struct strings){ &pattern, 1 });
 	bool found;
 
-	check(ksled_filter_new(&filter));
 	ksled_filter_set_tracepoints(filter, true);
-	check(ksled_filter_add(filter, KSLED_RULE_INCLUDE, pattern));
 	found = selection_check_traceable(filter, device);
 	ksled_filter_free(filter);
 	return found;
@@ -85,11 +95,11 @@ bool triggers_check(const struct triggers *triggers, const struct ksled_device *
 {
 	for (size_t i = 0; i < triggers->count; i++) {
 		const char *pattern = triggers->list[i].pattern;
-		struct selection alone = { .include = { &pattern, 1 } };
+		struct strings alone = { &pattern, 1 };
 
 		if (triggers->list[i].armed)
 			continue;
-		if (selection_check_globs(&alone, device) && matches_traceable(pattern, device))
+		if (selection_check_list(&alone, device) && matches_traceable(pattern, device))
 			warnx("'%s' has no known type that holds an error; try :error32 or :error64",
 			      pattern);
 		return false;

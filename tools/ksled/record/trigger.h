@@ -27,6 +27,8 @@ struct triggers {
 
 void opt_trigger(const struct opt *opt, const char *text);	/* struct triggers */
 
+/* Types are found only for functions of the kernel that are decoded. Exits on failure. */
+void triggers_decode(const struct triggers *triggers, struct ksled_device *device);
 /* Arm those that match a load that is not patched yet. Errors are the library's. */
 int triggers_arm(struct triggers *triggers, struct ksled_recording *recording,
 		 const struct ksled_mod *mod, const void *types, size_t types_bytes);

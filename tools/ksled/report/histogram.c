@@ -74,7 +74,7 @@ static void print_buckets(const struct histograms *all, const struct histogram *
 	for (; remaining; remaining -= histogram->buckets[i++].calls) {
 		const struct bucket *bucket = &histogram->buckets[i];
 
-		table_text(table, histogram->func->mod->name);
+		table_text(table, histogram->func->module);
 		table_text(table, histogram->func->name);
 		table_ns(table, all->edges[i], "");
 		/* A call that left by a jump can have taken any time. */

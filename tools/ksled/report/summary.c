@@ -79,7 +79,7 @@ void report_summary(const struct breakdown *breakdown)
 		print_remark("%s of them had no end in the trace, and so no time.",
 			     text_count(untimed).s);
 	if (flags & KSLED_CALL_LEFT)
-		print_remark("'>' is a lower bound: calls left the module by a jump.");
+		print_remark("'>' is a lower bound: calls left by a jump to code that is not traced.");
 	if (flags & CALL_CLIPPED)
 		print_remark("'>' is a lower bound: calls began before the trace, or were open at its end.");
 	if (flags & KSLED_CALL_INFERRED)

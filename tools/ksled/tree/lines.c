@@ -197,7 +197,7 @@ static void print_line(const struct printer *printer, const struct line *line)
 	table_number(table, call->thread->pid);
 	table_text(table, ksled_context_name(call->context));
 	table_number(table, line->depth);
-	table_text(table, call->func ? call->func->mod->name : "");
+	table_text(table, call->func ? call->func->module : "");
 	table_text(table, call->func ? call->func->name : "");
 	print_time(printer, timed, line->total, ending_mark(call->flags));
 	print_time(printer, timed && line->calls, line->self, self_mark(call->flags));

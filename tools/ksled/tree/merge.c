@@ -66,7 +66,7 @@ static void print_path(struct merge *merge, const struct path *path, enum ksled_
 
 	table_text(merge->table, ksled_context_name(context));
 	table_number(merge->table, depth);
-	table_text(merge->table, path->func->mod->name);
+	table_text(merge->table, path->func->module);
 	table_text(merge->table, path->func->name);
 	stats_print(merge->table, &path->stats, merge->view, label.s);
 	stats_print_last(merge->table, &path->stats);

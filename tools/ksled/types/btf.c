@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Signatures from a loaded module's BTF.
+ * Signatures from the BTF of the kernel or of a loaded module.
  *
  * BTF knows functions by name alone, and gives the prototype in the source. So
  * it cannot type namesakes, nor a clone's arguments.
@@ -217,7 +217,7 @@ void types_from_btf(struct builder *builder, struct btf **vmlinux)
 	libbpf_set_print(NULL);
 	if (!*vmlinux)
 		*vmlinux = btf__parse_raw(BTF_DIR "vmlinux");
-	btf = *vmlinux ? btf__parse_raw_split(path, *vmlinux) : NULL;
+	btf = *vmlinux && !builder->mod->is_kernel ? btf__parse_raw_split(path, *vmlinux) : *vmlinux;
 	if (!btf) {
 		warn("warning: cannot read the BTF of %s", builder->mod->name);
 		return;
@@ -226,12 +226,14 @@ void types_from_btf(struct builder *builder, struct btf **vmlinux)
 	src.btf = btf;
 	list_candidates(&src);
 	/* A function of vmlinux with the same name would be another one. */
-	match_candidates(&src, btf__type_cnt(*vmlinux));
+	match_candidates(&src, btf == *vmlinux ? 1 : btf__type_cnt(*vmlinux));
 	for (size_t i = 0; i < src.count; i++) {
-		if (src.candidates[i].proto && !src.candidates[i].ambiguous)
+		if (src.candidates[i].proto && !src.candidates[i].ambiguous &&
+		    !(ksled_mod_func(builder->mod, src.candidates[i].index)->flags & KSLED_FN_UNREAD))
 			read_function(&src, &src.candidates[i]);
 	}
 	free(src.candidates);
-	btf__free(btf);
+	if (btf != *vmlinux)
+		btf__free(btf);
 	ksled__builder_forget_enums(builder);
 }

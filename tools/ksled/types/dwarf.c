@@ -211,6 +211,22 @@ static int read_function(Dwarf_Die *function, void *ctx)
 	return DWARF_CB_OK;
 }
 
+/* The kernel has thousands of units, and few of its functions may have been asked for. */
+static bool has_any_lacking(const struct source *src, Dwarf_Die *unit)
+{
+	const struct symbol *symbol, *last = src->symbols.list + src->symbols.count;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
+		for (symbol = symbols_from(&src->symbols, start + src->bias);
+		     symbol < last && symbol->address < end + src->bias; symbol++) {
+			if (ksled__builder_lacks(src->builder, symbol->index))
+				return true;
+		}
+	}
+	return false;
+}
+
 bool types_from_dwarf(void *builder, const struct module_file *file)
 {
 	struct source src = { builder, file->symbols };
@@ -219,7 +235,8 @@ bool types_from_dwarf(void *builder, const struct module_file *file)
 		int language = dwarf_srclang(unit);
 
 		/* The assembler knows no types, and Rust has a calling convention of its own. */
-		if (language != DW_LANG_Mips_Assembler && language != DW_LANG_Rust)
+		if (language != DW_LANG_Mips_Assembler && language != DW_LANG_Rust &&
+		    has_any_lacking(&src, unit))
 			dwarf_getfuncs(unit, read_function, &src, 0);
 	}
 	ksled__builder_forget_enums(builder);

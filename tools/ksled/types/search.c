@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "live/debuginfo.h"
 #include "live/modules.h"
 #include "search.h"
 
@@ -14,28 +15,38 @@ void opt_debuginfo(const struct opt *opt, const char *text)
 	opt_strings(opt, text);
 }
 
+static bool try_vmlinux(const char *path, const struct ksled_mod *mod,
+			bool (*use)(void *ctx, const struct module_file *file), void *ctx)
+{
+	struct module_file file = {};
+	struct vmlinux vmlinux;
+	bool used;
+
+	if (!vmlinux_open(&vmlinux, mod, path))
+		return false;
+	file.dwfl = vmlinux.file;
+	symbols_place(&file.symbols, mod, vmlinux.text);
+	used = use(ctx, &file);
+	free(file.symbols.list);
+	dwfl_end(vmlinux.dwfl);
+	return used;
+}
+
 static bool try_file(const char *path, const struct ksled_mod *mod,
 		     bool (*use)(void *ctx, const struct module_file *file), void *ctx)
 {
-	/* This looks under /usr/lib/debug/.build-id, and never on the network. */
-	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_build_id_find_debuginfo,
-		.section_address = dwfl_offline_section_address,
-	};
-	struct module_file file;
-	Dwarf_Addr bias;
+	struct module_file file = {};
 	struct stat st;
 	Dwfl *dwfl;
 	bool used;
 
-	if (!path || stat(path, &st) || !S_ISREG(st.st_mode))
+	if (mod->is_kernel)
+		return try_vmlinux(path, mod, use, ctx);
+	file.dwfl = debuginfo_open(&dwfl, mod, path);
+	if (!file.dwfl)
 		return false;
-	dwfl = must(dwfl_begin(&callbacks));
-	file = (struct module_file){ dwfl_report_offline(dwfl, mod->name, path, -1), {}, st.st_mtime };
-	dwfl_report_end(dwfl, NULL, NULL);
-
-	used = file.dwfl && dwfl_module_getdwarf(file.dwfl, &bias) &&
-	       symbols_match(&file.symbols, file.dwfl, mod) && use(ctx, &file);
+	file.written = stat(path, &st) ? 0 : st.st_mtime;
+	used = symbols_match(&file.symbols, file.dwfl, mod) && use(ctx, &file);
 	free(file.symbols.list);
 	dwfl_end(dwfl);
 	return used;
@@ -54,6 +65,8 @@ bool module_search(const struct module_search *search, const struct ksled_mod *m
 	if (search->files.count)
 		warnx("warning: no --debuginfo file has the DWARF of the loaded build of %s", mod->name);
 
+	if (mod->is_kernel)
+		return try_vmlinux(NULL, mod, use, ctx);
 	for (char **word = search->command; *word; word++) {
 		if (!fnmatch("*.ko", *word, 0) && try_file(*word, mod, use, ctx))
 			return true;

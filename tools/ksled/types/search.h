@@ -27,7 +27,7 @@ struct module_file {
 void opt_debuginfo(const struct opt *opt, const char *text);	/* struct strings */
 
 #define DEBUGINFO_OPTION(search)						\
-	{ 0, "debuginfo", "FILE", "a module's file with DWARF; may be repeated",	\
+	{ 0, "debuginfo", "FILE", "a module or vmlinux with DWARF; may be repeated",	\
 	  opt_debuginfo, &(search)->files }
 
 /* Pass each file that fits @mod to @use, until that returns true. Returns whether it did. */

@@ -5,11 +5,7 @@
  * The kernel gives no addresses, only names and sizes in the order of the
  * addresses. Within a section, that is the order in the file too.
  */
-#include <limits.h>
-
 #include "symbols.h"
-
-#define MAX_BUILD_ID_BYTES	64
 
 static int compare_looks(const struct symbol *x, const struct symbol *y)
 {
@@ -24,33 +20,6 @@ static int compare_addresses(const void *a, const void *b)
 static int compare_symbols(const void *a, const void *b)
 {
 	return compare_looks(a, b) ?: compare_addresses(a, b);
-}
-
-/* A module whose init has yet to run does not show its build id. */
-static bool build_ids_differ(Dwfl_Module *file, const struct ksled_mod *mod)
-{
-	struct {
-		Elf64_Nhdr header;
-		char owner[sizeof(ELF_NOTE_GNU)];
-		unsigned char id[MAX_BUILD_ID_BYTES];
-	} note;
-	const unsigned char *id;
-	char path[PATH_MAX];
-	GElf_Addr address;
-	size_t bytes;
-	FILE *notes;
-	int len;
-
-	snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", mod->name);
-	notes = fopen(path, "re");
-	if (!notes)
-		return false;
-	bytes = fread(&note, 1, sizeof(note), notes);
-	fclose(notes);
-
-	len = dwfl_module_build_id(file, &id, &address);
-	return len <= 0 || bytes != sizeof(note) - sizeof(note.id) + len ||
-	       memcmp(note.id, id, len) != 0;
 }
 
 static bool is_init_section(Elf *elf, size_t index)
@@ -117,8 +86,6 @@ bool symbols_match(struct symbols *symbols, Dwfl_Module *file, const struct ksle
 	size_t at = 0, alike, found = 1;
 
 	*symbols = (struct symbols){};
-	if (build_ids_differ(file, mod))
-		return false;
 	loaded = read_loaded(mod);
 	stored = read_file(file);
 	symbols->list = zalloc(loaded.count, sizeof(*symbols->list));
@@ -141,9 +108,36 @@ bool symbols_match(struct symbols *symbols, Dwfl_Module *file, const struct ksle
 	return found;
 }
 
+void symbols_place(struct symbols *symbols, const struct ksled_mod *kernel, uint64_t text)
+{
+	*symbols = (struct symbols){ zalloc(kernel->nr_funcs, sizeof(*symbols->list)) };
+	for (uint32_t i = 0; i < kernel->nr_funcs; i++) {
+		const struct ksled_func *func = ksled_mod_func(kernel, i);
+
+		symbols->list[symbols->count++] = (struct symbol) {
+			func->name, func->size_bytes, .address = text + func->offset_bytes, .index = i
+		};
+	}
+}
+
+const struct symbol *symbols_from(const struct symbols *symbols, uint64_t address)
+{
+	size_t low = 0, high = symbols->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (symbols->list[middle].address < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return symbols->list + low;
+}
+
 const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address)
 {
-	struct symbol key = { .address = address };
+	const struct symbol *symbol = symbols_from(symbols, address);
 
-	return bsearch(&key, symbols->list, symbols->count, sizeof(key), compare_addresses);
+	return symbol < symbols->list + symbols->count && symbol->address == address ? symbol : NULL;
 }

@@ -23,6 +23,10 @@ struct symbols {
 
 /* Returns false if @file is not the one that @mod was loaded from. */
 bool symbols_match(struct symbols *symbols, Dwfl_Module *file, const struct ksled_mod *mod);
+/* The same for the kernel, in a file where its _text is at @text. */
+void symbols_place(struct symbols *symbols, const struct ksled_mod *kernel, uint64_t text);
+/* The first at @address or after it. It may be the end of the list. */
+const struct symbol *symbols_from(const struct symbols *symbols, uint64_t address);
 const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address);
 
 #endif /* KSLED_TYPES_SYMBOLS_H */

@@ -9,6 +9,7 @@
 #define GROUP_INCLUDED	(1U << 0)
 #define GROUP_EXCLUDED	(1U << 1)
 #define GROUP_UNDER	(1U << 2)
+#define GROUP_IN_MODULE	(1U << 3)
 
 struct pass {
 	const struct filter *filter;
@@ -92,6 +93,53 @@ static void mark_all(struct filter *filter, const struct ksled_trace *trace,
 	}
 }
 
+/* It names the calls that it wants, so what lies outside every call is not wanted. */
+static bool is_choosy(const struct filter *filter)
+{
+	return filter->modules.count || filter->include.count || filter->under.count;
+}
+
+/* A built-in module that has a name in the trace is no longer vmlinux. @groups may be NULL. */
+static bool mark_module(const struct ksled_trace *trace, const char *glob, uint8_t *groups,
+			struct suggestions *near)
+{
+	const char *last = NULL;
+	const struct ksled_mod *mod;
+	bool match = false, found = false;
+
+	for (size_t m = 0; (mod = ksled_trace_mod(trace, m)); m++) {
+		for (uint32_t i = 0; i < mod->nr_funcs; i++) {
+			const struct ksled_func *func = ksled_mod_func(mod, i);
+
+			if (func->module != last) {
+				last = func->module;
+				match = !fnmatch(glob, last, 0);
+				suggest_consider(near, last);
+			}
+			found |= match;
+			if (match && groups)
+				groups[func->group] |= GROUP_IN_MODULE;
+		}
+	}
+	return found;
+}
+
+static void keep_to_modules(struct filter *filter, const struct ksled_trace *trace)
+{
+	for (size_t i = 0; i < filter->modules.count; i++) {
+		struct suggestions near = { .typed = filter->modules.list[i] };
+
+		if (!mark_module(trace, near.typed, filter->groups, &near) &&
+		    !(filter->peer && mark_module(filter->peer, near.typed, NULL, &near)))
+			errx(EXIT_FAILURE, "no module in the trace matches '%s'%s", near.typed,
+			     suggest_text(&near));
+	}
+	for (size_t i = 0; filter->modules.count && i < ksled_trace_nr_groups(trace); i++) {
+		if (!(filter->groups[i] & GROUP_IN_MODULE))
+			filter->groups[i] |= GROUP_EXCLUDED;
+	}
+}
+
 void filter_init(struct filter *filter, const struct ksled_trace *trace, uint64_t first_tsc)
 {
 	uint32_t khz = ksled_trace_get_info(trace)->tsc_khz;
@@ -110,8 +158,9 @@ void filter_init(struct filter *filter, const struct ksled_trace *trace, uint64_
 	mark_all(filter, trace, &filter->include, GROUP_INCLUDED);
 	mark_all(filter, trace, &filter->exclude, GROUP_EXCLUDED);
 	mark_all(filter, trace, &filter->under, GROUP_UNDER);
+	keep_to_modules(filter, trace);
 
-	filter->narrowed = filter->include.count || filter->exclude.count || filter->under.count ||
+	filter->narrowed = is_choosy(filter) || filter->exclude.count ||
 			   filter->comms.count || filter->pids.count || filter->cpus.count ||
 			   filter->contexts || filter->since_ns || filter->until_ns;
 }
@@ -190,8 +239,8 @@ static int pass_pause(const struct pass *pass, const struct ksled_pause *whole,
 
 	if (pause.call && !(pause.call->flags & CALL_PASSED))
 		pause.call = filter_parent(filter, pause.call);
-	if (!pause.call && (filter->under.count || filter->include.count ||
-			    !has_place(filter, pause.thread, pause.cpu, pause.start)))
+	if (!pause.call &&
+	    (is_choosy(filter) || !has_place(filter, pause.thread, pause.cpu, pause.start)))
 		return 0;
 	return callback ? callback(pass->ctx, &pause) : 0;
 }
@@ -232,8 +281,7 @@ static int message(void *ctx, const struct ksled_event *event, struct ksled_call
 
 	if (call && !(call->flags & CALL_PASSED))
 		call = filter_parent(filter, call);
-	if (!call && (filter->under.count || filter->include.count ||
-		      !has_context(filter, event->context) ||
+	if (!call && (is_choosy(filter) || !has_context(filter, event->context) ||
 		      !has_place(filter, event->thread, event->cpu, event->tsc)))
 		return 0;
 	return pass->ops->message ? pass->ops->message(pass->ctx, event, call) : 0;

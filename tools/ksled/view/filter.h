@@ -17,6 +17,7 @@ struct ranges {
 
 /**
  * struct filter - what the options ask for. All zero takes every call.
+ * @modules: Only functions of the modules that match one of these.
  * @include: Only functions that match one of these.
  * @exclude: None that match one of these.
  * @under: Only calls of these functions, and the calls inside those.
@@ -35,7 +36,7 @@ struct ranges {
  * @narrowed: Something other than @min_ns is set.
  */
 struct filter {
-	struct strings include, exclude, under, comms;
+	struct strings modules, include, exclude, under, comms;
 	struct ranges pids, cpus;
 	uint32_t contexts;
 	uint64_t since_ns, until_ns, min_ns;
@@ -48,6 +49,8 @@ struct filter {
 void opt_ranges(const struct opt *opt, const char *text);	/* struct ranges, from "1,4-7" */
 
 #define FILTER_OPTIONS(filter) OPT_GROUP( \
+	{ 'm', "module", "MODULE", "only this module, or a glob of them", opt_modules, \
+	  &(filter)->modules }, \
 	{ 'f', "function", "GLOB", "only these functions", opt_strings, &(filter)->include }, \
 	{ 'x', "exclude", "GLOB", "not these functions", opt_strings, &(filter)->exclude }, \
 	{ 0, "under", "GLOB", "only these functions and what they call", opt_strings, \

@@ -3,18 +3,33 @@
 #include "spool.h"
 #include "view.h"
 
-static void open_trace(struct view *view)
+/* Of the kernel, only the parts that were selected count. */
+static bool has_several_modules(const struct ksled_trace *trace)
 {
 	const struct ksled_mod *mod;
+	const char *seen = NULL;
 
+	for (size_t m = 0; (mod = ksled_trace_mod(trace, m)); m++) {
+		for (uint32_t i = 0; i < mod->nr_funcs; i++) {
+			const struct ksled_func *func = ksled_mod_func(mod, i);
+
+			if (func->module == seen || (mod->is_kernel && !(func->flags & KSLED_FN_SELECTED)))
+				continue;
+			if (seen && strcmp(seen, func->module) != 0)
+				return true;
+			seen = func->module;
+		}
+	}
+	return false;
+}
+
+static void open_trace(struct view *view)
+{
 	view->input = spool_input(view->input ?: DEFAULT_TRACE);
 	check(ksled_trace_open(view->input, &view->trace));
 	view->info = ksled_trace_get_info(view->trace);
 
-	for (size_t i = 1; (mod = ksled_trace_mod(view->trace, i)); i++) {
-		if (strcmp(mod->name, ksled_trace_mod(view->trace, 0)->name) != 0)
-			view->several_modules = true;
-	}
+	view->several_modules = has_several_modules(view->trace);
 	if (view->subtract && !view->info->call_millicycles)
 		errx(EXIT_FAILURE, "cannot subtract: %s does not say what the tracer cost",
 		     view->input);
