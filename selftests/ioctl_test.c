@@ -448,7 +448,7 @@ TEST_F_TIMEOUT(ioctls, profile, SLOW_TEST_SECONDS)
 {
 	const __u32 profile = KSLED_RECORD_PROFILE, kind = KSLED_TABLE_PROFILE;
 	const __u32 count = self->fix->info.nr_functions, software = PERF_TYPE_SOFTWARE;
-	struct ksled_config config = { profile | KSLED_RECORD_FILTER, 0 };
+	struct ksled_config config = { .flags = profile | KSLED_RECORD_FILTER };
 	const __u32 allowed = config.flags | KSLED_RECORD_NOT_SELF | KSLED_RECORD_CENSUS;
 	__u64 calls[count], to = (unsigned long)calls;
 	struct rig *rig = &self->rig;
@@ -457,7 +457,7 @@ TEST_F_TIMEOUT(ioctls, profile, SLOW_TEST_SECONDS)
 	EXPECT_IOCTL(ENXIO, GET_TABLE, ksled_table, 1, kind, 8, count, to);
 	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, profile, RING_BYTES);
 	for (__u32 flag = 1; flag; flag <<= 1) {
-		struct ksled_config with_flag = { profile | flag, 0 };
+		struct ksled_config with_flag = { .flags = profile | flag };
 
 		rig_open(&second);
 		EXPECT_EQ(flag & allowed ? 0 : -EINVAL,
@@ -520,7 +520,7 @@ static void *call_leaf(void *unused)
 
 TEST_F_TIMEOUT(ioctls, leave_out_and_census, SLOW_TEST_SECONDS)
 {
-	struct ksled_config config = { KSLED_RECORD_PROFILE | KSLED_RECORD_CENSUS, 0 };
+	struct ksled_config config = { .flags = KSLED_RECORD_PROFILE | KSLED_RECORD_CENSUS };
 	const __u32 count = self->fix->info.nr_functions;
 	struct rig *rig = &self->rig;
 	__u64 calls[count];

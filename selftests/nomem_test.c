@@ -161,7 +161,7 @@ TEST_F_TIMEOUT(nomem, table, SLOW_TEST_SECONDS)
 /* After a refusal the recording is free, or the next round would get EBUSY. */
 TEST_F_TIMEOUT(nomem, configure, SLOW_TEST_SECONDS)
 {
-	struct ksled_config config = { KSLED_RECORD_FILTER, RING_BYTES };
+	struct ksled_config config = { .flags = KSLED_RECORD_FILTER, .ring_bytes = RING_BYTES };
 
 	while (self->injected)
 		if (!STARVED(rig_ioctl(&self->rig, KSLED_IOC_CONFIGURE, &config)))
@@ -301,13 +301,13 @@ static void begin_profile(struct rig *rig)
 {
 	reopen(rig);
 	rig_attach(rig, "ksled_fix", 0);
-	if (rig_ioctl(rig, KSLED_IOC_CONFIGURE, &(struct ksled_config) { KSLED_RECORD_PROFILE, 0 }))
+	if (rig_ioctl(rig, KSLED_IOC_CONFIGURE, &(struct ksled_config) { .flags = KSLED_RECORD_PROFILE }))
 		abort();
 }
 
 TEST_F_TIMEOUT(nomem, configure_profile, SLOW_TEST_SECONDS)
 {
-	struct ksled_config config = { KSLED_RECORD_PROFILE, 0 };
+	struct ksled_config config = { .flags = KSLED_RECORD_PROFILE };
 
 	while (self->injected)
 		if (!STARVED(rig_ioctl(&self->rig, KSLED_IOC_CONFIGURE, &config)))

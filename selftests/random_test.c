@@ -28,7 +28,7 @@ static const unsigned long commands[] = {
 	KSLED_IOC_ADD_TASK, KSLED_IOC_ADD_TRIGGER, KSLED_IOC_CALIBRATE, KSLED_IOC_ADD_COUNTER,
 	KSLED_IOC_COUNT, KSLED_IOC_UNCOUNT, KSLED_IOC_SET_COUNTS, KSLED_IOC_WAIT,
 	KSLED_IOC_CUT, KSLED_IOC_RELEASE, KSLED_IOC_GET_CLOCK, KSLED_IOC_LEAVE_OUT,
-	KSLED_IOC_CENSUS,
+	KSLED_IOC_CENSUS, KSLED_IOC_DECODE, KSLED_IOC_ADD_ROOTS,
 };
 
 union request {
@@ -102,6 +102,8 @@ static void make_plausible(struct caller *caller, unsigned long cmd)
 		break;
 	case KSLED_IOC_PATCH:
 	case KSLED_IOC_UNPATCH:
+	case KSLED_IOC_DECODE:
+	case KSLED_IOC_ADD_ROOTS:
 		request->selection = (struct ksled_selection) {
 			module, 0, count, cmd == KSLED_IOC_PATCH ? below(caller, 4) : 0,
 			(unsigned long)caller->ids
@@ -146,9 +148,13 @@ static void make_plausible(struct caller *caller, unsigned long cmd)
 		request->words[0] = getpid();
 		break;
 	case KSLED_IOC_CONFIGURE:
-		request->config = (struct ksled_config) { below(caller, 128), RING_BYTES };
+		request->config = (struct ksled_config) {
+			.flags = below(caller, 128) | (below(caller, 2) ? KSLED_RECORD_UNDER : 0),
+			.ring_bytes = RING_BYTES,
+			.depth = below(caller, 3),
+		};
 		if (!below(caller, 4))
-			request->config = (struct ksled_config) { KSLED_RECORD_PROFILE, 0 };
+			request->config = (struct ksled_config) { .flags = KSLED_RECORD_PROFILE };
 		request->config.flags |= below(caller, 2) ? KSLED_RECORD_NOT_SELF : 0;
 		request->config.flags |= below(caller, 2) ? KSLED_RECORD_CENSUS : 0;
 		break;
@@ -175,7 +181,8 @@ static bool has_pointer(unsigned long cmd)
 {
 	return cmd == KSLED_IOC_GET_TABLE || cmd == KSLED_IOC_PATCH || cmd == KSLED_IOC_UNPATCH ||
 	       cmd == KSLED_IOC_COUNT || cmd == KSLED_IOC_UNCOUNT || cmd == KSLED_IOC_SET_COUNTS ||
-	       cmd == KSLED_IOC_WAIT || cmd == KSLED_IOC_CUT;
+	       cmd == KSLED_IOC_WAIT || cmd == KSLED_IOC_CUT || cmd == KSLED_IOC_DECODE ||
+	       cmd == KSLED_IOC_ADD_ROOTS;
 }
 
 static void call(struct caller *caller)
@@ -270,7 +277,7 @@ TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
 			ASSERT_EQ(0, rig_configure(&rigs[0], flags, RING_BYTES));
 		if (round == 1) {
 			struct ksled_counter clock = { PERF_TYPE_SOFTWARE, 0, PERF_COUNT_SW_CPU_CLOCK };
-			struct ksled_config profile = { KSLED_RECORD_PROFILE | KSLED_RECORD_CENSUS, 0 };
+			struct ksled_config profile = { .flags = KSLED_RECORD_PROFILE | KSLED_RECORD_CENSUS };
 
 			ASSERT_EQ(0, rig_ioctl(&rigs[0], KSLED_IOC_CONFIGURE, &profile));
 			ASSERT_EQ(0, rig_ioctl(&rigs[0], KSLED_IOC_ADD_COUNTER, &clock));
@@ -302,7 +309,8 @@ TEST_F_TIMEOUT(random, ioctls, SLOW_TEST_SECONDS)
 		unsigned int accepted = callers[0].accepted[i] + callers[1].accepted[i];
 
 		TH_LOG("ioctl %#lx was accepted %u times", _IOC_NR(commands[i]), accepted);
-		if (has_pointer(commands[i]))
+		/* Roots need a recording that asks for them, and has patched nothing yet. */
+		if (has_pointer(commands[i]) && commands[i] != KSLED_IOC_ADD_ROOTS)
 			EXPECT_LT(0, accepted);
 	}
 	EXPECT_LT(0, callers[0].refused);

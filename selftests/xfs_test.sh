@@ -7,45 +7,13 @@
 . support/check.sh
 # shellcheck source=selftests/support/xfs.sh
 . support/xfs.sh
-
-TRACING=/sys/kernel/tracing
+# shellcheck source=selftests/support/ftrace.sh
+. support/ftrace.sh
 
 # With the barrier, no callback of xfs runs after one tracer stops and before the other does.
 workload()
 {
 	xfs_mount && file_workload "$XFS_DIR" 40 1 && umount "$XFS_DIR" && fixcall fix_rcu_barrier 0
-}
-
-# Raw output has addresses, and spares the kernel a symbol lookup for each line.
-ftrace_start()
-{
-	echo 16384 >$TRACING/buffer_size_kb
-	echo ':mod:xfs' >$TRACING/set_ftrace_filter
-	echo 1 >$TRACING/options/raw
-	echo function >$TRACING/current_tracer
-	echo 1 >$TRACING/tracing_on
-}
-
-ftrace_reset()
-{
-	echo nop >$TRACING/current_tracer
-	echo >$TRACING/set_ftrace_filter
-	echo 0 >$TRACING/options/raw
-	echo 1408 >$TRACING/buffer_size_kb
-	echo 1 >$TRACING/tracing_on
-}
-
-# Print "FUNCTION COUNT". An entry's address is its symbol's, or lies just after it.
-ftrace_counts()
-{
-	{
-		grep -E ' [tT] .*\[xfs\]$' /proc/kallsyms | awk '{ print $1, "a", $3 }'
-		awk '!/^#/ { n[$(NF - 1)]++ } END { for (ip in n) print ip, "b", n[ip] }' \
-			$TRACING/trace_pipe
-	} | sort -s -k 1,2 | awk '
-		$2 == "a" && $1 != last { name = $3; last = $1 }
-		$2 == "b" { calls[name] += $3 }
-		END { for (name in calls) print name, calls[name] }' | sort
 }
 
 test_counts_agree_with_ftrace()
@@ -55,16 +23,13 @@ test_counts_agree_with_ftrace()
 	xfs_create
 	ksled list -m xfs --tracepoints --format csv | columns function inferred >listed
 
-	ftrace_start
+	ftrace_start <<<:mod:xfs
 	ksled record -m xfs --tracepoints -- bash -c "$(declare -p XFS_DIR XFS_DISK
 							 declare -f xfs_mount workload); workload"
-	echo 0 >$TRACING/tracing_on
-	same 0 "$(cat $TRACING/per_cpu/*/stats | awk '/overrun|dropped/ { n += $NF } END { print n }')"
-	ftrace_counts >expected
+	ftrace_counts '\[xfs\]$' >expected
 
 	ksled report --format csv | columns function calls inferred >rows
-	awk '{ calls[$1] += $2 } END { for (name in calls) print name, calls[name] }' rows |
-		sort >counted
+	ksled_counts >counted
 	holds "$(wc -l <counted) > 500"
 	diff expected counted
 

@@ -18,7 +18,7 @@ CLANG ?= clang
 
 packages := $(LIB_PACKAGES) cmocka
 cflags := $(BASE_CFLAGS) -Werror -O1 -g $(shell $(PKG_CONFIG) --cflags $(packages))
-libs := $(shell $(PKG_CONFIG) --libs $(packages)) -lm
+libs := $(shell $(PKG_CONFIG) --libs $(packages)) -lm -lZydis
 
 library := $(subst $(TOP)/tools/lib/,,$(wildcard $(TOP)/tools/lib/*/*.c))
 helpers := $(filter-out lib_% cli_% fuzz_%,$(wildcard *.c))

@@ -288,12 +288,39 @@ static void help_has_examples(void **state)
 		assert_contains(shell("ksled %s --help", views[i])->out, "Examples:");
 }
 
+static void a_module_is_a_filter(void **state)
+{
+	struct synth *s = synth_new(1);
+	u32 hook, rule, other;
+
+	synth_module(s, "nf_tables");
+	hook = synth_func(s, "hook");
+	synth_module(s, "nft_ct");
+	rule = synth_func(s, "rule");
+	synth_module(s, "xfs");
+	other = synth_func(s, "other");
+	synth_on(s, 0, 42);
+	synth_entry(s, 100, hook, 0);
+	synth_call(s, 110, 120, rule, 1);
+	synth_exit(s, 200, hook, 0);
+	synth_call(s, 300, 310, other, 0);
+	synth_save(s);
+
+	assert_string_equal(shell("ksled report -i %s -m 'nf*' --format csv | cut -d, -f2 | xargs",
+				  s->path)->out, "function hook rule\n");
+	assert_string_equal(shell("ksled report -i %s -m nft-ct,xfs -x other --format csv | cut -d, -f2 | xargs",
+				  s->path)->out, "function rule\n");
+	assert_refused(shell("ksled tree -i %s -m xsf", s->path), "matches 'xsf'; did you mean xfs?");
+	synth_free(s);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(report_gives_known_numbers),
 		cmocka_unit_test(report_sums_reloads_but_not_namesakes),
 		cmocka_unit_test(info_counts),
+		cmocka_unit_test(a_module_is_a_filter),
 		cmocka_unit_test(dump_shows_messages_as_text),
 		cmocka_unit_test(bad_file_of_functions_gets_one_line),
 		cmocka_unit_test(dump_leaves_out_hidden_calls),

@@ -126,7 +126,8 @@ static void records_come_back_exactly(void **state)
 		assert_int_equal(event->type, x.kind);
 		assert_int_equal(event->id, x.id);
 		assert_int_equal(event->sp, x.sp);
-		assert_int_equal(event->context, x.context ? KSLED_CTX_HARDIRQ : KSLED_CTX_TASK);
+		assert_int_equal(event->context, x.context ? KSLED_CTX_HARDIRQ :
+				 x.sp & KSLED_SP_IRQ_STACK ? KSLED_CTX_SOFTIRQ : KSLED_CTX_TASK);
 		assert_int_equal(event->nr_values ? event->values[0] : 0, x.value);
 	}
 	assert_int_equal(ksled_reader_next(reader, &event), 0);

@@ -282,6 +282,26 @@ static void skewed_clocks_give_no_wrong_time(void **state)
 	calls_free(c);
 }
 
+static void a_cpu_goes_offline_without_a_switch(void **state)
+{
+	struct synth *s = start(1);
+	struct calls *c;
+
+	synth_on(s, 0, 0);
+	synth_call(s, 1000, 1010, G, 0);
+	synth_switch(s, 1020, 11, KSLED_SWITCH_PREEMPT);
+	synth_entry(s, 1100, F, 0);
+	synth_on(s, 0, 0);
+	synth_call(s, 9000, 9010, G, 0);
+	synth_switch(s, 9020, 11, KSLED_SWITCH_PREEMPT);
+	synth_exit(s, 9030, F, 0);
+
+	c = calls_pair(s);
+	assert_int_equal(ENDING(call_at(c, 1100)), KSLED_CALL_CUT);
+	assert_int_equal(c->sum->anomalies, 0);
+	calls_free(c);
+}
+
 /* CPU 1's events would skip the merge, if order did not matter. At a tie, the lower CPU is first. */
 static void unpatching_reaches_other_cpus_at_its_time(void **state)
 {
@@ -363,6 +383,7 @@ int main(void)
 		cmocka_unit_test(a_gap_spares_only_tasks_running_elsewhere),
 		cmocka_unit_test(gaps_at_either_end),
 		cmocka_unit_test(skewed_clocks_give_no_wrong_time),
+		cmocka_unit_test(a_cpu_goes_offline_without_a_switch),
 		cmocka_unit_test(unpatching_reaches_other_cpus_at_its_time),
 		cmocka_unit_test(a_clock_that_steps_back_is_counted),
 		cmocka_unit_test(rdtsc_may_step_back_only_a_little),

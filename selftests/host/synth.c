@@ -203,7 +203,7 @@ void synth_gap(struct synth *s, u64 tsc, u64 lost)
 	put_sync(s, tsc, KSLED_SYNC_GAP);
 }
 
-static void save_module(struct writer *writer, const struct synth_module *module)
+static void save_module(struct writer *writer, u32 type, const struct synth_module *module)
 {
 	const struct ksled_module *head = &module->head;
 	struct file_module sizes = {
@@ -222,7 +222,7 @@ static void save_module(struct writer *writer, const struct synth_module *module
 	fwrite(module->strings, 1, head->strings_bytes, out);
 	assert_int_equal(fclose(out), 0);
 
-	assert_int_equal(ksled__writer_add(writer, CHUNK_MODULE, head->id, data, bytes), 0);
+	assert_int_equal(ksled__writer_add(writer, type, head->id, data, bytes), 0);
 	if (module->types)
 		assert_int_equal(ksled__writer_add(writer, CHUNK_TYPES, head->id, module->types,
 						   module->types_bytes), 0);
@@ -239,7 +239,7 @@ static void start_file(struct synth *s)
 	}
 	assert_int_equal(ksled__writer_new(s->path, &s->info, "synth", &s->writer), 0);
 	for (size_t i = 0; i < s->nr_modules; i++)
-		save_module(s->writer, &s->modules[i]);
+		save_module(s->writer, CHUNK_MODULE, &s->modules[i]);
 }
 
 static void save_slots(struct synth *s, u32 cpu)
@@ -253,6 +253,11 @@ void synth_flush(struct synth *s)
 {
 	save_slots(s, s->cpu);
 	s->cpus[s->cpu].count = 0;
+}
+
+void synth_save_decoded(struct synth *s)
+{
+	save_module(s->writer, CHUNK_DECODED, last_module(s));
 }
 
 const char *synth_save(struct synth *s)

@@ -71,6 +71,8 @@ void synth_free(struct synth *s);
 const char *synth_save(struct synth *s);
 /* For a trace too large to hold: write the tables, and this CPU's records so far. */
 void synth_flush(struct synth *s);
+/* After that: write the latest module's tables again. */
+void synth_save_decoded(struct synth *s);
 
 /* Functions go to the latest module. Without one, they go to "mod". */
 void synth_module(struct synth *s, const char *name);

@@ -39,6 +39,7 @@ long fix_cond(long arg);
 long fix_indirect(long arg);
 long fix_leave(long arg);
 long fix_leave_kernel(long arg);
+long fix_doze(long arg);
 long fix_self(long arg);
 long fix_canaries(long arg);
 long fix_padded(long arg);

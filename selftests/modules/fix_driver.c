@@ -23,7 +23,7 @@ static const struct {
 	CALL(tail), CALL(short), CALL(cond), CALL(indirect), CALL(leave),
 	CALL(leave_kernel), CALL(self), CALL(canaries), CALL(padded), CALL(loop),
 	CALL(back), CALL(echo_tail), CALL(repeat), CALL(rcu_barrier),
-	CALL(faults), CALL(faults_deep), CALL(around),
+	CALL(faults), CALL(faults_deep), CALL(around), CALL(doze),
 };
 
 DEFINE_PER_CPU(struct task_struct *, fix_caller);

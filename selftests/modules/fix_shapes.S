@@ -76,6 +76,11 @@ TRACED(fix_leave_kernel)
 	jmp	int_sqrt
 END(fix_leave_kernel)
 
+/* Unlike int_sqrt(), this has an entry sled. It returns nothing. */
+TRACED(fix_doze)
+	jmp	msleep
+END(fix_doze)
+
 /* Tail-calls itself until the argument is 1. */
 TRACED(fix_self)
 	decq	%rdi
@@ -151,7 +156,8 @@ TRACED_STATIC(fix_untouched_target)
 	RET
 END(fix_untouched_target)
 
-#define CANARIES rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15
+/* Like ftrace, the recorder does not keep %r10. */
+#define CANARIES rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r11, r12, r13, r14, r15
 
 /* 0 if every register came back as it went in. */
 SYM_START(fix_canaries, SYM_L_GLOBAL, SYM_F_ALIGN)

@@ -11,7 +11,7 @@
 
 #include "fix.h"
 
-#define TRACE_DEPTH	32
+#define TRACE_DEPTH	96
 
 struct source {
 	struct hrtimer timer;

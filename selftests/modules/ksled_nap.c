@@ -58,9 +58,12 @@ static traced int nap_sleep(u64 *offset)
 	set_rtc(now);
 	err = syscore_suspend();
 	if (!err) {
-		set_rtc(now + 3600);
+		/* As the firmware does. The kernel runs on for a while before it says so. */
+		trace_suspend_resume("machine_suspend", 0, true);
 		if (offset)
 			*offset -= rdtsc();
+		set_rtc(now + 3600);
+		trace_suspend_resume("machine_suspend", 0, false);
 		syscore_resume();
 	}
 	local_irq_enable();

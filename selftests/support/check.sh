@@ -47,6 +47,12 @@ calls()
 	ksled report --format csv | columns function calls | sort | xargs
 }
 
+# shape OPTION...: the tree of ksled.data, as DEPTH:FUNCTION words.
+shape()
+{
+	ksled tree --format csv "$@" | columns depth function | tr ' ' : | grep -v ':$' | xargs
+}
+
 # fact KEY...: from the information on ksled.data.
 fact()
 {

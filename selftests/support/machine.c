@@ -107,8 +107,27 @@ static FILE *open_symbols(const char *module)
 	return fopen(path, "re");
 }
 
+/* The kernel's own text gets no symbols. */
+static void kernel_text_read(struct text *text)
+{
+	static const char bounds[] = "/run/kallsyms-vmlinux";
+	unsigned long end;
+	FILE *file;
+
+	if (access(bounds, F_OK) &&
+	    system("grep -E -m 2 ' _[se]text$' /proc/kallsyms >/run/kallsyms-vmlinux"))
+		errx(1, "the kernel has no symbols");
+	file = fopen(bounds, "re");
+	*text = (struct text) { };
+	if (!file || fscanf(file, "%lx %*s %*s %lx", &text->start, &end) != 2)
+		err(1, "%s", bounds);
+	fclose(file);
+	text->size = end - text->start;
+	text->bytes = text_reread(text);
+}
+
 /* The range ends with the page in which the last function starts. */
-void text_read(struct text *text, const char *module)
+static void module_text_read(struct text *text, const char *module)
 {
 	FILE *kallsyms = open_symbols(module);
 	char line[1024], suffix[80], *name, *tab;
@@ -140,6 +159,14 @@ void text_read(struct text *text, const char *module)
 		errx(1, "%s has no text", module);
 	text->size = (last | 4095) + 1 - text->start;
 	text->bytes = text_reread(text);
+}
+
+void text_read(struct text *text, const char *module)
+{
+	if (strcmp(module, "vmlinux"))
+		module_text_read(text, module);
+	else
+		kernel_text_read(text);
 }
 
 bool text_is_unchanged(const struct text *text)

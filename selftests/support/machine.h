@@ -23,7 +23,7 @@ struct symbol {
 	char *name;
 };
 
-/* A copy of the text of a module's functions, from /proc/kcore. */
+/* A copy of the text of a module's functions, or of vmlinux, from /proc/kcore. */
 struct text {
 	struct symbol *symbols;
 	size_t nr_symbols;

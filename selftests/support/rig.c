@@ -122,6 +122,13 @@ struct rig_module *rig_module(struct rig *rig, __u32 id)
 		rig->modules[rig->nr_modules++] = calloc(1, sizeof(*module));
 	}
 	module = rig->modules[id - 1];
+	/* These two grow as functions are decoded. */
+	if (info.nr_sleds != module->info.nr_sleds || info.strings_bytes != module->info.strings_bytes) {
+		free(module->sleds);
+		free(module->strings);
+		module->sleds = NULL;
+		module->strings = NULL;
+	}
 	module->info = info;
 	module->functions = read_table(rig, id, KSLED_TABLE_FUNCTIONS, module->functions,
 				       sizeof(*module->functions), info.nr_functions);

@@ -37,7 +37,7 @@ int main(int argc, char **argv)
 	struct fix_call call;
 
 	if (argc < 3 || argc > 5)
-		errx(2, "usage: fixcall FUNCTION ARGUMENT [COUNT [THREADS]] | sources CONTEXTS");
+		errx(2, "usage: fixcall FUNCTION ARGUMENT [COUNT [THREADS]] | sources CONTEXTS | unwinding 0|1");
 	name = argv[1];
 	arg = strtol(argv[2], NULL, 0);
 	if (argc > 3)
@@ -46,6 +46,9 @@ int main(int argc, char **argv)
 	if (!strcmp(name, "sources")) {
 		made = fixture_sources(arg, 4000);
 		printf("%llu %llu %llu\n", made.softirq, made.hardirq, made.nmi);
+	} else if (!strcmp(name, "unwinding")) {
+		made = fixture_sources(arg ? FIX_SOURCE_NMI | FIX_SOURCE_UNWIND : 0, 4000);
+		printf("%llu %llu %llu\n", made.unwound, made.unwound_in_stub, made.unwind_failed);
 	} else if (argc == 5) {
 		call_in_threads(atoi(argv[4]));
 	} else {

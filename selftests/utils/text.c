@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* usage: text MODULE. Write the text of a loaded module's functions to standard output. */
+/* usage: text MODULE. Write the text of a loaded module, or of vmlinux, to standard output. */
 #include <err.h>
 #include <stdio.h>
 
