@@ -78,7 +78,11 @@ def tracers(figures: Item) -> None:
     added(f"ksled record, {many['functions']} functions patched", many, bare)
     added("ksled record --clock rdtsc", call["record_rdtsc"], bare)
     added("ksled record, XRay sleds", call["record_xray"], figures["xray"]["unpatched"])
-    for key, title in {"retval": "ksled record --retval", "restored": "ksled, unpatched again",
+    added("ksled record, a function of vmlinux", call["record_kernel"], call["kernel"])
+    for key, title in {"retval": "ksled record --retval",
+                       "depth": "ksled record --under or --depth, kept",
+                       "outside": "ksled record --under, left out",
+                       "restored": "ksled, unpatched again",
                        "profile": "ksled stat", "profile_faults": "ksled stat -e page-faults",
                        **PEERS}.items():
         added(title, call[key], bare)
@@ -137,6 +141,20 @@ def attach(modules: Item, stages: Item) -> None:
                 line(f"{name}, {title}", fixed(cost["tsc"] / 1e6),
                      fixed(busy(cost) / 1e6 if EMULATED else None, 0),
                      sleds if key == "ksled" else "-")
+
+
+def kernel(figures: Item) -> None:
+    base = figures["untraced"]["tsc"]
+    runs = [figures["ksled"], figures["function_graph"]]
+    section("All of the kernel and of xfs", "ksled", "ftrace")
+    for key, title in {"whole": "attach plus detach, vmlinux", "tcp": "the same, tcp_*"}.items():
+        costs = figures["attach"][key]
+        line(f"{title}, millions", *(fixed(costs[name]["tsc"] / 1e6, 0)
+                                     for name in ("ksled", "function_graph")))
+    line("the xfs workload once, times untraced", *(fixed(run["tsc"] / base, 2) for run in runs))
+    line(f"millions of {UNIT} added", *(fixed((run["tsc"] - base) / 1e6, 0) for run in runs))
+    line("calls recorded", runs[0]["calls"])
+    line("events lost", runs[0]["lost"])
 
 
 def patching(modules: Item) -> None:
@@ -201,6 +219,7 @@ def main(figures: Item) -> None:
         "once": lambda part: xfs("The xfs workload, once", part),
         "repeated": lambda part: xfs("The xfs workload, ten times", part),
         "attach": lambda part: attach(part, figures.get("stages", {})),
+        "kernel": kernel,
         "stages": patching,
         "fat": fat,
         "host": host,

@@ -52,6 +52,15 @@ def attach: .stages as $stages | .attach |
 	 target("  amdgpu, for each sled"; guest; "<= xfs's"; per_sled("amdgpu") | fixed(0);
 		"\(per_sled("xfs") | fixed(0)) xfs"; per_sled("amdgpu") <= per_sled("xfs")));
 
+def kernel: .untraced.tsc as $base |
+	def millions: . / 1e6 | fixed(0) + " M";
+	(.attach.whole | target("Attach plus detach, vmlinux"; guest; "<= 1x"; .ksled.tsc | millions;
+				"\(.function_graph.tsc | millions) function_graph";
+				.ksled.tsc <= .function_graph.tsc)),
+	((.ksled.tsc - $base) as $ours | (.function_graph.tsc - $base) as $peer |
+	 target("  added to the xfs workload"; guest; "<= 1/5"; $ours | millions;
+		"\($peer | millions) function_graph"; .ksled.lost == 0 and 5 * $ours <= $peer));
+
 def size($what): map_values(.file_bytes / .calls) |
 	target($what; "size"; "<= 8"; .ksled | fixed(2); "\(.trace_cmd | fixed(2)) trace-cmd";
 	       .ksled <= 8);
@@ -74,6 +83,7 @@ def drain:
 	(.host.call_ns // empty | host_calls),
 	(.repeated // empty | workload),
 	(select(.attach) | attach),
+	(.kernel // empty | kernel),
 	(.repeated // empty | del(.untraced) | size("Bytes a call in the file")),
 	(.noisy // empty | size("  with an irregular clock")),
 	(.host.report // empty | report),

@@ -20,6 +20,7 @@ typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;
 typedef __u64 u64;
+typedef __s32 s32;
 
 /* These occur only in structures that nothing here uses. */
 #define atomic64_t			u64
@@ -28,6 +29,7 @@ struct mutex { };
 struct notifier_block { };
 
 #define __init
+#define __percpu
 #define __read_mostly
 #define ____cacheline_aligned		__attribute__((aligned(64)))
 #define asmlinkage
@@ -40,6 +42,7 @@ struct notifier_block { };
 #define test_bit(nr, words)		((words)[(nr) / 64] >> (nr) % 64 & 1)
 #define lockdep_assert_held(...)	do { } while (0)
 
+#define BIT(nr)				(1UL << (nr))
 #define SZ_64K				0x10000UL
 #define SZ_2G				0x80000000UL
 #define DIV_ROUND_UP(n, d)		(((n) + (d) - 1) / (d))
@@ -67,11 +70,13 @@ struct notifier_block { };
 #define DEFINE_PER_CPU_SECTION		__attribute__((section("percpu")))
 #define DEFINE_PER_CPU(type, name)	DEFINE_PER_CPU_SECTION type name
 #define DEFINE_PER_CPU_ALIGNED(type, name) DEFINE_PER_CPU(type, name) ____cacheline_aligned
+#define DECLARE_PER_CPU(type, name)	extern DEFINE_PER_CPU(type, name)
 #define DECLARE_PER_CPU_ALIGNED(type, name) extern DEFINE_PER_CPU(type, name)
 #define per_cpu_ptr(p, cpu)		((typeof(p))((unsigned long)(p) + per_cpu_offset[cpu]))
 #define per_cpu(var, cpu)		(*per_cpu_ptr(&(var), cpu))
 #define this_cpu_ptr(p)			per_cpu_ptr(p, this_cpu)
 #define raw_cpu_ptr			this_cpu_ptr
+#define raw_cpu_read(var)		per_cpu(var, this_cpu)
 #define this_cpu_inc(var)		(per_cpu(var, this_cpu)++)
 #define this_cpu_and(var, mask)		(per_cpu(var, this_cpu) &= (mask))
 #define raw_smp_processor_id()		this_cpu
@@ -103,8 +108,8 @@ struct task_struct {
 };
 
 struct ksled_regs;
-void ksled_trace_entry(u32 what, const struct ksled_regs *regs);
-void ksled_trace_exit(u32 what, const struct ksled_regs *regs);
+void ksled_trace_entry(u32 what, const struct ksled_regs *regs, u32 sp);
+void ksled_trace_exit(u32 what, const struct ksled_regs *regs, u32 sp);
 
 extern unsigned long per_cpu_offset[MACHINE_CPUS];
 extern char __start_percpu[], __stop_percpu[];

@@ -4,6 +4,7 @@
 #define KSLED_PREEMPT_COUNT		preempt_count
 #define KSLED_HARDIRQ_BYTE		2
 #define KSLED_PREEMPT_DEC		decl
+#define KSLED_UNLINKED_PER_CPU		PER_CPU_VAR(on_irq_stack)
 
 #define SYM_L_GLOBAL(name)		.globl name
 #define SYM_A_NONE

@@ -23,6 +23,8 @@
 struct ksled_cursor machine_cursors[MACHINE_CPUS] ____cacheline_aligned;
 unsigned long per_cpu_offset[MACHINE_CPUS];
 DEFINE_PER_CPU(u32, preempt_count) = PREEMPT_NEED_RESCHED;
+DEFINE_PER_CPU(bool, on_irq_stack);
+DEFINE_PER_CPU(u32, ksled_mute_reasons);
 __thread int this_cpu;
 __thread struct task_struct *current;
 
@@ -171,12 +173,12 @@ bool ksled_snapshot_is_due(const struct ksled_snapshots *snaps)
 }
 
 /* Where the recorder goes at the end of a segment. The module's has more to decide. */
-void ksled_trace_entry(u32 what, const struct ksled_regs *regs)
+void ksled_trace_entry(u32 what, const struct ksled_regs *regs, u32 sp)
 {
-	ksled_ring_write(what, ksled_record_sp(&regs->return_address), NULL, 0);
+	ksled_ring_write(what, sp, NULL, 0);
 }
 
-void ksled_trace_exit(u32 what, const struct ksled_regs *regs)
+void ksled_trace_exit(u32 what, const struct ksled_regs *regs, u32 sp)
 {
-	ksled_trace_entry(what, regs);
+	ksled_trace_entry(what, regs, sp);
 }
