@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Turn the "$ " lines of a page, and the "> " lines that continue them, into a
-# script for "bash -e". A command may fail only if the page shows it saying "error".
+# script for "bash -e". A command may fail only if the page shows it saying "error",
+# or "refused".
 
 function flush(	quoted)
 {
@@ -19,7 +20,7 @@ function flush(	quoted)
 open && /^ +>( |$)/		{ sub(/^ +> ?/, ""); command = command "\n" $0; next }
 				{ open = 0 }
 /^[^ ]/				{ flush() }
-command != "" && /: error /	{ may_fail = 1 }
+command != "" && /: error |refused$/	{ may_fail = 1 }
 
 END {
 	flush()
