@@ -51,8 +51,8 @@
  *	thread @id (0 is this CPU's idle task) was current. The payload is a
  *	&struct ksled_task. One precedes the first function event of each block.
  * @KSLED_EV_SWITCH: The scheduler picked the thread @id. The payload is a
- *	&struct ksled_switch. This record does not attribute events: the old task
- *	can still call traced code after it.
+ *	&struct ksled_switch, or a &struct ksled_switch_detail. This record does not
+ *	attribute events: the old task can still call traced code after it.
  * @KSLED_EV_IRQ_ENTER: A handler starts in the record's context, which is
  *	softirq or hardirq.
  * @KSLED_EV_IRQ_EXIT: That handler is done.
@@ -75,6 +75,8 @@
  *	%KSLED_RECORD_CENSUS.
  * @KSLED_EV_RELEASE: %KSLED_IOC_RELEASE found this ring in a gap. The record is
  *	there only to end that.
+ * @KSLED_EV_WAKE: What runs in the record's context wakes the thread @id, or starts it.
+ *	The payload is a &struct ksled_wake. It needs %KSLED_RECORD_WAKEUPS.
  *
  * ENTRY, EXIT, TAIL, LEAVE and HIDDEN are the function events.
  */
@@ -100,6 +102,7 @@ enum ksled_kind {
 	KSLED_EV_OPEN		= 29,
 	KSLED_EV_CENSUS		= 30,
 	KSLED_EV_RELEASE	= 31,
+	KSLED_EV_WAKE		= 32,
 };
 
 /**
@@ -216,6 +219,55 @@ struct ksled_switch {
 	__u32 reason;
 	__u32 local_prev;
 	__u32 local_next;
+};
+
+/* A name in a payload is cut to fit, and ends in a NUL. The payload ends with it. */
+#define KSLED_NAME_LEN		48
+
+/**
+ * struct ksled_switch_detail - payload of %KSLED_EV_SWITCH with %KSLED_RECORD_WAKEUPS
+ * @sched: As without.
+ * @next: The thread that was picked. It may be left out for an idle task.
+ * @place: The function in which the old thread goes to sleep, if it may have an open call.
+ */
+struct ksled_switch_detail {
+	struct ksled_switch sched;
+	struct ksled_task next;
+	char place[KSLED_NAME_LEN];
+};
+
+/**
+ * enum ksled_wake_source - what makes a wakeup
+ * @KSLED_WAKE_TASK: The current task itself.
+ * @KSLED_WAKE_TIMER: A timer, which is named by its function.
+ * @KSLED_WAKE_DEVICE: A device's interrupt, which is named as in /proc/interrupts.
+ * @KSLED_WAKE_SOFTIRQ: A softirq, which is named as in /proc/softirqs.
+ * @KSLED_WAKE_OTHER: Some other interrupt, such as one from another CPU. It has no name.
+ */
+enum ksled_wake_source {
+	KSLED_WAKE_TASK		= 0,
+	KSLED_WAKE_TIMER	= 1,
+	KSLED_WAKE_DEVICE	= 2,
+	KSLED_WAKE_SOFTIRQ	= 3,
+	KSLED_WAKE_OTHER	= 4,
+};
+
+/**
+ * struct ksled_wake - payload of %KSLED_EV_WAKE
+ * @pid: The current thread, whether or not it is recorded.
+ * @source: An &enum ksled_wake_source.
+ * @cpu: Where the woken thread last ran.
+ * @waker: The rest about the current thread.
+ * @woken: The same for the thread @id.
+ * @name: That of the source.
+ */
+struct ksled_wake {
+	__u32 pid;
+	__u16 source;
+	__u16 cpu;
+	struct ksled_task waker;
+	struct ksled_task woken;
+	char name[KSLED_NAME_LEN];
 };
 
 /**
@@ -371,6 +423,8 @@ struct ksled_cursor {
 #define KSLED_RECORD_NOT_SELF	(1U << 8)	/* leave out the calls of this process */
 #define KSLED_RECORD_CENSUS	(1U << 9)	/* START finds the calls that are under way */
 #define KSLED_RECORD_UNDER	(1U << 10)	/* only roots, and the calls inside them */
+#define KSLED_RECORD_EXACT	(1U << 11)	/* a jump out is followed by an EXIT, not a LEAVE */
+#define KSLED_RECORD_WAKEUPS	(1U << 12)	/* WAKE records, and more about each switch */
 
 #define KSLED_INFO_TSC_UNSTABLE	(1U << 0)	/* the kernel distrusts the TSC */
 #define KSLED_INFO_PID_NS	(1U << 1)	/* the caller's pid namespace is not the initial one */
@@ -391,6 +445,10 @@ struct ksled_cursor {
  * @recorder_comm: The name of the process that holds the recording, or "".
  * @missed_loads: Loads that this file awaited, and that could not be attached.
  * @padding: Zero.
+ * @nr_lingering: Tasks that are still in a function that ksled has called for them, in
+ *	a recording that is over. They pin ksled.ko until they return.
+ * @lingering_pid: One of them, as @recorder_pid.
+ * @lingering_comm: Its name.
  */
 struct ksled_info {
 	__u32 version;
@@ -406,6 +464,9 @@ struct ksled_info {
 	char recorder_comm[KSLED_COMM_LEN];
 	__u32 missed_loads;
 	__u32 padding;
+	__u32 nr_lingering;
+	__u32 lingering_pid;
+	char lingering_comm[KSLED_COMM_LEN];
 };
 
 /*
@@ -435,6 +496,7 @@ struct ksled_attach {
 #define KSLED_MODULE_GONE	(1U << 2)	/* unloaded, or its init failed */
 #define KSLED_MODULE_LATE	(1U << 3)	/* its load went on without RESUME */
 #define KSLED_MODULE_KERNEL	(1U << 4)	/* it is the kernel's own text */
+#define KSLED_MODULE_CALLEES	(1U << 5)	/* made by FIND_CALLEES */
 
 /**
  * struct ksled_module - one load of a module. All but @id and @padding is out.
@@ -495,6 +557,8 @@ enum ksled_reason {
  * Until then they have no sleds, instructions or flags, and may yet prove undecodable.
  */
 #define KSLED_FUNC_UNREAD	(1U << 12)
+/* Even with %KSLED_RECORD_EXACT, it or a tail target has a way out that gives only a bound. */
+#define KSLED_FUNC_BOUND	(1U << 13)
 
 /**
  * struct ksled_function - an element of %KSLED_TABLE_FUNCTIONS
@@ -522,17 +586,19 @@ struct ksled_function {
  * @KSLED_SLED_TAIL: A jump to a traceable function of the same module. Records
  *	%KSLED_EV_TAIL.
  * @KSLED_SLED_LEAVE: A jump to any other function. Records %KSLED_EV_LEAVE or, if
- *	the recording has patched that function, %KSLED_EV_TAIL.
+ *	the recording has patched that function, %KSLED_EV_TAIL. See %KSLED_SLED_EXACT.
  * @KSLED_SLED_SHORT_TAIL: As TAIL, but too short to patch. The target's entry,
  *	at the same stack pointer, shows it.
  * @KSLED_SLED_INDIRECT: An indirect jump that is not seen. One that is seen is a LEAVE.
  * @KSLED_SLED_FOREIGN: An instruction that the kernel rewrites, such as a static call.
- *	Not seen.
+ *	Not seen, unless it is %KSLED_SLED_EXACT, and then until the kernel does.
  * @KSLED_SLED_OPAQUE: Too short to patch, or a jump to no function. Not seen.
  * @KSLED_SLED_ENTRY: The entry of a %KSLED_FUNC_XRAY function.
  * @KSLED_SLED_CUSTOM: Records %KSLED_EV_CUSTOM while its function is selected.
  * @KSLED_SLED_TYPED: The same for %KSLED_EV_TYPED.
  * @KSLED_SLED_BLOCK: Counts the runs of a basic block.
+ * @KSLED_SLED_CALL: In a %KSLED_MODULE_CALLEES: a call of the function, from elsewhere.
+ *	Records its %KSLED_EV_ENTRY and its %KSLED_EV_EXIT.
  */
 enum ksled_sled_kind {
 	KSLED_SLED_RETURN	= 1,
@@ -546,19 +612,22 @@ enum ksled_sled_kind {
 	KSLED_SLED_CUSTOM	= 9,
 	KSLED_SLED_TYPED	= 10,
 	KSLED_SLED_BLOCK	= 11,
+	KSLED_SLED_CALL		= 12,
 };
 
 #define KSLED_SLED_PATCHED	(1U << 0)	/* it is switched on */
 #define KSLED_SLED_HELD		(1U << 1)	/* not seen: a kprobe is in the way */
 #define KSLED_SLED_COLD		(1U << 2)	/* in the function's .cold part */
+/* With %KSLED_RECORD_EXACT, its target is called, and %KSLED_EV_EXIT recorded after that. */
+#define KSLED_SLED_EXACT	(1U << 3)
 
 /**
  * struct ksled_sled - an element of %KSLED_TABLE_SLEDS
  * @id: What %KSLED_EV_LEAVE calls it.
  * @function: The function that it is in.
  * @kind: An &enum ksled_sled_kind.
- * @flags: KSLED_SLED_PATCHED, _HELD and _COLD.
- * @offset_bytes: From the function's symbol; it can lie outside, if COLD.
+ * @flags: KSLED_SLED_PATCHED, _HELD, _COLD and _EXACT.
+ * @offset_bytes: From the function's symbol; it can lie outside, if COLD. 0 for a CALL.
  * @target: TAIL and SHORT_TAIL: the function that it jumps to. BLOCK: its
  *	index in the module's section __ksled_blocks. Otherwise 0.
  * @target_name: Offset in the string table of the symbol that it jumps to.
@@ -676,7 +745,7 @@ struct ksled_config {
 #define KSLED_SELECT_ALL	(1U << 0)	/* every function of the module */
 
 /**
- * struct ksled_selection - functions to patch, unpatch, decode, count or make roots of
+ * struct ksled_selection - the functions that an ioctl such as PATCH is to work on
  * @module: Their module's id.
  * @flags: KSLED_SELECT_* bits.
  * @count: The number of ids at @functions. With %KSLED_SELECT_ALL both are zero,
@@ -747,7 +816,8 @@ struct ksled_resume {
  * @lost: Function events dropped because the ring was full.
  * @lost_other: Other records dropped for that reason.
  * @untracked: Calls that triggers missed: their table was full, or an exit unseen. Also
- *	those that %KSLED_RECORD_UNDER or a depth could not follow, and left out.
+ *	those that %KSLED_RECORD_UNDER or a depth could not follow, and left out; and
+ *	those of callees whose arguments on the stack could not be passed on.
  */
 struct ksled_stats {
 	__u32 cpu;
@@ -975,5 +1045,6 @@ struct ksled_clock_request {
 #define KSLED_IOC_GET_CLOCK	_IOWR(KSLED_IOC_TYPE, 0x59, struct ksled_clock_request)
 #define KSLED_IOC_DECODE	_IOW(KSLED_IOC_TYPE, 0x5a, struct ksled_selection)
 #define KSLED_IOC_ADD_ROOTS	_IOW(KSLED_IOC_TYPE, 0x5b, struct ksled_selection)
+#define KSLED_IOC_FIND_CALLEES	_IOW(KSLED_IOC_TYPE, 0x5c, struct ksled_selection)
 
 #endif /* _UAPI_KSLED_H */

@@ -40,9 +40,6 @@
 #include <asm/nospec-branch.h>
 #include <asm/percpu.h>
 
-/* A per-CPU operand that is filled in later. Its address is absolute on every kernel. */
-#define KSLED_UNLINKED_PER_CPU	%gs:0
-
 #if !KSLED_KERNEL(6, 2)
 #define SYM_F_ALIGN		SYM_A_ALIGN
 #define CALL_DEPTH_ACCOUNT

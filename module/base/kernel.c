@@ -12,6 +12,7 @@
 #include <linux/kprobes.h>
 #include <linux/security.h>
 #include <linux/static_call.h>
+#include <linux/uaccess.h>
 #include <asm/ibt.h>
 #include <asm/insn.h>
 #include <asm/text-patching.h>
@@ -22,6 +23,9 @@
 /* Declared in a header that is private to arch/x86. */
 unsigned long recover_probed_instruction(kprobe_opcode_t *buf, unsigned long addr);
 
+/* With call depth tracking, a call goes to as much of the padding before its target. */
+#define DEPTH_THUNK_BYTES	10
+
 DEFINE_MUTEX(ksled_lock);
 bool __percpu *ksled_irq_stack_flag __ro_after_init;
 
@@ -30,6 +34,7 @@ DEFINE_STATIC_CALL_NULL(ksled_lookup_size, kallsyms_lookup_size_offset);
 DEFINE_STATIC_CALL_NULL(ksled_each_symbol, kallsyms_on_each_symbol);
 DEFINE_STATIC_CALL_NULL(ksled_find_entry, ftrace_location_range);
 DEFINE_STATIC_CALL_NULL(ksled_find_module, find_module);
+DEFINE_STATIC_CALL_NULL(ksled_module_address, __module_address);
 DEFINE_STATIC_CALL_NULL(ksled_insn_decode, insn_decode);
 DEFINE_STATIC_CALL_NULL(ksled_find_direct, ftrace_find_rec_direct);
 DEFINE_STATIC_CALL_NULL(ksled_get_kprobe, get_kprobe);
@@ -39,6 +44,7 @@ DEFINE_STATIC_CALL_NULL(ksled_poke_queue, KSLED_POKE_QUEUE);
 DEFINE_STATIC_CALL_NULL(ksled_poke_finish, KSLED_POKE_FINISH);
 DEFINE_STATIC_CALL_NULL(ksled_task_call_func, task_call_func);
 DEFINE_STATIC_CALL_NULL(ksled_task_curr, task_curr);
+DEFINE_STATIC_CALL_NULL(ksled_idle_task, idle_task);
 
 static struct mutex *kernel_module_mutex __ro_after_init;
 static struct mutex *kernel_text_mutex __ro_after_init;
@@ -49,6 +55,10 @@ static struct mutex *kernel_direct_mutex __ro_after_init;
 static struct {
 	unsigned long start, regs, end;
 } callers __ro_after_init;
+
+/* What function_graph and kretprobes put in the place of a return address, or 0. */
+static unsigned long graph_return __ro_after_init, probe_return __ro_after_init;
+static unsigned long graph_return_bytes __ro_after_init, probe_return_bytes __ro_after_init;
 
 /* No kernel has all of these. They only make the loop flag exact. */
 static const char *const noreturn_names[] = {
@@ -113,6 +123,16 @@ static void __init callers_find(int *err)
 	}
 }
 
+/* The address of a function that the kernel may lack, or 0. @rest gets its size, less one. */
+static unsigned long __init kernel_find_optional(const char *name, unsigned long *rest)
+{
+	unsigned long addr = static_call(ksled_lookup)(name), size, offset;
+
+	if (addr && static_call(ksled_lookup_size)(addr, &size, &offset))
+		*rest = size - 1;
+	return addr;
+}
+
 int __init ksled_kernel_init(void)
 {
 	struct kprobe probe = {
@@ -143,6 +163,7 @@ int __init ksled_kernel_init(void)
 	RESOLVE(ksled_each_symbol, kallsyms_on_each_symbol, &err);
 	RESOLVE(ksled_find_entry, ftrace_location_range, &err);
 	RESOLVE(ksled_find_module, find_module, &err);
+	RESOLVE(ksled_module_address, __module_address, &err);
 	RESOLVE(ksled_insn_decode, insn_decode, &err);
 	RESOLVE(ksled_find_direct, ftrace_find_rec_direct, &err);
 	RESOLVE(ksled_get_kprobe, get_kprobe, &err);
@@ -152,6 +173,7 @@ int __init ksled_kernel_init(void)
 	RESOLVE(ksled_poke_finish, KSLED_POKE_FINISH, &err);
 	RESOLVE(ksled_task_call_func, task_call_func, &err);
 	RESOLVE(ksled_task_curr, task_curr, &err);
+	RESOLVE(ksled_idle_task, idle_task, &err);
 	kernel_module_mutex = kernel_resolve("module_mutex", &err);
 	kernel_text_mutex = kernel_resolve("text_mutex", &err);
 	kernel_kprobe_mutex = kernel_resolve("kprobe_mutex", &err);
@@ -163,6 +185,8 @@ int __init ksled_kernel_init(void)
 	ksled_irq_stack_flag = (bool __percpu *)(long)kernel_resolve("hardirq_stack_inuse", &err);
 #endif
 
+	graph_return = kernel_find_optional("return_to_handler", &graph_return_bytes);
+	probe_return = kernel_find_optional("arch_rethook_trampoline", &probe_return_bytes);
 	for (i = 0; i < ARRAY_SIZE(noreturn_names); i++)
 		noreturn_addrs[i] = static_call(ksled_lookup)(noreturn_names[i]);
 	return err;
@@ -178,6 +202,18 @@ unsigned long ksled_kernel_label(const char *name)
 int ksled_kernel_each_symbol(int (*fn)(KSLED_SYMBOL_FN_ARGS), void *data)
 {
 	return static_call(ksled_each_symbol)(fn, data);
+}
+
+/* The function that a call of @dest runs: it can go to the padding before that. Or 0. */
+unsigned long ksled_kernel_callee(unsigned long dest)
+{
+	unsigned long size, offset;
+
+	if (!static_call(ksled_lookup_size)(dest, &size, &offset))
+		return 0;
+	if (!offset)
+		return dest;
+	return ksled_call_depth_tracked() && size - offset <= DEPTH_THUNK_BYTES ? dest + size - offset : 0;
 }
 
 /* One of ftrace's calls that has a byte from @first to @last, or 0. */
@@ -202,6 +238,20 @@ struct module *ksled_modules_find(const char *name)
 	return static_call(ksled_find_module)(name);
 }
 
+/* The module whose memory @addr is in, or NULL. It may be going, unless the caller knows better. */
+struct module *ksled_modules_at(unsigned long addr)
+{
+	struct module *mod;
+
+	/* Older kernels want the one, and newer ones the other. */
+	preempt_disable();
+	rcu_read_lock();
+	mod = static_call(ksled_module_address)(addr);
+	rcu_read_unlock();
+	preempt_enable();
+	return mod;
+}
+
 int ksled_kernel_decode(struct insn *insn, const void *code, int len)
 {
 	return static_call(ksled_insn_decode)(insn, code, len, INSN_MODE_KERN);
@@ -211,9 +261,8 @@ bool ksled_never_returns(unsigned long addr)
 {
 	int i;
 
-	/* With call depth tracking, a call goes to the padding before its target. */
 	for (i = 0; i < ARRAY_SIZE(noreturn_addrs); i++)
-		if (noreturn_addrs[i] - addr <= (ksled_call_depth_tracked() ? 10 : 0))
+		if (noreturn_addrs[i] - addr <= (ksled_call_depth_tracked() ? DEPTH_THUNK_BYTES : 0))
 			return true;
 	return false;
 }
@@ -250,6 +299,23 @@ unsigned long ksled_ftrace_regs_caller(void)
 bool ksled_is_ftrace_caller(unsigned long addr)
 {
 	return addr >= callers.start && addr < callers.end;
+}
+
+/* Has another tracer put @addr in the place of a return address? It may run inside a traced call. */
+notrace bool ksled_is_hooked_return(unsigned long addr)
+{
+	return addr && (addr == graph_return || addr == probe_return);
+}
+
+/* Is @addr within the code that such a return leads to? It has the true one only in a register. */
+bool ksled_is_return_hook(unsigned long addr)
+{
+	return addr - graph_return - 1 < graph_return_bytes || addr - probe_return - 1 < probe_return_bytes;
+}
+
+struct task_struct *ksled_idle_task_of(int cpu)
+{
+	return static_call(ksled_idle_task)(cpu);
 }
 
 /* Call @func while @task can neither start nor stop running. */
@@ -314,6 +380,19 @@ void ksled_code_read(void *copy, unsigned long addr, size_t len)
 {
 	mutex_lock(kernel_text_mutex);
 	memcpy(copy, (void *)addr, len);
+	mutex_unlock(kernel_text_mutex);
+}
+
+/* The same for code whose end is not known. What lies past the end of its memory reads as traps. */
+void ksled_code_read_some(void *copy, unsigned long addr, size_t len)
+{
+	size_t first = min(len, PAGE_SIZE - offset_in_page(addr));
+
+	mutex_lock(kernel_text_mutex);
+	if (copy_from_kernel_nofault(copy, (void *)addr, first))
+		memset(copy, INT3_INSN_OPCODE, first);
+	if (copy_from_kernel_nofault(copy + first, (void *)addr + first, len - first))
+		memset(copy + first, INT3_INSN_OPCODE, len - first);
 	mutex_unlock(kernel_text_mutex);
 }
 

@@ -5,8 +5,8 @@
 #include "base/kernel.h"
 #include "handler.h"
 #include "hook.h"
+#include "patch/reclaim.h"
 #include "patch/select.h"
-#include "patch/stub.h"
 #include "text/module/module.h"
 
 #define for_each_hook(hook) \

@@ -16,6 +16,7 @@
 #include "runtime/follow.h"
 #include "runtime/task.h"
 #include "runtime/wake.h"
+#include "runtime/wakeup.h"
 #include "sdk/ksled_api.h"
 #include "trace.h"
 
@@ -140,9 +141,10 @@ static struct ksled_route tracer_route_sled(const struct ksled_owner *owner,
 		variant = &ksled_variant_watched;
 	else if (what >> KSLED_WHAT_VIA_SHIFT)
 		variant = &ksled_variant_full;
-	else if (sled->kind == KSLED_SLED_RETURN)
+	else if (what >> 24 == KSLED_EV_EXIT)
 		variant = tracer->ret;
-	return (struct ksled_route) { ksled_routine_addr(&variant->exit), what };
+	return (struct ksled_route) { ksled_routine_addr(&variant->exit), what,
+				      variant == &ksled_variant_watched ? KSLED_WHAT_WATCHED : 0 };
 }
 
 /* Tell readers that open calls of these functions will show no exit. */
@@ -264,14 +266,20 @@ static void tracer_uninit(struct ksled_recording *rec)
 static void tracer_switched(struct ksled_recording *rec, struct task_struct *prev,
 			   struct task_struct *next, u32 reason)
 {
-	struct ksled_switch payload = { .reason = reason };
+	struct ksled_switch_detail detail;
+	u32 size;
 
 	ksled_done_switch_out(rec);
 	this_cpu_write(ksled_ring.leaving, prev);
 	ksled_ring_forget_task();
-	if (ksled_scope_has(&rec->scope, prev) || ksled_scope_has(&rec->scope, next))
-		ksled_ring_write(ksled_what(KSLED_EV_SWITCH, next->pid), 0, &payload,
-				 ksled_task_describe_switch(rec->tasks, prev, next, &payload));
+	if (!ksled_scope_has(&rec->scope, prev) && !ksled_scope_has(&rec->scope, next))
+		return;
+
+	detail.sched = (struct ksled_switch) { .reason = reason };
+	size = ksled_task_describe_switch(rec->tasks, prev, next, &detail.sched);
+	if (rec->wakers)
+		size = ksled_wakeups_describe_switch(rec, next, &detail) ?: size;
+	ksled_ring_write(ksled_what(KSLED_EV_SWITCH, next->pid), 0, &detail, size);
 }
 
 static bool tracer_found(struct ksled_recording *rec, struct task_struct *task,
@@ -317,7 +325,7 @@ const struct ksled_recording_ops ksled_trace_ops = {
 	.size = sizeof(struct ksled_tracer),
 	.flags = KSLED_COMMON_FLAGS | KSLED_RECORD_RETVAL | KSLED_RECORD_ARGS | KSLED_RECORD_IRQS |
 		 KSLED_RECORD_OVERWRITE | KSLED_RECORD_PANIC_DUMP | KSLED_RECORD_RDTSC |
-		 KSLED_RECORD_UNDER,
+		 KSLED_RECORD_UNDER | KSLED_RECORD_WAKEUPS,
 	.settle = tracer_settle,
 	.init = tracer_init,
 	.start = tracer_start,

@@ -4,6 +4,7 @@
 
 #include "client.h"
 #include "consumer/counts.h"
+#include "patch/callees.h"
 #include "patch/select.h"
 #include "recording.h"
 #include "runtime/wake.h"
@@ -143,4 +144,53 @@ int ksled_client_record_all(struct ksled_client *client)
 		if (!load->text->gone && !ksled_load_recorded(load))
 			return -ENOMEM;
 	return 0;
+}
+
+/* Does the client's recording have the function at @addr selected? */
+static bool is_selected(void *data, unsigned long addr)
+{
+	const struct ksled_client *client = data;
+	const struct ksled_text_func *func;
+	const struct ksled_owner *owner;
+
+	list_for_each_entry(owner, &client->recording->owners, sibling) {
+		func = ksled_text_contains(owner->text, addr) ? ksled_text_func_at(owner->text, addr) : NULL;
+		if (func)
+			return func->addr == addr && test_bit(func - owner->text->funcs, owner->selected);
+	}
+	return false;
+}
+
+static int take_callees(void *client, struct ksled_text *callees)
+{
+	struct ksled_load *load = load_create(client, callees);
+
+	if (IS_ERR(load))
+		return PTR_ERR(load);
+	kref_get(&callees->ref);
+	load->flags = KSLED_MODULE_CALLEES;
+	return 0;
+}
+
+/* Attach what those of @funcs call that are selected. NULL stands for all. */
+int ksled_load_find_callees(struct ksled_load *load, const unsigned long *funcs)
+{
+	const struct ksled_text *text = load->text;
+	unsigned long *callers;
+	int err;
+
+	if (text->caller)
+		return -EINVAL;
+	if (text->gone)
+		return -ESTALE;
+	if (!load->recorded)
+		return 0;
+	callers = ksled_text_new_set(text);
+	if (!callers)
+		return -ENOMEM;
+	bitmap_and(callers, load->recorded->selected, funcs ?: load->recorded->selected,
+		   text->nr_funcs);
+	err = ksled_callees_find(load->recorded, callers, is_selected, take_callees, load->client);
+	bitmap_free(callers);
+	return err;
 }

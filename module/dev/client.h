@@ -36,7 +36,7 @@ struct ksled_client {
  * @id: The module id.
  * @first_function: The id of @text's first function.
  * @first_sled: The id of @text's first sled.
- * @flags: KSLED_MODULE_WAITING and KSLED_MODULE_LATE.
+ * @flags: KSLED_MODULE_WAITING, _LATE and _CALLEES.
  * @recorded: What the client's recording has of @text, or NULL.
  * @counted: The same for the client's block counts.
  * @news: It has changed since @client last asked about it.
@@ -75,6 +75,7 @@ struct ksled_load *ksled_client_attach(struct ksled_client *client,
 void ksled_load_set_news(struct ksled_load *load, bool news);
 struct ksled_owner *ksled_load_recorded(struct ksled_load *load);
 struct ksled_owner *ksled_load_counted(struct ksled_load *load);
+int ksled_load_find_callees(struct ksled_load *load, const unsigned long *funcs);
 int ksled_client_record_all(struct ksled_client *client);
 
 #endif /* _KSLED_CLIENT_H */

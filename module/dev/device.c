@@ -14,6 +14,7 @@
 #include "consumer/profile.h"
 #include "device.h"
 #include "loader.h"
+#include "patch/linger.h"
 #include "patch/select.h"
 #include "patch/stranded.h"
 #include "patch/stub.h"
@@ -66,6 +67,7 @@ static int ioctl_get_info(struct ksled_client *client, union ioctl_arg *arg)
 		.missed_loads = client->missed_loads,
 	};
 	ksled_recording_describe(&arg->info);
+	ksled_linger_describe(&arg->info);
 	return 0;
 }
 
@@ -217,6 +219,11 @@ static int ioctl_decode(struct ksled_client *client, union ioctl_arg *arg)
 static int ioctl_add_roots(struct ksled_client *client, union ioctl_arg *arg)
 {
 	return change_selection(client, &arg->selection, change_add_roots);
+}
+
+static int ioctl_find_callees(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return change_selection(client, &arg->selection, ksled_load_find_callees);
 }
 
 static int ioctl_resume(struct ksled_client *client, union ioctl_arg *arg)
@@ -436,6 +443,7 @@ static const struct ioctl {
 	IOCTL(KSLED_IOC_GET_CLOCK,	ioctl_get_clock,	RECORDS | UNLOCKED, &ksled_trace_ops),
 	IOCTL(KSLED_IOC_DECODE,		ioctl_decode,		UNLOCKED),
 	IOCTL(KSLED_IOC_ADD_ROOTS,	ioctl_add_roots,	RECORDS | UNLOCKED, &ksled_trace_ops),
+	IOCTL(KSLED_IOC_FIND_CALLEES,	ioctl_find_callees,	RECORDS | UNLOCKED, &ksled_trace_ops),
 };
 
 /* Asked at every operation, as a descriptor can be inherited and lockdown raised. */

@@ -12,13 +12,14 @@
 #include "consumer/profile.h"
 #include "consumer/trace.h"
 #include "patch/quiesce.h"
+#include "patch/reclaim.h"
 #include "patch/select.h"
-#include "patch/stub.h"
 #include "recording.h"
 #include "runtime/census.h"
 #include "runtime/done.h"
 #include "runtime/probes.h"
 #include "runtime/task.h"
+#include "runtime/wakeup.h"
 
 /* The one that exists, so that a second can be refused, and be told by whom. */
 static struct ksled_recording *existing;
@@ -29,13 +30,14 @@ static int recording_init(struct ksled_recording *rec, const struct ksled_config
 
 	rec->flags = config->flags;
 	INIT_LIST_HEAD(&rec->owners);
+	rec->stacks.owners = &rec->owners;
 	get_task_comm(rec->holder_comm, current->group_leader);
 	ksled_clocks_init(&rec->clocks);
 	rec->tasks = ksled_tasks_create();
 	if (!rec->tasks)
 		return -ENOMEM;
 	err = ksled_scope_init(&rec->scope, rec->flags) ?: ksled_done_init(rec) ?:
-	      ksled_census_init(rec);
+	      ksled_census_init(rec) ?: ksled_wakeups_init(rec);
 	if (!err && rec->ops->init)
 		err = rec->ops->init(rec, config);
 	return err ?: ksled_probes_register(rec);
@@ -83,6 +85,8 @@ void ksled_recording_destroy(struct ksled_recording *rec)
 	list_for_each_entry(owner, &rec->owners, sibling)
 		ksled_select_drop(owner, false);
 	recording_halt(rec);
+	/* A task that exits before the search comes to it is noted by a probe. */
+	ksled_stubs_search();
 	ksled_probes_unregister(rec);
 	/* This waits for the tasks that are still in a stub, the recorder or a probe. */
 	ksled_stubs_reclaim();
@@ -92,6 +96,7 @@ void ksled_recording_destroy(struct ksled_recording *rec)
 		ksled_owner_destroy(owner);
 	ksled_clocks_uninit(&rec->clocks);
 	ksled_stacks_uninit(&rec->stacks);
+	ksled_wakeups_uninit(rec);
 	ksled_census_uninit(rec);
 	ksled_done_uninit(rec);
 	ksled_scope_uninit(&rec->scope);
@@ -109,10 +114,7 @@ struct ksled_owner *ksled_recording_add_text(struct ksled_recording *rec, struct
 
 	if (owner) {
 		owner->recording = rec;
-		if (ksled_source_is_kernel(&text->source)) {
-			rec->stacks.first_kernel = first_function;
-			rec->stacks.nr_kernel = text->nr_funcs;
-		}
+		owner->exact = rec->flags & KSLED_RECORD_EXACT;
 		/* A panic reads the list without the lock. */
 		list_add_tail_rcu(&owner->sibling, &rec->owners);
 	}

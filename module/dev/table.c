@@ -48,12 +48,17 @@ static u32 owner_flags(const struct ksled_load *load, const struct ksled_owner *
 static int fill_functions(const struct ksled_load *load, struct ksled_function *out)
 {
 	const struct ksled_text *text = load->text;
-	unsigned long *inferred = ksled_text_new_set(text);
+	unsigned long *inferred = ksled_text_new_set(text), *bound = ksled_text_new_set(text);
 	const struct ksled_owner *owner;
 	u32 i;
 
-	if (!inferred)
+	if (!inferred || !bound) {
+		bitmap_free(bound);
+		bitmap_free(inferred);
 		return -ENOMEM;
+	}
+	ksled_text_find_bounded(text, bound);
+	ksled_text_follow_tails(text, bound, true);
 	ksled_text_find_unseen(text, inferred);
 	ksled_text_follow_tails(text, inferred, true);
 	for (i = 0; i < text->nr_funcs; i++) {
@@ -62,7 +67,8 @@ static int fill_functions(const struct ksled_load *load, struct ksled_function *
 		out[i] = (struct ksled_function) {
 			.id = load->first_function + i,
 			.name = func->name,
-			.flags = func->flags | (test_bit(i, inferred) ? KSLED_FUNC_INFERRED : 0),
+			.flags = func->flags | (test_bit(i, inferred) ? KSLED_FUNC_INFERRED : 0) |
+				 (test_bit(i, bound) ? KSLED_FUNC_BOUND : 0),
 			.reason = func->reason,
 			.size_bytes = func->size,
 			.instructions = func->instructions,
@@ -71,6 +77,7 @@ static int fill_functions(const struct ksled_load *load, struct ksled_function *
 		list_for_each_entry(owner, &text->owners, node)
 			out[i].flags |= owner_flags(load, owner, i);
 	}
+	bitmap_free(bound);
 	bitmap_free(inferred);
 	return 0;
 }
@@ -86,7 +93,7 @@ static void fill_sleds(const struct ksled_load *load, struct ksled_sled *out)
 			.function = load->first_function + sled->func,
 			.kind = sled->kind,
 			.flags = sled->flags,
-			.offset_bytes = sled->addr - text->funcs[sled->func].addr,
+			.offset_bytes = ksled_sled_offset(text, sled),
 			.target = sled->callee == KSLED_NO_FUNC ? sled->block :
 								  load->first_function + sled->callee,
 			.target_name = sled->dest_name,

@@ -47,11 +47,12 @@ struct change {
 
 typedef bool (*pick_fn)(const struct change *change, u32 func);
 
-/* XRay's entries are sleds, and no concern of ftrace's. */
+/* XRay's entries are sleds, as are the calls of a callee, and no concern of ftrace's. */
 static bool is_changed(const struct change *change, u32 func)
 {
 	return test_bit(func, change->funcs) && test_bit(func, change->owner->patched) &&
-	       !(change->owner->text->funcs[func].flags & KSLED_FUNC_XRAY);
+	       !(change->owner->text->funcs[func].flags & KSLED_FUNC_XRAY) &&
+	       !change->owner->text->caller;
 }
 
 static bool is_changed_without_batch(const struct change *change, u32 func)

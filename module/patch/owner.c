@@ -54,8 +54,9 @@ u32 ksled_what_for_entry(const struct ksled_owner *owner, u32 func)
 /* A jump to code that is not followed has the id of its sled, which tells where it goes. */
 u32 ksled_what_for_exit(const struct ksled_owner *owner, const struct ksled_text_sled *sled)
 {
-	if (sled->kind == KSLED_SLED_LEAVE)
+	/* A static call of nothing is a return. */
+	if (sled->kind == KSLED_SLED_LEAVE || (sled->kind == KSLED_SLED_FOREIGN && sled->dest))
 		return ksled_what(KSLED_EV_LEAVE, owner->first_sled + (sled - owner->text->sleds));
-	return ksled_what(sled->kind == KSLED_SLED_RETURN ? KSLED_EV_EXIT : KSLED_EV_TAIL,
+	return ksled_what(sled->kind == KSLED_SLED_TAIL ? KSLED_EV_TAIL : KSLED_EV_EXIT,
 			  owner->first_function + sled->func);
 }

@@ -8,7 +8,7 @@ struct ksled_owner;
 
 /* Sets of &enum ksled_sled_kind, which are patched together. ENTRIES covers ftrace's too. */
 #define KSLED_SLEDS_EXITS	GENMASK(KSLED_SLED_OPAQUE, KSLED_SLED_RETURN)
-#define KSLED_SLEDS_ENTRIES	BIT(KSLED_SLED_ENTRY)
+#define KSLED_SLEDS_ENTRIES	(BIT(KSLED_SLED_ENTRY) | BIT(KSLED_SLED_CALL))
 #define KSLED_SLEDS_EVENTS	(BIT(KSLED_SLED_CUSTOM) | BIT(KSLED_SLED_TYPED))
 #define KSLED_SLEDS_BLOCKS	BIT(KSLED_SLED_BLOCK)
 
@@ -21,10 +21,17 @@ struct ksled_owner;
 /* The top bits of an entry's word are its consumer's. */
 #define KSLED_ENTRY_KIND(what)	((what) >> 24 & 0xf)
 
-/* The code that a patched sled calls, and the word that tells that code which sled it was. */
+/**
+ * struct ksled_route - what a patched sled does
+ * @routine: The code that it calls.
+ * @what: The word that tells that code which sled it was.
+ * @needed: For a jump out: the top bit, if the word of its target's entry must have that
+ *	for the jump to be taken for a tail call.
+ */
 struct ksled_route {
 	unsigned long routine;
 	u32 what;
+	u32 needed;
 };
 
 /**
@@ -76,6 +83,7 @@ struct ksled_consumer {
  * @data: The consumer's own.
  * @first_function: The id that its records give to the first function of @text.
  * @first_sled: The same for the first sled.
+ * @exact: Its jumps out are wrapped, where they can be.
  * @patched: The set of functions that it has.
  * @selected: Those that were asked for, and are not only reached by tail calls.
  * @roots: Those that a recording is to start from. See consumer/gate.c.
@@ -93,6 +101,7 @@ struct ksled_owner {
 	void *data;
 	u32 first_function;
 	u32 first_sled;
+	bool exact;
 	unsigned long *patched, *selected, *roots, *unseen, *slow;
 	struct ksled_batch **batches;
 	unsigned long *ips;

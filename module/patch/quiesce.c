@@ -11,21 +11,20 @@
  * task has left once it is seen without a frame in that code, or has slept, as
  * nothing there sleeps. One that is seen inside is looked at again. Only a task
  * that really is inside is waited for, and only until it has run a few more
- * instructions.
+ * instructions. One that is in the target of a wrapper is not inside; see linger.c.
  *
  * Tasks are found by their pids. One that has exited can lose its pid while it still
  * runs the kernel's own code, so those are noted as they are preempted instead.
  */
 #include <linux/delay.h>
 #include <linux/sched/task.h>
-#include <linux/sched/task_stack.h>
 #include <linux/smp.h>
-#include <asm/unwind.h>
 
-#include "arch/x86/recorder.h"
 #include "base/kernel.h"
 #include "base/util.h"
+#include "look.h"
 #include "quiesce.h"
+#include "stub.h"
 
 /* How many tasks are waited for at a time. */
 #define MAX_SUSPECTS	16
@@ -43,76 +42,27 @@ struct suspect {
 	bool cleared;
 };
 
-/* ksled's C code needs no test, as it is called from one of these, which is then on the stack. */
-static bool is_tracer_text(unsigned long addr)
+/* Code that another module's frame seems to have called is the target of a wrapper, at the most. */
+static bool note_tracer(void *unused, unsigned long addr, enum ksled_sighting how)
 {
-	return addr - (unsigned long)ksled_pool < KSLED_MAX_STUBS * KSLED_STUB_BYTES ||
-	       (addr >= ksled_recorder_text[0] && addr < ksled_recorder_text[1]) ||
-	       ksled_is_ftrace_caller(addr);
-}
-
-/* Without unwinding. A stale word only costs another look. */
-static bool words_point_to_tracer(unsigned long from, unsigned long end)
-{
-	const unsigned long *word;
-
-	for (word = (unsigned long *)from; word + 1 <= (unsigned long *)end; word++)
-		if (is_tracer_text(READ_ONCE_NOCHECK(*word)))
-			return true;
-	return false;
-}
-
-/*
- * Frame pointers miss the caller of code that is interrupted while it has no
- * frame, such as a return thunk. That return address lies below the next frame.
- * The recorder calls no other module with preemption on, and an interrupt's own
- * stack is covered by RCU.
- */
-static bool frameless_caller_is_tracer(struct task_struct *task, const struct pt_regs *regs)
-{
-	unsigned long stack = (unsigned long)task_stack_page(task), end = stack + THREAD_SIZE;
-
-	if (regs->sp - stack >= THREAD_SIZE ||
-	    (regs->ip >= MODULES_VADDR && !within_module(regs->ip, THIS_MODULE)))
-		return false;
-	if (regs->bp >= regs->sp && regs->bp < end)
-		end = regs->bp;
-	return words_point_to_tracer(regs->sp, end);
-}
-
-/*
- * The unwinder has given up just past the step @last, as at BPF's trampolines, which
- * have no ORC data. A thread can stay beneath one for ever, so search the rest by hand.
- */
-static bool rest_is_clear(struct task_struct *task, const struct unwind_state *last)
-{
-	unsigned long stack = (unsigned long)task_stack_page(task);
-#ifdef CONFIG_UNWINDER_FRAME_POINTER
-	unsigned long from = (unsigned long)last->bp;
-#else
-	unsigned long from = (unsigned long)last->sp;
-#endif
-
-	return from - stack < THREAD_SIZE && !words_point_to_tracer(from, stack + THREAD_SIZE);
+	return how != KSLED_SEEN_ELSEWHERE && ksled_is_tracer_text(addr);
 }
 
 /* @task is current, or cannot run meanwhile. */
 static bool stack_is_clear(struct task_struct *task)
 {
-	struct unwind_state state, last = { };
-	struct pt_regs *regs;
+	return !ksled_look_at_stack(task, note_tracer, NULL);
+}
 
-	for (unwind_start(&state, task, NULL, NULL); !unwind_done(&state) && !unwind_error(&state);
-	     unwind_next_frame(&state)) {
-		last = state;
-		if (is_tracer_text(unwind_get_return_address(&state)))
-			return false;
-		regs = unwind_get_entry_regs(&state, NULL);
-		if (IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER) && regs && !user_mode(regs) &&
-		    frameless_caller_is_tracer(task, regs))
-			return false;
-	}
-	return !unwind_error(&state) || rest_is_clear(task, &last);
+static bool note_tracer_or_wrapper(void *unused, unsigned long addr, enum ksled_sighting how)
+{
+	return ksled_stub_returned_to(addr) || note_tracer(NULL, addr, how);
+}
+
+/* linger.c cannot find a task that has exited, so that must leave its wrappers too. */
+static bool exited_is_inside(void)
+{
+	return ksled_look_at_stack(current, note_tracer_or_wrapper, NULL);
 }
 
 /* The scheduler is held off @task. Returns 1 if it is running, and so cannot be looked at. */
@@ -187,7 +137,7 @@ static void wait_for_tasks(void)
 /* The current task has exited, and leaves its CPU. If it is not @dead it will be back. */
 void ksled_quiesce_note_exited(bool dead)
 {
-	bool inside = !dead && !stack_is_clear(current);
+	bool inside = !dead && exited_is_inside();
 	u32 i;
 
 	for (i = 0; i < MAX_STRAYS; i++) {
@@ -205,7 +155,7 @@ void ksled_quiesce_note_exited(bool dead)
 
 static void look_at_exited(void *caught)
 {
-	if (current->exit_state && !stack_is_clear(current))
+	if (current->exit_state && exited_is_inside())
 		WRITE_ONCE(*(bool *)caught, true);
 }
 

@@ -79,6 +79,25 @@ static int patch(struct ksled_owner *owner, const unsigned long *funcs)
 	return err;
 }
 
+static int unpatch(struct ksled_owner *owner, const unsigned long *funcs, bool tell);
+
+/* Some of the calls of callees are in the stubs of @owner, so they go first, and for good. */
+static void unpatch_callees(struct ksled_owner *owner, bool init_only, bool tell)
+{
+	struct ksled_text_func *func;
+	struct ksled_owner *other;
+	struct ksled_text *callees;
+
+	list_for_each_entry(callees, &owner->text->callees, callees_node) {
+		if (init_only && callees->source.live)
+			continue;
+		list_for_each_entry(other, &callees->owners, node)
+			unpatch(other, other->patched, tell);
+		ksled_for_each_func(func, callees)
+			func->reason = KSLED_REASON_GONE;
+	}
+}
+
 /* Unpatch those of @funcs that the owner has. If @tell, the consumer hears of it. */
 static int unpatch(struct ksled_owner *owner, const unsigned long *funcs, bool tell)
 {
@@ -89,6 +108,8 @@ static int unpatch(struct ksled_owner *owner, const unsigned long *funcs, bool t
 	err = entry_kinds(owner) ? ksled_entries_restore(owner, funcs) : 0;
 	if (err)
 		return err;
+	if (owner->recording)
+		unpatch_callees(owner, funcs == owner->text->init_funcs, tell);
 	restore_sleds(owner, funcs);
 	if (tell && owner->consumer->removed)
 		owner->consumer->removed(owner, funcs);

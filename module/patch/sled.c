@@ -11,6 +11,9 @@
  * is true only at an edge. So a sled in a function's body becomes a plain call. The
  * code that it calls finds the sled's word in the shadow of its return address.
  *
+ * A static call is the kernel's, which may overwrite the patch at any time. Its bytes are
+ * read anew when it is patched, and it is restored only if it still has ours.
+ *
  * Kprobes know nothing of these sleds. A kprobe keeps a copy of the bytes that
  * it covers, five if it is optimized, and writes them back when it goes. So a
  * sled that a kprobe may cover is not written at all:
@@ -26,9 +29,11 @@
 #include "base/kernel.h"
 #include "base/stage.h"
 #include "quiesce.h"
+#include "reclaim.h"
 #include "sled.h"
 #include "stranded.h"
 #include "stub.h"
+#include "wrap.h"
 
 /* The sleds that become calls. */
 #define BODY_KINDS	(KSLED_SLEDS_EVENTS | KSLED_SLEDS_BLOCKS)
@@ -46,7 +51,8 @@ static struct ksled_text_sled *next_due(const struct ksled_owner *owner, const u
 
 	for (sled = sled ? sled + 1 : text->sleds; sled < text->sleds + text->nr_sleds; sled++)
 		if (sled_is(sled, kinds) && sled->len && test_bit(sled->func, funcs) &&
-		    test_bit(sled->func, owner->patched))
+		    test_bit(sled->func, owner->patched) &&
+		    (sled->kind != KSLED_SLED_FOREIGN || owner->exact))
 			return sled;
 	return NULL;
 }
@@ -69,40 +75,55 @@ static bool sled_is_free(const struct ksled_text_sled *sled)
 static struct ksled_route sled_route(const struct ksled_owner *owner,
 				     const struct ksled_text_sled *sled)
 {
-	return sled->kind == KSLED_SLED_ENTRY ? owner->consumer->route_entry(owner, sled->func) :
-						owner->consumer->route_sled(owner, sled);
+	return sled_is(sled, KSLED_SLEDS_ENTRIES) ? owner->consumer->route_entry(owner, sled->func) :
+						    owner->consumer->route_sled(owner, sled);
 }
 
 /*
- * Put the sled's word in the shadow of the call that it leads to. For an XRay entry
- * that call is in its stub. An exit's word is in the stub itself, but it can have a second.
+ * Put the sled's word in the shadow of the call that it leads to. For an entry that
+ * call is in a stub. An exit's word is in the stub itself, but it can have a second.
  */
 static void sled_set_shadow(const struct ksled_owner *owner, const struct ksled_text_sled *sled,
 			    u32 what)
 {
-	if (sled->kind == KSLED_SLED_ENTRY)
-		ksled_shadow_set(ksled_stub_addr(sled->stub), what);
+	u32 stub = sled->stubs[KSLED_STUB_ENTRY] ?: sled->stubs[KSLED_STUB_PLAIN];
+
+	if (sled_is(sled, KSLED_SLEDS_ENTRIES))
+		ksled_shadow_set(ksled_stub_addr(stub), what);
 	else if (sled_is(sled, BODY_KINDS))
 		ksled_shadow_set(sled->addr, what);
-	else if (what >> KSLED_WHAT_VIA_SHIFT)
-		ksled_shadow_set(ksled_stub_addr(sled->stub),
+	else if (stub && what >> KSLED_WHAT_VIA_SHIFT)
+		ksled_shadow_set(ksled_stub_addr(stub),
 				 ksled_what(KSLED_EV_TAIL, owner->first_function + sled->func));
 }
 
 /* Allocate, so that nothing can fail once the first sled is written. */
 static int sleds_prepare(struct ksled_owner *owner, const unsigned long *funcs, u32 kinds)
 {
+	struct ksled_prover *prover = NULL;
 	struct ksled_text_sled *sled;
-	u32 stubs = 0;
-	int err = 0;
+	int ret = 0, stubs = 0;
 
 	for_each_due(sled, owner, funcs, kinds) {
 		if (sled_is(sled, BODY_KINDS))
-			err = err ?: ksled_shadow_prepare(sled->addr);
+			ret = ksled_shadow_prepare(sled->addr);
 		else
-			stubs++;
+			ret = ksled_is_wrapped(owner, sled) ? ksled_wrap_prepare(sled, &prover) : 1;
+		if (ret < 0)
+			break;
+		stubs += ret;
 	}
-	return err ?: ksled_stubs_reserve(stubs);
+	ksled_prover_free(prover);
+	if (ret < 0)
+		return ret;
+	ksled_stubs_make_room(stubs);
+	return ksled_stubs_reserve(stubs);
+}
+
+static void sled_read_again(struct ksled_text_sled *sled)
+{
+	memcpy(sled->bytes, (void *)sled->addr, sled->len);
+	sled->dest = ksled_sled_dest(sled->bytes, sled->addr, sled->len);
 }
 
 /* Refuse if any sled but an exit is not free. Otherwise mark such exits as held. */
@@ -115,29 +136,45 @@ static int sleds_check(struct ksled_owner *owner, const unsigned long *funcs, u3
 		if (!sled_is_free(sled)) {
 			pr_notice("%s: a kprobe holds the sled at %s%+ld\n", text->source.name,
 				  ksled_func_name(text, sled->func),
-				  (long)(sled->addr - text->funcs[sled->func].addr));
+				  (long)ksled_sled_offset(text, sled));
 			return -EBUSY;
 		}
 	}
-	for_each_due(sled, owner, funcs, kinds & KSLED_SLEDS_EXITS)
+	for_each_due(sled, owner, funcs, kinds & KSLED_SLEDS_EXITS) {
+		if (sled->kind == KSLED_SLED_FOREIGN && !sled->stranded)
+			sled_read_again(sled);
 		if (!sled_is_free(sled))
 			sled->flags |= KSLED_SLED_HELD;
+	}
 	return 0;
+}
+
+/* Make the stubs of a sled at an edge, and return where it is to go. */
+static unsigned long sled_create_stubs(const struct ksled_owner *owner, struct ksled_text_sled *sled,
+				       struct ksled_route route)
+{
+	if (ksled_is_wrapped(owner, sled) && (sled->dest || sled->via))
+		return ksled_wrap_create(owner, sled);
+	sled->stubs[KSLED_STUB_PLAIN] = ksled_stub_create(route.what, route.routine, sled->dest,
+							  sled->via);
+	return ksled_stub_addr(sled->stubs[KSLED_STUB_PLAIN]);
 }
 
 static void sled_encode(const struct ksled_owner *owner, struct ksled_text_sled *sled,
 			struct ksled_stage *stage)
 {
 	struct ksled_route route = sled_route(owner, sled);
+	u32 role;
 
 	if (sled_is(sled, BODY_KINDS)) {
 		ksled_encode_call(sled->patch, sled->addr, route.routine);
 	} else {
-		sled->stub = ksled_stub_create(route.what, route.routine, sled->dest, sled->via);
-		ksled_encode_jump(sled->patch, sled->addr, ksled_stub_addr(sled->stub), sled->bytes,
-				  sled->len);
-		stage->bytes += KSLED_STUB_BYTES;
-		stage->instructions += KSLED_STUB_INSNS;
+		ksled_encode_branch(sled->patch, sled->addr, sled_create_stubs(owner, sled, route),
+				    sled->bytes, sled->len);
+	}
+	for (role = 0; role < KSLED_STUB_ROLES; role++) {
+		stage->bytes += sled->stubs[role] ? KSLED_STUB_BYTES : 0;
+		stage->instructions += sled->stubs[role] ? KSLED_STUB_INSNS : 0;
 	}
 	sled_set_shadow(owner, sled, route.what);
 	stage->sleds++;
@@ -202,17 +239,33 @@ void ksled_sleds_relabel(struct ksled_owner *owner, const unsigned long *funcs)
 /* Returns false if the sled cannot be written now. The caller holds ksled_code_lock(). */
 bool ksled_sled_try_restore(struct ksled_text *text, struct ksled_text_sled *sled)
 {
-	if (!ksled_func_is_gone(text, sled->func)) {
+	bool taken_back = sled->kind == KSLED_SLED_FOREIGN && !ksled_func_is_gone(text, sled->func) &&
+			  !ksled_kprobe_covers(sled->addr, sled->len) && !sled_holds(sled, sled->patch);
+	u32 role;
+
+	if (!taken_back && !ksled_func_is_gone(text, sled->func)) {
 		if (!sled_holds(sled, sled->patch))
 			return false;
 		/* The kernel cannot emulate an indirect jump, but the stub still makes it. */
 		ksled_code_queue(sled->addr, sled->bytes, sled->len,
 				 sled->via ? sled->patch : sled->bytes);
 	}
-	if (sled->stub)
-		ksled_stub_retire(sled->stub);
-	sled->stub = 0;
+	for (role = 0; role < KSLED_STUB_ROLES; role++) {
+		if (sled->stubs[role])
+			ksled_stub_retire(sled->stubs[role]);
+		sled->stubs[role] = 0;
+	}
 	return true;
+}
+
+/* Its stubs stay, but call neither a recorder nor anything else of a recording. */
+static void sled_disarm(const struct ksled_text_sled *sled)
+{
+	u32 role;
+
+	for (role = 0; role < KSLED_STUB_ROLES; role++)
+		if (sled->stubs[role] && role != KSLED_STUB_CALLER && role != KSLED_STUB_LANDING)
+			ksled_stub_disarm(sled->stubs[role]);
 }
 
 /*
@@ -235,8 +288,7 @@ void ksled_sleds_restore(struct ksled_owner *owner, const unsigned long *funcs, 
 			calls = true;
 		}
 		if (sled->flags & KSLED_SLED_PATCHED && !ksled_sled_try_restore(owner->text, sled)) {
-			if (sled->stub)
-				ksled_stub_disarm(sled->stub);
+			sled_disarm(sled);
 			ksled_stranded_add(owner->text, sled);
 		}
 		sled->flags &= ~(KSLED_SLED_PATCHED | KSLED_SLED_HELD);

@@ -10,7 +10,7 @@
 #include <linux/workqueue.h>
 
 #include "base/kernel.h"
-#include "quiesce.h"
+#include "reclaim.h"
 #include "sled.h"
 #include "stranded.h"
 
@@ -55,9 +55,9 @@ void ksled_stranded_retry(void)
 		}
 		ksled_code_unlock();
 
-		/* A restored call has no stub to be retired, so let its callers pass now. */
+		/* Let the callers pass now, while a task that stays in a wrapper can pin ksled.ko. */
 		if (text->nr_stranded != before)
-			ksled_quiesce();
+			ksled_stubs_reclaim();
 		if (text->nr_stranded)
 			continue;
 		list_del(&text->stranded_node);
@@ -96,7 +96,7 @@ int ksled_stranded_describe(struct ksled_stranded *stranded)
 		ksled_for_each_sled(sled, text) {
 			if (!sled->stranded || index++ != stranded->index)
 				continue;
-			stranded->offset_bytes = sled->addr - text->funcs[sled->func].addr;
+			stranded->offset_bytes = ksled_sled_offset(text, sled);
 			strscpy_pad(stranded->module, text->source.name, sizeof(stranded->module));
 			strscpy_pad(stranded->function, ksled_func_name(text, sled->func),
 				    sizeof(stranded->function));

@@ -2,21 +2,42 @@
 #ifndef _KSLED_STUB_H
 #define _KSLED_STUB_H
 
-#include <linux/types.h>
-
 #include "arch/x86/decode.h"
 #include "arch/x86/layout.h"
+#include "arch/x86/recorder.h"
 
 /* Stub 0 stands for none. */
 #define KSLED_MAX_SLEDS	(KSLED_MAX_STUBS - 1)
 
+static inline unsigned long ksled_stub_start(u32 stub)
+{
+	return (unsigned long)ksled_pool + stub * KSLED_STUB_BYTES;
+}
+
+/* Where a patched sled jumps to, in a stub that calls the recorder. */
+static inline unsigned long ksled_stub_addr(u32 stub)
+{
+	return ksled_stub_start(stub) + KSLED_STUB_CALL;
+}
+
 int ksled_stubs_reserve(u32 count);
 u32 ksled_stub_create(u32 what, unsigned long recorder, unsigned long dest, enum ksled_via via);
+u32 ksled_stub_create_landing(unsigned long dest);
+u32 ksled_stub_create_caller(unsigned long dest, u32 exit, u32 landing);
 void ksled_stubs_commit(void);
-unsigned long ksled_stub_addr(u32 stub);
 void ksled_stub_disarm(u32 stub);
 void ksled_stub_retire(u32 stub);
-void ksled_stubs_reclaim(void);
-void ksled_stubs_uninit(void);
+u32 ksled_stub_returned_to(unsigned long addr);
+bool ksled_stub_hold(u32 caller);
+
+/* For reclaim.c. */
+u32 ksled_stubs_count_free(void);
+bool ksled_stubs_need_search(void);
+void ksled_stubs_begin_search(void);
+u32 ksled_stubs_count_held(void);
+void ksled_stubs_release_held(void);
+void ksled_stubs_disarm_held(void);
+bool ksled_stubs_any_retired(void);
+void ksled_stubs_free_retired(void);
 
 #endif /* _KSLED_STUB_H */

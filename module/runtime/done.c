@@ -63,6 +63,17 @@ static void write_done(struct ksled_recording *rec, enum ksled_level level,
 	raw_cpu_write(rec->marks->heads[level], head_now());
 }
 
+/* Write a record that is no part of a call, and so needs no DONE after it. Preemption is off. */
+void ksled_done_write_aside(struct ksled_recording *rec, u32 what, const void *payload, u32 size)
+{
+	u64 *mark = &raw_cpu_ptr(rec->marks)->heads[ksled_level()];
+	bool done = *mark == head_now();
+
+	ksled_ring_write(what, ksled_on_irq_stack(), payload, size);
+	if (done)
+		*mark = head_now();
+}
+
 /* The current task leaves its CPU. This comes before the SWITCH record. */
 void ksled_done_switch_out(struct ksled_recording *rec)
 {

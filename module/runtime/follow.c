@@ -36,13 +36,17 @@ static bool entry_is_recorded(unsigned long entry, u32 needed)
 	return KSLED_ENTRY_KIND(what) && (what & needed) == needed;
 }
 
+/* Will a jump to @dest record an entry, whose word has the bits @needed? */
+bool ksled_follow_is_patched(unsigned long dest, u32 needed)
+{
+	/* A bad pointer is to fault where it would have. */
+	return dest >= __START_KERNEL_map && dest < MODULES_END &&
+	       (entry_is_recorded(dest, needed) || entry_is_recorded(dest + ENDBR_INSN_SIZE, needed));
+}
+
 u32 ksled_follow_jump(u32 what, const struct ksled_regs *regs, u32 needed)
 {
-	unsigned long dest = ksled_stub_dest(regs, what >> KSLED_WHAT_VIA_SHIFT);
-
-	/* A bad pointer is to fault where it would have. */
-	if (dest >= __START_KERNEL_map && dest < MODULES_END &&
-	    (entry_is_recorded(dest, needed) || entry_is_recorded(dest + ENDBR_INSN_SIZE, needed)))
+	if (ksled_follow_is_patched(ksled_stub_dest(regs, what >> KSLED_WHAT_VIA_SHIFT), needed))
 		return ksled_shadow_get(regs->return_address - KSLED_SLED_BYTES);
 	return what & (BIT(KSLED_WHAT_VIA_SHIFT) - 1);
 }

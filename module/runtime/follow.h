@@ -6,6 +6,7 @@
 #include "recording.h"
 
 u32 ksled_follow_prepare(const struct ksled_owner *owner, const struct ksled_text_sled *sled);
+bool ksled_follow_is_patched(unsigned long dest, u32 needed);
 u32 ksled_follow_jump(u32 what, const struct ksled_regs *regs, u32 needed);
 
 /*

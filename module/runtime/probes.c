@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tell a recording what tasks and interrupts do, from the kernel's tracepoints. */
+#include <linux/hrtimer.h>
 #include <linux/interrupt.h>
 #include <linux/kthread.h>
 #include <linux/tracepoint.h>
@@ -11,6 +12,7 @@
 #include "ring.h"
 #include "task.h"
 #include "wake.h"
+#include "wakeup.h"
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
@@ -33,6 +35,26 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 	ksled_mute_switch();
 	ksled_stacks_switch_out(&rec->stacks, reason == KSLED_SWITCH_DEAD);
 	rec->ops->switched(rec, prev, next, reason);
+}
+
+static void probe_waking(void *data, struct task_struct *task)
+{
+	ksled_wakeups_record(data, task);
+}
+
+static void probe_timer_entry(void *data, struct timer_list *timer)
+{
+	ksled_wakeups_in_timer(data, timer->function);
+}
+
+static void probe_hrtimer_entry(void *data, struct hrtimer *timer)
+{
+	ksled_wakeups_in_timer(data, ACCESS_PRIVATE(timer, function));
+}
+
+static void probe_timer_exit(void *data, void *timer)
+{
+	ksled_wakeups_in_timer(data, NULL);
 }
 
 static void probe_rename(void *data, struct task_struct *task, const char *comm)
@@ -104,11 +126,13 @@ static void record_irq(struct ksled_recording *rec, enum ksled_kind kind, bool i
 
 static void probe_handler_entry(void *data, int irq, struct irqaction *action)
 {
+	ksled_wakeups_in_device(data, action->name);
 	record_irq(data, KSLED_EV_IRQ_ENTER, in_hardirq());
 }
 
 static void probe_handler_exit(void *data, int irq, struct irqaction *action, int ret)
 {
+	ksled_wakeups_in_device(data, NULL);
 	record_irq(data, KSLED_EV_IRQ_EXIT, in_hardirq());
 }
 
@@ -124,11 +148,13 @@ static void probe_vector_exit(void *data, int vector)
 
 static void probe_softirq_entry(void *data, unsigned int nr)
 {
+	ksled_wakeups_in_softirq(data, nr);
 	record_irq(data, KSLED_EV_IRQ_ENTER, true);
 }
 
 static void probe_softirq_exit(void *data, unsigned int nr)
 {
+	ksled_wakeups_in_softirq(data, -1);
 	record_irq(data, KSLED_EV_IRQ_EXIT, true);
 }
 
@@ -154,6 +180,12 @@ struct probe {
 /* The end of a handler comes before its start, so that no start is seen without its end. */
 static struct probe probes[] __ro_after_init = {
 	{ "sched_switch", probe_switch },
+	{ "sched_waking", probe_waking, KSLED_RECORD_WAKEUPS },
+	{ "sched_wakeup_new", probe_waking, KSLED_RECORD_WAKEUPS },
+	{ "timer_expire_exit", probe_timer_exit, KSLED_RECORD_WAKEUPS },
+	{ "timer_expire_entry", probe_timer_entry, KSLED_RECORD_WAKEUPS },
+	{ "hrtimer_expire_exit", probe_timer_exit, KSLED_RECORD_WAKEUPS },
+	{ "hrtimer_expire_entry", probe_hrtimer_entry, KSLED_RECORD_WAKEUPS },
 	{ "task_rename", probe_rename },
 	{ "sched_process_fork", probe_fork, KSLED_RECORD_FILTER },
 	{ "suspend_resume", probe_suspend },

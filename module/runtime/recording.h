@@ -10,7 +10,8 @@
 struct ksled_recording;
 
 /* The KSLED_RECORD_* bits that every kind of recording takes. */
-#define KSLED_COMMON_FLAGS	(KSLED_RECORD_FILTER | KSLED_RECORD_NOT_SELF | KSLED_RECORD_CENSUS)
+#define KSLED_COMMON_FLAGS	(KSLED_RECORD_FILTER | KSLED_RECORD_NOT_SELF | KSLED_RECORD_CENSUS | \
+				 KSLED_RECORD_EXACT)
 
 /* A call that a census has found, as in &struct ksled_frame; and whether its function is a root. */
 struct ksled_found {
@@ -63,6 +64,7 @@ struct ksled_recording_ops {
  * @scope: Whose calls it takes.
  * @tasks: What it says of tasks.
  * @marks: Where each CPU's work began. See done.c.
+ * @wakers: What each CPU knows of who wakes, with %KSLED_RECORD_WAKEUPS. See wakeup.c.
  * @census: Finds the calls that are under way.
  * @probes: A bit for each that is registered. See probes.c.
  * @owners: One for each text in which it has patched, or may. It only ever grows.
@@ -82,6 +84,7 @@ struct ksled_recording {
 	struct ksled_scope scope;
 	struct ksled_tasks *tasks;
 	struct ksled_marks __percpu *marks;
+	struct ksled_wakers __percpu *wakers;
 	struct ksled_census *census;
 	unsigned long probes;
 	struct list_head owners;

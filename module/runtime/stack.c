@@ -15,7 +15,9 @@
 #include <linux/hash.h>
 #include <linux/vmalloc.h>
 
+
 #include "mute.h"
+#include "patch/owner.h"
 #include "stack.h"
 
 #define IRQ_STACKS	(KSLED_LEVELS - KSLED_LEVEL_SOFTIRQ)
@@ -76,13 +78,19 @@ void ksled_stack_empty(struct ksled_stack *stack)
 	stack_unwind(stack, 0, KSLED_END_CUT);
 }
 
-/* Is the top call one of the kernel's own, that is sure to be open? */
+/* Is the top call one of the kernel's own, or a callee, that is sure to be open? */
 static bool stack_top_goes_on(struct ksled_stack *stack)
 {
 	const struct ksled_frame *top = ksled_stack_top(stack);
+	const struct ksled_owner *owner;
 
-	return top->id - stack->all->first_kernel < stack->all->nr_kernel && !top->unseen &&
-	       !top->jumped;
+	if (top->unseen || top->jumped)
+		return false;
+	/* None leaves the list while the recording runs. */
+	list_for_each_entry_lockless(owner, stack->all->owners, sibling)
+		if (top->id - owner->first_function < owner->text->nr_funcs)
+			return owner->text->caller || ksled_source_is_kernel(&owner->text->source);
+	return false;
 }
 
 /* Some work is over. The calls above @depth end with it, but for those that have run it. */

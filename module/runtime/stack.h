@@ -128,8 +128,7 @@ typedef void ksled_abandon_fn(struct ksled_stack *stack, enum ksled_ending how);
  * @generation: Changes whenever exits may have been missed.
  * @each: Those of the table, and then those of the CPUs. NULL until calls are paired.
  * @abandon: The consumer's.
- * @first_kernel: The id of the first of the kernel's own functions.
- * @nr_kernel: Their number, or 0 if the recording has none.
+ * @owners: The recording's list of them.
  * @holders: Who holds each stack of the table: a task, plus 1 for its softirqs; or 0.
  * @tails: The jumps that no record shows.
  */
@@ -138,8 +137,7 @@ struct ksled_stacks {
 	u32 generation;
 	struct ksled_stack *each;
 	ksled_abandon_fn *abandon;
-	u32 first_kernel;
-	u32 nr_kernel;
+	const struct list_head *owners;
 	unsigned long holders[KSLED_TABLE_STACKS] ____cacheline_aligned;
 	struct ksled_tails tails;
 };

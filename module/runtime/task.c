@@ -114,11 +114,8 @@ static bool copy_new_name(struct ksled_tasks *tasks, const struct task_struct *t
 	return !read_seqcount_retry(&name->seq, seq);
 }
 
-/* A record is to name @task, so it can have open calls from now on. */
-void ksled_task_describe(struct ksled_tasks *tasks, struct task_struct *task, struct ksled_task *out)
+void ksled_task_identify(struct ksled_tasks *tasks, struct task_struct *task, struct ksled_task *out)
 {
-	if (!test_bit(task->pid, tasks->unfinished))
-		set_bit(task->pid, tasks->unfinished);
 	*out = (struct ksled_task) {
 		.tgid = task->tgid,
 		.serial = hash_64(task->start_time, 32) | 1,
@@ -127,6 +124,14 @@ void ksled_task_describe(struct ksled_tasks *tasks, struct task_struct *task, st
 	};
 	if (!copy_new_name(tasks, task, out->comm))
 		memcpy(out->comm, task->comm, sizeof(out->comm) - 1);
+}
+
+/* The same for a record that has to do with calls, so that @task can have open ones from now on. */
+void ksled_task_describe(struct ksled_tasks *tasks, struct task_struct *task, struct ksled_task *out)
+{
+	if (!test_bit(task->pid, tasks->unfinished))
+		set_bit(task->pid, tasks->unfinished);
+	ksled_task_identify(tasks, task, out);
 }
 
 /* Fills in all but the reason, and returns how much of @out is worth recording. */

@@ -13,6 +13,7 @@ struct ksled_tasks *ksled_tasks_create(void);
 void ksled_tasks_destroy(struct ksled_tasks *tasks);
 bool ksled_task_is_in_namespace(void);
 
+void ksled_task_identify(struct ksled_tasks *tasks, struct task_struct *task, struct ksled_task *out);
 void ksled_task_describe(struct ksled_tasks *tasks, struct task_struct *task, struct ksled_task *out);
 u32 ksled_task_describe_switch(const struct ksled_tasks *tasks, struct task_struct *prev,
 			       struct task_struct *next, struct ksled_switch *out);

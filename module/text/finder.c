@@ -22,6 +22,7 @@
 #include "flow.h"
 #include "landmarks.h"
 #include "text.h"
+#include "walk.h"
 
 #define MAX_COLD_PARTS	7
 #define OUTSIDE_BITS	8
@@ -33,6 +34,7 @@ struct outside {
 	unsigned long dest;
 	u32 name;
 	u8 kind;
+	u8 via;
 };
 
 /**
@@ -40,6 +42,7 @@ struct outside {
  * @text: It gets the sleds.
  * @stage: Counts the work.
  * @marks: The landmarks of @text.
+ * @walk: For looking at indirect jumps.
  * @outside: A cache, by a hash of the address.
  * @symbol: Room for a name, which is too long for the stack.
  * @func: The function that is being read. The members from here on are about that.
@@ -55,6 +58,7 @@ struct finder {
 	struct ksled_text *text;
 	struct ksled_stage *stage;
 	struct ksled_landmarks marks;
+	struct ksled_walk walk;
 	struct outside outside[1 << OUTSIDE_BITS];
 	char symbol[KSYM_SYMBOL_LEN];
 	struct ksled_text_func *func;
@@ -86,12 +90,6 @@ static bool finder_reach(struct finder *finder, unsigned long dest)
 	return cold && cold->func == func;
 }
 
-/* A jump to a thunk is an indirect jump. Some kernels have an alias for each, with a prefix. */
-static bool is_indirect_thunk(const char *name)
-{
-	return strstr(name, "__x86_indirect_") && strstr(name, "thunk");
-}
-
 static int finder_name_outside(struct finder *finder, struct ksled_text_sled *sled)
 {
 	struct outside *known = &finder->outside[hash_long(sled->dest, OUTSIDE_BITS)];
@@ -104,7 +102,7 @@ static int finder_name_outside(struct finder *finder, struct ksled_text_sled *sl
 		*strchrnul(name, ' ') = '\0';
 
 		/* The thunks that ITS makes at run time have no name. */
-		indirect = strstarts(name, "0x") || is_indirect_thunk(name);
+		indirect = strstarts(name, "0x") || ksled_symbol_is_thunk(name);
 		if (!indirect)
 			at = ksled_text_add_string(finder->text, name);
 		if (at < 0)
@@ -112,7 +110,9 @@ static int finder_name_outside(struct finder *finder, struct ksled_text_sled *sl
 		known->dest = sled->dest;
 		known->name = at;
 		known->kind = indirect ? KSLED_SLED_INDIRECT : KSLED_SLED_LEAVE;
+		known->via = indirect ? ksled_via_of_thunk(name) : KSLED_VIA_NONE;
 	}
+	sled->via = known->via;
 	sled->kind = known->kind;
 	sled->dest_name = known->name;
 	return 0;
@@ -136,7 +136,7 @@ static int finder_classify_jump(struct finder *finder, struct ksled_text_sled *s
 		sled->kind = KSLED_SLED_OPAQUE;
 		return 0;
 	}
-	if (is_indirect_thunk(finder->text->strings + callee->name)) {
+	if (ksled_symbol_is_thunk(finder->text->strings + callee->name)) {
 		sled->kind = KSLED_SLED_INDIRECT;
 		sled->via = ksled_via_of_thunk(finder->text->strings + callee->name);
 		return 0;
@@ -153,19 +153,9 @@ static struct ksled_text_sled *finder_new_sled(struct finder *finder, unsigned l
 	struct ksled_text *text = finder->text;
 	struct ksled_text_sled *sled;
 
-	sled = ksled_grow(text->sleds, text->nr_sleds, 1, &text->sleds_room, sizeof(*sled));
-	if (!sled)
-		return NULL;
-	text->sleds = sled;
-	sled += text->nr_sleds++;
-
-	*sled = (struct ksled_text_sled) {
-		.addr = addr,
-		.func = finder->func - text->funcs,
-		.callee = KSLED_NO_FUNC,
-		.kind = kind,
-		.flags = finder->in_cold ? KSLED_SLED_COLD : 0,
-	};
+	sled = ksled_text_add_sled(text, addr, finder->func - text->funcs, kind);
+	if (sled && finder->in_cold)
+		sled->flags = KSLED_SLED_COLD;
 	return sled;
 }
 
@@ -178,14 +168,11 @@ static void sled_use_nop(struct ksled_text_sled *sled, unsigned long addr)
 	memcpy(sled->bytes, ksled_nop, sizeof(ksled_nop));
 }
 
-/* Make a sled of an indirect jump, if it is a tail call whose target a stub can see. */
+/* Make a sled of an indirect jump whose target a stub can see. finder_check_indirect() may undo it. */
 static void finder_try_indirect(struct finder *finder, struct ksled_text_sled *sled,
 				const struct ksled_insn *insn)
 {
-	if (!finder->func->jumps_are_calls) {
-		sled->via = KSLED_VIA_NONE;
-		return;
-	}
+	sled->before_indirect = finder->tail_sled;
 	if (insn->op == KSLED_OP_INDIRECT)
 		sled->via = ksled_via_of_jump(insn);
 	if (!sled->via)
@@ -222,9 +209,25 @@ static int finder_add_exit(struct finder *finder, const struct ksled_insn *insn,
 
 	/* With a nop before it, even a short or an indirect jump can be recorded. */
 	if (finder->tail_sled) {
+		unsigned long thunk = sled->dest;
+
 		sled_use_nop(sled, finder->tail_sled);
+		if (sled->via)
+			sled->dest = thunk;
 		sled->kind = sled->callee == KSLED_NO_FUNC ? KSLED_SLED_LEAVE : KSLED_SLED_TAIL;
 	}
+	return err;
+}
+
+/* A static call can be patched, for the kernel overwrites whatever jump it finds there. */
+static int finder_add_foreign(struct finder *finder, const struct ksled_insn *insn, bool is_static)
+{
+	struct ksled_text *text = finder->text;
+	u32 index = text->nr_sleds;
+	int err = finder_add_exit(finder, insn, KSLED_SLED_FOREIGN);
+
+	if (index < text->nr_sleds && text->sleds[index].kind == KSLED_SLED_FOREIGN && !is_static)
+		text->sleds[index].len = 0;
 	return err;
 }
 
@@ -271,7 +274,7 @@ static int finder_add_nop(struct finder *finder, const struct ksled_insn *insn,
 /*
  * An instruction that the kernel rewrites, such as a jump label, or that can fault.
  * Its present bytes say nothing of where it may go, so only its landmark counts. If
- * it can leave the function, that is a way out which ksled must not patch.
+ * it can leave the function, that is a way out which belongs to the kernel.
  */
 static int finder_step_landmark(struct finder *finder, const struct ksled_insn *insn,
 				const struct ksled_landmark *mark)
@@ -287,7 +290,7 @@ static int finder_step_landmark(struct finder *finder, const struct ksled_insn *
 	if (mark->dest && finder_reach(finder, mark->dest))
 		branch = mark->dest;
 	else if (mark->dest || mark->kind == KSLED_LANDMARK_STATIC_TAIL)
-		err = finder_add_exit(finder, insn, KSLED_SLED_FOREIGN);
+		err = finder_add_foreign(finder, insn, mark->kind == KSLED_LANDMARK_STATIC_TAIL);
 	if (mark->kind == KSLED_LANDMARK_STATIC_TAIL && insn->op != KSLED_OP_BRANCH)
 		next = 0;
 	return err ?: ksled_flow_add(&finder->flow, insn->addr, next, branch);
@@ -366,6 +369,30 @@ static int finder_decode(struct finder *finder, unsigned long start, unsigned lo
 	return 0;
 }
 
+static const struct ksled_landmarks *finder_landmarks(struct ksled_walk *walk, unsigned long addr)
+{
+	return &container_of(walk, struct finder, walk)->marks;
+}
+
+static bool finder_is_inside(struct ksled_walk *walk, unsigned long addr)
+{
+	const struct finder *finder = container_of(walk, struct finder, walk);
+
+	return ksled_text_func_running(finder->text, addr) == finder->func;
+}
+
+/* What looks like its padding may be where another jump goes, and it may be no tail call. */
+static void finder_check_indirect(struct finder *finder, struct ksled_text_sled *sled)
+{
+	if (ksled_flow_jumps_into(&finder->flow, sled->addr, sled->len) ||
+	    !(finder->func->jumps_are_calls ||
+	      ksled_walk_has_no_frame_at(&finder->walk, finder->func->entry + KSLED_SLED_BYTES,
+					 sled->addr))) {
+		sled->kind = KSLED_SLED_INDIRECT;
+		sled->via = KSLED_VIA_NONE;
+	}
+}
+
 static int finder_read_func(struct finder *finder, struct ksled_text_func *func)
 {
 	unsigned long body = func->entry ? func->entry + KSLED_SLED_BYTES : func->addr;
@@ -399,13 +426,9 @@ static int finder_read_func(struct finder *finder, struct ksled_text_func *func)
 	if (ksled_flow_has_cycle(&finder->flow, body))
 		func->flags |= KSLED_FUNC_LOOP;
 
-	/* What looks like the padding of an indirect jump may be where another jump goes. */
-	ksled_for_each_sled_from(sled, finder->text, first_sled) {
-		if (sled->via && ksled_flow_jumps_into(&finder->flow, sled->addr, sled->len)) {
-			sled->kind = KSLED_SLED_INDIRECT;
-			sled->via = KSLED_VIA_NONE;
-		}
-	}
+	ksled_for_each_sled_from(sled, finder->text, first_sled)
+		if (sled->via && !sled->before_indirect)
+			finder_check_indirect(finder, sled);
 	return 0;
 }
 
@@ -415,7 +438,9 @@ static int finder_read_func(struct finder *finder, struct ksled_text_func *func)
  */
 static void finder_settle(struct ksled_text *text, struct ksled_text_sled *sled)
 {
-	if (sled->callee != KSLED_NO_FUNC && text->funcs[sled->callee].reason) {
+	u8 reason = sled->callee == KSLED_NO_FUNC ? 0 : text->funcs[sled->callee].reason;
+
+	if (reason) {
 		sled->kind = KSLED_SLED_LEAVE;
 		sled->callee = KSLED_NO_FUNC;
 	}
@@ -434,10 +459,16 @@ static void finder_settle(struct ksled_text *text, struct ksled_text_sled *sled)
 		text->funcs[sled->func].has_blocks = true;
 		break;
 	case KSLED_SLED_INDIRECT:
-	case KSLED_SLED_FOREIGN:
 	case KSLED_SLED_OPAQUE:
 		sled->len = 0;
 	}
+	/*
+	 * After a function that changes the context, the exit would be paired with another
+	 * entry. And a wrapper could overwrite the register of a jump that it knows nothing of.
+	 */
+	if ((sled->kind == KSLED_SLED_LEAVE || sled->kind == KSLED_SLED_FOREIGN) && sled->len &&
+	    reason != KSLED_REASON_CONTEXT && (sled->via || !sled->before_indirect))
+		sled->flags |= KSLED_SLED_EXACT;
 }
 
 static int finder_read_one(struct finder *finder, u32 func)
@@ -493,6 +524,8 @@ int ksled_finder_run(struct ksled_text *text, unsigned long *funcs, struct ksled
 		return -ENOMEM;
 	finder->text = text;
 	finder->stage = stage;
+	finder->walk.landmarks = finder_landmarks;
+	finder->walk.is_inside = finder_is_inside;
 
 	err = ksled_landmarks_read(&finder->marks, &text->source) ?: finder_read_all(finder, funcs);
 	if (err) {

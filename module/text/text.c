@@ -52,6 +52,26 @@ int ksled_text_add_symbol(struct ksled_text *text, const char *name, unsigned lo
 	return 0;
 }
 
+/* Returns NULL if there is no memory. */
+struct ksled_text_sled *ksled_text_add_sled(struct ksled_text *text, unsigned long addr, u32 func,
+					    u8 kind)
+{
+	struct ksled_text_sled *sled;
+
+	sled = ksled_grow(text->sleds, text->nr_sleds, 1, &text->sleds_room, sizeof(*sled));
+	if (!sled)
+		return NULL;
+	text->sleds = sled;
+	sled += text->nr_sleds++;
+	*sled = (struct ksled_text_sled) {
+		.addr = addr,
+		.func = func,
+		.callee = KSLED_NO_FUNC,
+		.kind = kind,
+	};
+	return sled;
+}
+
 static int func_contains(const void *key, const void *element)
 {
 	unsigned long addr = (unsigned long)key;
@@ -107,6 +127,11 @@ void ksled_text_follow_tails(const struct ksled_text *text, unsigned long *funcs
 	} while (grown);
 }
 
+static bool sled_is_unpatched(const struct ksled_text_sled *sled)
+{
+	return sled->flags & KSLED_SLED_HELD || (!sled->len && sled->kind != KSLED_SLED_SHORT_TAIL);
+}
+
 /* Make @funcs the set of those that can leave with no record to show it. */
 void ksled_text_find_unseen(const struct ksled_text *text, unsigned long *funcs)
 {
@@ -114,8 +139,19 @@ void ksled_text_find_unseen(const struct ksled_text *text, unsigned long *funcs)
 
 	bitmap_zero(funcs, text->nr_funcs);
 	ksled_for_each_sled(sled, text)
-		if (sled->flags & KSLED_SLED_HELD ||
-		    (!sled->len && sled->kind != KSLED_SLED_SHORT_TAIL))
+		if (sled_is_unpatched(sled) || sled->kind == KSLED_SLED_FOREIGN)
+			__set_bit(sled->func, funcs);
+}
+
+/* The same for those that have a way out that no wrapper can make exact. */
+void ksled_text_find_bounded(const struct ksled_text *text, unsigned long *funcs)
+{
+	const struct ksled_text_sled *sled;
+
+	bitmap_zero(funcs, text->nr_funcs);
+	ksled_for_each_sled(sled, text)
+		if (sled_is_unpatched(sled) ||
+		    (sled->kind == KSLED_SLED_LEAVE && !(sled->flags & KSLED_SLED_EXACT)))
 			__set_bit(sled->func, funcs);
 }
 
@@ -184,6 +220,12 @@ static int sled_compare(const void *a, const void *b)
 	return (x->addr > y->addr) - (x->addr < y->addr);
 }
 
+/* Patching is faster in the order of addresses. */
+void ksled_text_sort_sleds(struct ksled_text *text, u32 first)
+{
+	sort(text->sleds + first, text->nr_sleds - first, sizeof(*text->sleds), sled_compare, NULL);
+}
+
 /* Decode those of @funcs that are still unread, or all for NULL, and all that they tail-call. */
 int ksled_text_decode(struct ksled_text *text, const unsigned long *funcs)
 {
@@ -208,7 +250,7 @@ int ksled_text_decode(struct ksled_text *text, const unsigned long *funcs)
 
 	WRITE_ONCE(text->growing, true);
 	err = ksled_finder_run(text, due, &stage);
-	sort(text->sleds + first, text->nr_sleds - first, sizeof(*text->sleds), sled_compare, NULL);
+	ksled_text_sort_sleds(text, first);
 	WRITE_ONCE(text->growing, false);
 	bitmap_free(due);
 
@@ -222,9 +264,7 @@ static int text_read(struct ksled_text *text)
 {
 	int err;
 
-	/* Offset 0 is the empty string. */
-	err = ksled_text_add_string(text, "") ?: text->source.ops->add_symbols(text) ?:
-	      text_sort_symbols(text);
+	err = text->source.ops->add_symbols(text) ?: text_sort_symbols(text);
 	if (err)
 		return err;
 	text->source.ops->find_entries(text);
@@ -237,6 +277,27 @@ static int text_read(struct ksled_text *text)
 	err = ksled_text_decode(text, NULL);
 	text->max_sleds = text->nr_sleds;
 	return err;
+}
+
+/* An empty text, which nobody else can find; or NULL. */
+struct ksled_text *ksled_text_create(const struct ksled_source *source)
+{
+	struct ksled_text *text = kzalloc(sizeof(*text), GFP_KERNEL);
+
+	if (!text)
+		return NULL;
+	kref_init(&text->ref);
+	INIT_LIST_HEAD(&text->node);
+	INIT_LIST_HEAD(&text->callees);
+	INIT_LIST_HEAD(&text->callees_node);
+	INIT_LIST_HEAD(&text->owners);
+	text->source = *source;
+
+	/* Offset 0 is the empty string. */
+	if (!ksled_text_add_string(text, ""))
+		return text;
+	ksled_text_put(text);
+	return NULL;
 }
 
 /* The text of @source, if anyone has had it read. No reference is taken. */
@@ -262,12 +323,9 @@ struct ksled_text *ksled_text_get(const struct ksled_source *source)
 		return text;
 	}
 
-	text = kzalloc(sizeof(*text), GFP_KERNEL);
+	text = ksled_text_create(source);
 	if (!text)
 		return ERR_PTR(-ENOMEM);
-	kref_init(&text->ref);
-	INIT_LIST_HEAD(&text->owners);
-	text->source = *source;
 	list_add(&text->node, &texts);
 
 	err = text_read(text);
@@ -283,6 +341,9 @@ static void text_free(struct kref *ref)
 	struct ksled_text *text = container_of(ref, struct ksled_text, ref);
 
 	list_del(&text->node);
+	list_del(&text->callees_node);
+	if (text->caller)
+		ksled_text_put(text->caller);
 	kvfree(text->sleds);
 	kvfree(text->colds);
 	bitmap_free(text->init_funcs);
@@ -301,7 +362,10 @@ void ksled_text_put(struct ksled_text *text)
 void ksled_text_forget(struct ksled_text *text, bool init_only)
 {
 	struct ksled_text_func *func;
+	struct ksled_text *callees;
 
+	list_for_each_entry(callees, &text->callees, callees_node)
+		ksled_text_forget(callees, init_only);
 	ksled_for_each_func(func, text)
 		if (!func->reason && (!init_only || func->flags & KSLED_FUNC_INIT))
 			func->reason = KSLED_REASON_GONE;

@@ -18,7 +18,7 @@
  * @flags: KSLED_FUNC_INIT, _LOOP, _XRAY, _ALWAYS, _LOG_ARGS and _UNREAD.
  * @reason: Why it cannot be traced, as an &enum ksled_reason.
  * @has_blocks: It has BLOCK sleds.
- * @jumps_are_calls: Each of its indirect jumps is known to be a tail call, and can be a sled.
+ * @jumps_are_calls: Each of its indirect jumps is known to be a tail call, without a look.
  */
 struct ksled_text_func {
 	unsigned long addr;
@@ -39,11 +39,29 @@ struct ksled_cold_part {
 	struct ksled_text_func *func;
 };
 
+/* What each of the stubs of a patched sled does. All but the first are parts of a wrapper. */
+enum ksled_stub_role {
+	KSLED_STUB_PLAIN,	/* records, and does what the sled did */
+	KSLED_STUB_ASK,		/* decides whether the call can be wrapped */
+	KSLED_STUB_ENTRY,	/* records a callee's entry */
+	KSLED_STUB_CALLER,	/* calls the target */
+	KSLED_STUB_LANDING,	/* lets an indirect call reach the target */
+	KSLED_STUB_EXIT,	/* records an exit, and returns */
+	KSLED_STUB_ROLES
+};
+
+/* What is known of whether a sled's target has arguments on the stack. */
+enum ksled_proof {
+	KSLED_PROOF_UNTRIED,
+	KSLED_PROOF_NO_STACK,
+	KSLED_PROOF_FAILED,
+};
+
 /**
- * struct ksled_text_sled - an instruction that leaves a function, or a nop that a compiler added
+ * struct ksled_text_sled - an instruction that leaves or calls a function, or a compiler's nop
  * @addr: Where it is.
  * @dest: Where its stub goes on to; 0 for a return, and for an indirect jump with no thunk.
- * @func: The index of the function that it is in.
+ * @func: The index of the function that it is in or, for a CALL, that it calls.
  * @callee: The index of the function that it enters, for a TAIL or a SHORT_TAIL.
  *	Otherwise %KSLED_NO_FUNC.
  * @dest_name: Offset in the text's strings.
@@ -52,10 +70,13 @@ struct ksled_cold_part {
  * @via: For an indirect jump that can be patched, its register as an &enum ksled_via.
  * @len: The length of @bytes; 0 if it cannot be patched.
  * @bytes: The instruction as it was found.
- * @flags: KSLED_SLED_PATCHED, _HELD and _COLD. This and the rest say what is there now.
+ * @proof: An &enum ksled_proof.
+ * @keeps_r10: It is a CALL whose caller may count on that register to be kept.
+ * @before_indirect: It is the nop that XRay has put before an indirect tail call.
+ * @flags: KSLED_SLED_* bits. This and the rest say what is there now.
  * @patch: The instruction as it is while patched or stranded.
  * @stranded: It could not be restored. See patch/stranded.c.
- * @stub: While it is patched or stranded, the stub that it jumps to. Else 0.
+ * @stubs: While it is patched or stranded, those that it has, by their roles. Else 0.
  */
 struct ksled_text_sled {
 	unsigned long addr;
@@ -68,10 +89,13 @@ struct ksled_text_sled {
 	u8 via;
 	u8 len;
 	u8 bytes[KSLED_SLED_MAX_BYTES];
+	u8 proof;
+	bool keeps_r10;
+	bool before_indirect;
 	u8 flags;
 	u8 patch[KSLED_SLED_MAX_BYTES];
 	bool stranded;
-	u32 stub;
+	u32 stubs[KSLED_STUB_ROLES];
 };
 
 #define KSLED_NO_FUNC	U32_MAX
@@ -97,6 +121,9 @@ struct ksled_text_sled {
  * @strings_len: The bytes in use.
  * @strings_room: The bytes allocated.
  * @funcs_room: The functions allocated.
+ * @caller: For a text of callees, the one that calls them. Holds a reference. See callees.c.
+ * @callees: The texts whose @caller this is.
+ * @callees_node: In that list.
  * @owners: Everyone who may patch it. This and the rest belong to patch/.
  * @stranded_node: In the list of stranded.c, while @nr_stranded is not 0.
  * @nr_stranded: How many of @sleds are stranded.
@@ -126,6 +153,9 @@ struct ksled_text {
 	u32 strings_len;
 	u32 strings_room;
 	u32 funcs_room;
+	struct ksled_text *caller;
+	struct list_head callees;
+	struct list_head callees_node;
 	struct list_head owners;
 	struct list_head stranded_node;
 	u32 nr_stranded;
@@ -148,6 +178,12 @@ static inline const char *ksled_func_name(const struct ksled_text *text, u32 fun
 	return text->strings + text->funcs[func].name;
 }
 
+/* From its function's symbol. A call is in other code, and the distance to that is not told. */
+static inline s32 ksled_sled_offset(const struct ksled_text *text, const struct ksled_text_sled *sled)
+{
+	return text->caller ? 0 : sled->addr - text->funcs[sled->func].addr;
+}
+
 /* Has its code been freed? */
 static inline bool ksled_func_is_gone(const struct ksled_text *text, u32 func)
 {
@@ -167,20 +203,31 @@ static inline bool ksled_symbol_is_filler(const char *name)
 				  strstarts(name, "__SCT__"));
 }
 
+/* A jump to a thunk is an indirect jump. Some kernels have an alias for each, with a prefix. */
+static inline bool ksled_symbol_is_thunk(const char *name)
+{
+	return strstr(name, "__x86_indirect_") && strstr(name, "thunk");
+}
+
+struct ksled_text *ksled_text_create(const struct ksled_source *source);
 struct ksled_text *ksled_text_find(const struct ksled_source *source);
 struct ksled_text *ksled_text_get(const struct ksled_source *source);
 int ksled_text_decode(struct ksled_text *text, const unsigned long *funcs);
+void ksled_text_sort_sleds(struct ksled_text *text, u32 first);
 void ksled_text_put(struct ksled_text *text);
 void ksled_text_forget(struct ksled_text *text, bool init_only);
 
 int ksled_text_add_string(struct ksled_text *text, const char *string);
 int ksled_text_add_symbol(struct ksled_text *text, const char *name, unsigned long addr, u32 size,
 			  bool init);
+struct ksled_text_sled *ksled_text_add_sled(struct ksled_text *text, unsigned long addr, u32 func,
+					    u8 kind);
 
 struct ksled_text_func *ksled_text_func_at(const struct ksled_text *text, unsigned long addr);
 struct ksled_cold_part *ksled_text_cold_at(const struct ksled_text *text, unsigned long addr);
 struct ksled_text_func *ksled_text_func_running(const struct ksled_text *text, unsigned long addr);
 void ksled_text_follow_tails(const struct ksled_text *text, unsigned long *funcs, bool backwards);
 void ksled_text_find_unseen(const struct ksled_text *text, unsigned long *funcs);
+void ksled_text_find_bounded(const struct ksled_text *text, unsigned long *funcs);
 
 #endif /* _KSLED_TEXT_H */

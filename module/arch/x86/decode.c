@@ -164,6 +164,24 @@ static unsigned long jump_dest(const u8 *code, unsigned long addr)
 	return addr + JMP32_INSN_SIZE + disp;
 }
 
+/* Where a way out of @len bytes goes, as ksled_patchable_len() has it; 0 for a return. */
+unsigned long ksled_sled_dest(const u8 *code, unsigned long addr, u8 len)
+{
+	s32 disp;
+
+	if (ksled_is_return(code, addr))
+		return 0;
+	memcpy(&disp, code + len - sizeof(disp), sizeof(disp));
+	return addr + len + disp;
+}
+
+/* The kernel signs the jump or return that it rewrites with the trap that follows it. */
+bool ksled_is_static_trampoline(const struct ksled_insn *insn)
+{
+	return insn->left >= KSLED_SLED_BYTES + 3 &&
+	       !memcmp(insn->bytes + KSLED_SLED_BYTES, "\x0f\xb9\xcc", 3);
+}
+
 /* The return thunk that this CPU needs, or 0. */
 unsigned long ksled_return_thunk(void)
 {

@@ -59,6 +59,8 @@ u8 ksled_patchable_len(const struct ksled_insn *insn);
 enum ksled_via ksled_via_of_jump(const struct ksled_insn *insn);
 enum ksled_via ksled_via_of_thunk(const char *name);
 u8 ksled_via_register(enum ksled_via via);
+unsigned long ksled_sled_dest(const u8 *code, unsigned long addr, u8 len);
+bool ksled_is_static_trampoline(const struct ksled_insn *insn);
 unsigned long ksled_return_thunk(void);
 bool ksled_is_return(const u8 *code, unsigned long addr);
 

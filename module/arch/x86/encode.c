@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The instructions that ksled writes. Nothing here touches text. */
 #include <linux/module.h>
+#include <asm/ibt.h>
 #include <asm/nops.h>
 #include <asm/text-patching.h>
 
@@ -55,16 +56,46 @@ void ksled_encode_stub(u8 *code, unsigned long addr, u32 what, unsigned long rec
 		code[KSLED_STUB_RESUME] = RET_INSN_OPCODE;
 }
 
+/* A stub at @addr that calls @dest, and then jumps to @next. */
+void ksled_encode_caller(u8 *code, unsigned long addr, unsigned long dest, unsigned long next)
+{
+	static const u8 enter[] = { 0x55, 0x48, 0x89, 0xe5 }, leave = 0x5d;
+	u32 at = KSLED_CALLER_RETURN - CALL_INSN_SIZE;
+
+	memset(code, INT3_INSN_OPCODE, KSLED_STUB_BYTES);
+	encode_rel32(code + at, CALL_INSN_OPCODE, addr + at, dest);
+	at += CALL_INSN_SIZE;
+	if (KSLED_CALLER_FRAME) {
+		memcpy(code, enter, sizeof(enter));
+		code[at++] = leave;
+	}
+	encode_rel32(code + at, JMP32_INSN_OPCODE, addr + at, next);
+}
+
+/* A stub at @addr by which an indirect call can reach @dest, even if IBT has sealed that. */
+void ksled_encode_landing(u8 *code, unsigned long addr, unsigned long dest)
+{
+	static const u8 endbr[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+	const u8 *bytes = endbr;
+
+	/* As a constant, it would make a landing place in this very function. */
+	OPTIMIZER_HIDE_VAR(bytes);
+	memset(code, INT3_INSN_OPCODE, KSLED_STUB_BYTES);
+	memcpy(code, bytes, ENDBR_INSN_SIZE);
+	encode_rel32(code + ENDBR_INSN_SIZE, JMP32_INSN_OPCODE, addr + ENDBR_INSN_SIZE, dest);
+}
+
 void ksled_encode_call(u8 *code, unsigned long addr, unsigned long dest)
 {
 	encode_rel32(code, CALL_INSN_OPCODE, addr, dest);
 }
 
-/* A jump that replaces the @len bytes of @old. A conditional jump keeps its condition. */
-void ksled_encode_jump(u8 *code, unsigned long addr, unsigned long dest, const u8 *old, u8 len)
+/* What replaces the @len bytes of @old. A call stays one, and a jump keeps its condition. */
+void ksled_encode_branch(u8 *code, unsigned long addr, unsigned long dest, const u8 *old, u8 len)
 {
 	unsigned int prefix = len - JMP32_INSN_SIZE;
+	u8 opcode = old[0] == CALL_INSN_OPCODE ? CALL_INSN_OPCODE : JMP32_INSN_OPCODE;
 
 	code[0] = old[0];
-	encode_rel32(code + prefix, prefix ? old[1] : JMP32_INSN_OPCODE, addr + prefix, dest);
+	encode_rel32(code + prefix, prefix ? old[1] : opcode, addr + prefix, dest);
 }

@@ -17,6 +17,26 @@
 #define KSLED_STUB_CALL		5
 #define KSLED_STUB_RESUME	10
 
+/*
+ * Two more kinds of stub are parts of a wrapper, and start at 0. See patch/wrap.c.
+ *
+ *	push	%rbp			endbr64
+ *	mov	%rsp, %rbp		jmp	target
+ *	call	target
+ *	pop	%rbp
+ *	jmp	next stub
+ *
+ * The first makes a frame only for the frame-pointer unwinder. These are the bytes that
+ * this takes of the stack, and where the target returns to.
+ */
+#ifdef CONFIG_FRAME_POINTER
+#define KSLED_CALLER_FRAME	8
+#define KSLED_CALLER_RETURN	9
+#else
+#define KSLED_CALLER_FRAME	0
+#define KSLED_CALLER_RETURN	5
+#endif
+
 /* Over twice the exits of a distribution's kernel and its largest module. */
 #define KSLED_MAX_STUBS		262144
 

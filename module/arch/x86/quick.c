@@ -16,7 +16,8 @@
 #define HAS(form, part)	(((form) & (part)) == (part))
 
 /* One of the eight arithmetic operations, in its six forms. */
-#define ARITHMETIC(first)	[(first) ... (first) + 3] = MODRM, [(first) + 4] = IMM8, [(first) + 5] = IMM32
+#define ARITHMETIC(first) \
+	[(first) ... (first) + 3] = MODRM, [(first) + 4] = IMM8, [(first) + 5] = IMM32
 
 static const __u8 one_byte_forms[256] = {
 	ARITHMETIC(0x00), ARITHMETIC(0x08), ARITHMETIC(0x10), ARITHMETIC(0x18),

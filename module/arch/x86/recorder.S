@@ -41,7 +41,7 @@
 
 /* No module can link to this flag, so ksled_recorder_link() fills in its address. */
 .macro OR_IRQ_STACK_FLAG reg8
-	orb	KSLED_UNLINKED_PER_CPU, \reg8
+	orb	%gs:0, \reg8		/* absolute on every kernel, and filled in later */
 4:	.pushsection .init.rodata, "a"
 	.long	4b - 4 - .Ltext_start
 	.popsection
@@ -141,13 +141,14 @@ RECORDER_END(\name)
 
 /*
  * Call \func(what, regs, sp), with a &struct ksled_regs on the stack. The last is
- * &ksled_record.sp, and is passed only to a function that \pairs calls.
+ * &ksled_record.sp, and is passed only to a function that \pairs calls. One that
+ * \unwinds gets %rbp in its place.
  *
  * At its edges a function has no frame, and frame pointers would skip its caller.
  * So, as in ftrace's trampolines, that frame is made here too, which objtool
  * cannot follow. A sled in a function's \body needs only the recorder's own.
  */
-.macro FULL name, edge, func, body=0, pairs=0
+.macro FULL name, edge, func, body=0, pairs=0, unwinds=0
 RECORDER_START(\name)
 .irp reg, r11, r10, rax, r9, r8, rcx, rdx, rsi, rdi
 	pushq	%\reg
@@ -159,6 +160,9 @@ RECORDER_START(\name)
 .if \pairs
 	leal	KSLED_FULL_FRAME - KSLED_FAST_FRAME(%rsp), %edx
 	OR_IRQ_STACK_FLAG %dl
+.endif
+.if \unwinds
+	movq	%rbp, %rdx
 .endif
 #ifdef CONFIG_FRAME_POINTER
 .if \body
@@ -271,6 +275,9 @@ SYM_DATA(ksled_flag_sites_start)
 	FULL_VARIANT	hooked, ksled_handler_entry, ksled_handler_exit, 0
 	FULL		ksled_resched, , ksled_trace_resched
 
+	FULL		ksled_ask, exit, ksled_ask_to_wrap, 0, 0, 1
+	ACCOUNTED	ksled_ask
+
 	/* The sled itself keeps the flags. */
 	FULL		ksled_event_sled, entry, ksled_message_event, 1
 	ACCOUNTED	ksled_event_sled
@@ -300,3 +307,4 @@ SYM_DATA(ksled_flag_sites_end)
 SYM_DATA(ksled_recorder_text, .quad .Ltext_start, .Ltext_end)
 SYM_DATA(ksled_event_routine, .quad ksled_event_sled, ksled_event_sled_accounted)
 SYM_DATA(ksled_block_routine, .quad ksled_block_sled, ksled_block_sled_accounted)
+SYM_DATA(ksled_ask_routine, .quad ksled_ask, ksled_ask_accounted)

@@ -31,13 +31,16 @@ extern const struct ksled_variant ksled_variant_full, ksled_variant_watched, ksl
 extern const struct ksled_variant ksled_variant_profile, ksled_variant_hooked;
 /* What the sleds in a function's body call. */
 extern const struct ksled_routine ksled_event_routine, ksled_block_routine;
+/* What a wrapper calls to learn whether it may go ahead. See runtime/ask.c. */
+extern const struct ksled_routine ksled_ask_routine;
 
 /* What a variant's empty function is before it is patched. */
 void ksled_empty_unpatched(void);
 
 /* Where the recorder's text begins and ends. */
 extern const unsigned long ksled_recorder_text[2];
-extern const u8 ksled_pool[], ksled_sample_return[];
+extern const u8 ksled_pool[], ksled_sample_return[], ksled_copy_and_call[];
+extern const u32 ksled_copy_and_call_bytes;
 
 /* The operands that ksled_recorder_link() fills in, by their offsets in that text. */
 extern const u32 ksled_flag_sites_start[], ksled_flag_sites_end[];
@@ -65,13 +68,35 @@ static inline u16 ksled_ftrace_sp(const struct pt_regs *regs)
 	return ksled_record_sp((unsigned long *)regs->sp - 1) | ksled_on_irq_stack();
 }
 
+/* The same as @routine, but sure to keep %r10. */
+static inline unsigned long ksled_routine_keeping(unsigned long routine)
+{
+	const struct ksled_variant *fast[] = {
+		&ksled_variant_plain, &ksled_variant_pinned, &ksled_variant_rdtsc,
+		&ksled_variant_rdtsc_pinned,
+	};
+	u32 i;
+
+	for (i = 0; i < sizeof(fast) / sizeof(*fast); i++) {
+		if (routine == ksled_routine_addr(&fast[i]->entry))
+			return ksled_routine_addr(&ksled_variant_full.entry);
+		if (routine == ksled_routine_addr(&fast[i]->exit))
+			return ksled_routine_addr(&ksled_variant_full.exit);
+	}
+	return routine;
+}
+
+/* Where the 5-byte jump or call at @addr goes. */
+static inline unsigned long ksled_dest_at(unsigned long addr)
+{
+	return addr + KSLED_SLED_BYTES + *(const s32 *)(addr + 1);
+}
+
 /* Where the stub that has called the recorder goes on to, if it does so by @via. */
 static inline unsigned long ksled_stub_dest(const struct ksled_regs *regs, enum ksled_via via)
 {
-	const u8 *jump = (const u8 *)regs->return_address;
-
 	if (via == KSLED_VIA_DIRECT)
-		return (unsigned long)jump + KSLED_SLED_BYTES + *(const s32 *)(jump + 1);
+		return ksled_dest_at(regs->return_address);
 	return ((const u64 *)regs)[via - KSLED_VIA_RDI];
 }
 

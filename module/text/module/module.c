@@ -81,6 +81,18 @@ int ksled_module_find(const char *name, struct ksled_source *source)
 	return found ? 0 : -ENOENT;
 }
 
+/* Finds the module that has the code at @addr, which something must keep from being freed. */
+int ksled_module_at(unsigned long addr, struct ksled_source *source)
+{
+	struct module *mod = ksled_modules_at(addr);
+
+	if (!mod)
+		return -ENOENT;
+	source_init(source, mod, READ_ONCE(mod->state) != MODULE_STATE_COMING);
+	return 0;
+}
+
+u32 ksled_modules_generation;
 static ksled_source_watcher_t module_watcher;
 
 /* The only load that is ever failed is one with a bad map of sleds. */
@@ -92,6 +104,7 @@ static int module_notify(struct notifier_block *block, unsigned long state, void
 	source_init(&source, mod, state != MODULE_STATE_COMING);
 	mutex_lock(&ksled_lock);
 	if (state == MODULE_STATE_COMING) {
+		WRITE_ONCE(ksled_modules_generation, ksled_modules_generation + 1);
 		err = ksled_maps_check(mod);
 		if (!err)
 			module_watcher(&source, KSLED_SOURCE_COMING);

@@ -19,7 +19,7 @@
 
 /* There is one kernel, so this is its handle. */
 static struct vmlinux {
-	unsigned long start, end;
+	unsigned long base, start, end;
 } vmlinux;
 
 /*
@@ -128,12 +128,18 @@ static void vmlinux_find_entries(struct ksled_text *text)
 	}
 }
 
-/* The table between two labels. To patch without knowing it would not be safe. */
+/*
+ * The table between two labels, whose addresses are kept in @bounds. To patch without
+ * knowing it would not be safe.
+ */
 static const void *find_table(struct ksled_landmarks *marks, const char *start, const char *stop,
-			      size_t entry_bytes, u32 *count)
+			      unsigned long *bounds, size_t entry_bytes, u32 *count)
 {
-	unsigned long first = ksled_kernel_label(start), end = ksled_kernel_label(stop);
+	unsigned long first = bounds[0] ?: ksled_kernel_label(start);
+	unsigned long end = bounds[1] ?: ksled_kernel_label(stop);
 
+	bounds[0] = first;
+	bounds[1] = end;
 	*count = first && end ? (end - first) / entry_bytes : 0;
 	if (!first || !end) {
 		pr_err("the kernel has no symbol %s\n", first ? stop : start);
@@ -143,9 +149,10 @@ static const void *find_table(struct ksled_landmarks *marks, const char *start, 
 }
 
 #define ADD_TABLE(marks, add, name, type) do {						\
+	static unsigned long bounds__[2];						\
 	u32 count__;									\
 	const type *table__ = find_table(marks, "__start_" name, "__stop_" name,	\
-					 sizeof(type), &count__);			\
+					 bounds__, sizeof(type), &count__);		\
 											\
 	add(marks, table__, count__);							\
 } while (0)
@@ -176,12 +183,14 @@ int ksled_vmlinux_find(struct ksled_source *source)
 {
 	lockdep_assert_held(&ksled_lock);
 
-	vmlinux.start = ksled_kernel_label("_stext");
-	vmlinux.end = ksled_kernel_label("_etext");
+	/* An older kernel searches all of its symbols for each. */
+	if (!vmlinux.base)
+		vmlinux = (struct vmlinux) { ksled_kernel_label("_text"), ksled_kernel_label("_stext"),
+					     ksled_kernel_label("_etext") };
 	*source = (struct ksled_source) {
 		.ops = &vmlinux_ops,
 		.handle = &vmlinux,
-		.base = ksled_kernel_label("_text"),
+		.base = vmlinux.base,
 		.live = true,
 		.name = KSLED_KERNEL_NAME,
 	};
