@@ -73,6 +73,9 @@ struct ksled_span {
  * @target: With %KSLED_CALL_LEFT: where it jumped to, or "". Otherwise NULL.
  * @self_cpu: @self, less the sleep, preemption and interrupts in it.
  * @name: What @thread was called when it began. This is set from the start.
+ * @self_sleep: The part of @time.sleep that is in @self.
+ * @runnable: The part of @time.sleep from each wakeup until it had a CPU again. It needs
+ *	%KSLED_OPT_WAKEUPS.
  */
 struct ksled_call {
 	const struct ksled_func *func;
@@ -97,6 +100,30 @@ struct ksled_call {
 	const char *target;
 	uint64_t self_cpu;
 	const struct ksled_name *name;
+	uint64_t self_sleep;
+	uint64_t runnable;
+};
+
+/**
+ * struct ksled_wakeup - what ended a sleep
+ * @tsc: When. It is within the pause: the thread was blocked before, and runnable after.
+ * @thread: The thread that did it, or that the interrupt landed on.
+ * @name: What that was called then.
+ * @func: The innermost traced function that the waker was in, or NULL.
+ * @interrupt: The name of the interrupt, or "". It lives as long as the reader.
+ * @kind: An &enum ksled_waker_kind.
+ * @context: The waker's &enum ksled_context.
+ * @cpu: Where the waker ran.
+ */
+struct ksled_wakeup {
+	uint64_t tsc;
+	const struct ksled_thread *thread;
+	const struct ksled_name *name;
+	const struct ksled_func *func;
+	const char *interrupt;
+	uint32_t kind;
+	uint32_t context;
+	uint32_t cpu;
 };
 
 /**
@@ -108,6 +135,9 @@ struct ksled_call {
  * @reason: An &enum ksled_pause_reason.
  * @cpu: The CPU that it left.
  * @end_cpu: switch_in only: the one that it came back on.
+ * @place: The function in which it went to sleep, traced or not; or "". It lives as
+ *	long as the reader.
+ * @wakeup: switch_in only: what ended a sleep, or NULL if the trace does not tell.
  */
 struct ksled_pause {
 	const struct ksled_thread *thread;
@@ -117,6 +147,8 @@ struct ksled_pause {
 	uint32_t reason;
 	uint32_t cpu;
 	uint32_t end_cpu;
+	const char *place;
+	const struct ksled_wakeup *wakeup;
 };
 
 /*

@@ -20,6 +20,7 @@ struct ksled_filter;
 #define KSLED_FN_LOG_ARGS	(1U << 8)	/* its entries always carry arguments */
 #define KSLED_FN_TAKEN		(1U << 9)	/* patched by a handler or another process */
 #define KSLED_FN_UNREAD		(1U << 12)	/* the kernel's own, and not decoded yet */
+#define KSLED_FN_BOUND		(1U << 13)	/* even KSLED_OPT_EXACT can give it only a bound */
 /* On a device: the kernel's own, while only other parts of that are attached. Nothing matches it. */
 #define KSLED_FN_UNATTACHED	(1U << 24)
 
@@ -62,6 +63,8 @@ struct ksled_func {
  *	does not look into it.
  * @types_bytes: Its size.
  * @is_kernel: It is the kernel's own text.
+ * @is_callees: It is no load, but those functions of the module @name that traced code
+ *	calls, for %KSLED_OPT_CALLEES. Only such calls of them are recorded.
  */
 struct ksled_mod {
 	const char *name;
@@ -71,6 +74,7 @@ struct ksled_mod {
 	const void *types;
 	size_t types_bytes;
 	bool is_kernel;
+	bool is_callees;
 };
 
 #define KSLED_VMLINUX	"vmlinux"
@@ -104,7 +108,7 @@ struct ksled_builtin {
 /* Those that have been named in @mod; NULL past the last. */
 const struct ksled_builtin *ksled_mod_builtin(const struct ksled_mod *mod, size_t index);
 
-/* Why @func cannot be traced, or why an exit of it is inferred. Otherwise "". */
+/* Why @func cannot be traced, or why its time can be a bound. Otherwise "". */
 const char *ksled_func_reason(const struct ksled_func *func);
 
 /*

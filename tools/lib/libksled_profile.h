@@ -55,7 +55,7 @@ struct ksled_sums {
  * @size: sizeof() this structure.
  * @filter: Which functions of each attached load to patch. NULL means all.
  *	It must outlive the profiler.
- * @options: Any of KSLED_OPT_TASKS, KSLED_OPT_NOT_SELF and KSLED_OPT_CENSUS.
+ * @options: Any of KSLED_OPT_TASKS, _NOT_SELF, _CENSUS and _EXACT.
  * @reserved: Must be 0.
  */
 struct ksled_profiler_config {

@@ -53,6 +53,21 @@ int ksled_device_stranded(struct ksled_device *device, size_t index,
 			  const struct ksled_stranded_site **site);
 
 /**
+ * struct ksled_lingering - the tasks that are still in a call that a recording made for them
+ * @count: Their number.
+ * @pid: One of them, or 0 if it cannot be seen from this pid namespace.
+ * @comm: Its name.
+ */
+struct ksled_lingering {
+	uint32_t count;
+	uint32_t pid;
+	const char *comm;
+};
+
+/* They pin ksled.ko until they return. Returns 1 if there are any, and otherwise 0. */
+int ksled_device_lingering(struct ksled_device *device, const struct ksled_lingering **tasks);
+
+/**
  * struct ksled_recording_config - what to record. Unused members are zero.
  * @size: sizeof() this structure.
  * @path: The trace file. An older one is replaced once there are events to keep, but
@@ -63,7 +78,8 @@ int ksled_device_stranded(struct ksled_device *device, size_t index,
  *	It must outlive the recording.
  * @options: KSLED_OPT_* bits.
  * @ring_bytes: For each CPU, a power of two. 0 asks for the default.
- * @before_patch: Called once for each load. A negative return is an error.
+ * @before_patch: Called once for each load, and for each &ksled_mod.is_callees. A negative
+ *	return is an error.
  * @after_patch: The same, once its tables are in the file.
  * @when_live: The same, once its init has succeeded, if it is still loaded.
  * @ctx: Passed to those three.
@@ -101,7 +117,8 @@ struct ksled_recording_config {
  * @tsc_khz: The rate of the clock.
  * @ring_bytes: The size of each CPU's ring.
  * @missed_loads: Awaited loads that could not be attached. Known once stopped.
- * @untracked: Calls that triggers, @under or @depth could not follow. Known once stopped.
+ * @untracked: Calls that triggers, @under or @depth could not follow, and callees that could
+ *	not be recorded. Known once stopped.
  * @fired: Calls that have met a trigger, as of the last snapshot or the stop.
  * @fired_at_end: Those of them that came too late for a snapshot, and are marked in
  *	the trace itself. Known once stopped.
@@ -174,7 +191,7 @@ int ksled_recording_start(struct ksled_recording *recording);
 int ksled_recording_poll(struct ksled_recording *recording, int fd, int timeout_ms);
 /*
  * Patch or unpatch one more function of the device's, while recording. In the trace
- * a function has the flags that it had at any time.
+ * a function has the flags that it had at any time. Not with KSLED_OPT_CALLEES.
  */
 int ksled_recording_patch(struct ksled_recording *recording, const struct ksled_func *func);
 int ksled_recording_unpatch(struct ksled_recording *recording, const struct ksled_func *func);

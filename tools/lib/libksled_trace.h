@@ -20,6 +20,9 @@ struct ksled_trace;
 #define KSLED_OPT_NOT_SELF	(1U << 8)	/* the recording process's calls are left out */
 #define KSLED_OPT_CENSUS	(1U << 9)	/* calls that began earlier are found */
 #define KSLED_OPT_UNDER		(1U << 10)	/* only calls inside some functions are recorded */
+#define KSLED_OPT_EXACT		(1U << 11)	/* a call that jumps out ends when its target does */
+#define KSLED_OPT_WAKEUPS	(1U << 12)	/* who wakes whom, and where tasks sleep */
+#define KSLED_OPT_CALLEES	(1U << 24)	/* calls of code that is not traced are leaves */
 
 /**
  * struct ksled_trace_info - how a trace was made
@@ -109,6 +112,7 @@ enum ksled_event_type {
 	KSLED_EVENT_DONE	= 27,	/* a piece of work is over, and so are its calls */
 	KSLED_EVENT_OPEN	= 29,	/* a census has found the thread in a call */
 	KSLED_EVENT_CENSUS	= 30,	/* marks the start or the end of one */
+	KSLED_EVENT_WAKE	= 32,	/* a thread is woken, or started */
 	KSLED_EVENT_CULPRIT	= 128,	/* a call that fires a trigger begins */
 	KSLED_EVENT_GAP		= 256,	/* this CPU's records are missing from here */
 	KSLED_EVENT_GAP_END	= 257,	/* to here; a last gap has no end */
@@ -128,6 +132,15 @@ enum ksled_pause_reason {
 	KSLED_PAUSE_DEAD,
 };
 
+/* What made a wakeup. All but the first are kinds of interrupt. */
+enum ksled_waker_kind {
+	KSLED_WAKER_TASK,
+	KSLED_WAKER_TIMER,	/* its name is that of the timer's function */
+	KSLED_WAKER_DEVICE,	/* its name is as in /proc/interrupts */
+	KSLED_WAKER_SOFTIRQ,	/* its name is as in /proc/softirqs */
+	KSLED_WAKER_OTHER,
+};
+
 /**
  * struct ksled_name - a name that a thread has had. It lives as long as its reader.
  * @index: From 0, in order of appearance. No two threads share one.
@@ -139,7 +152,7 @@ struct ksled_name {
 };
 
 /**
- * struct ksled_thread - a task that ran traced code. It lives as long as its reader.
+ * struct ksled_thread - a task that the trace names. It lives as long as its reader.
  * @index: From 0, in order of appearance. Two threads can have had one @pid.
  * @pid: The thread's id, as the recording's user saw it. One outside that user's pid
  *	namespace has 10000000 plus its id in the initial one. Each CPU has a thread of
@@ -147,6 +160,7 @@ struct ksled_name {
  * @tgid: Its process, likewise.
  * @comm: Its latest name, with bytes other than printable ASCII as \xNN.
  * @name: The same, in a form that stays as it is when the thread is renamed.
+ * @traced: It has run traced code so far. Only %KSLED_OPT_WAKEUPS names other threads.
  */
 struct ksled_thread {
 	uint32_t index;
@@ -154,6 +168,7 @@ struct ksled_thread {
 	uint32_t tgid;
 	char comm[64];
 	const struct ksled_name *name;
+	bool traced;
 };
 
 #define KSLED_PID_UNKNOWN	UINT32_MAX
@@ -188,20 +203,23 @@ struct ksled_msg {
  * @cpu: Where.
  * @pid: The current thread, which for SWITCH is the one that leaves; or
  *	%KSLED_PID_UNKNOWN.
- * @thread: That thread. Never NULL if @type is HIDDEN or below, or a message.
+ * @thread: That thread. Never NULL if @type is HIDDEN or below, WAKE or a message.
  * @func: HIDDEN and below, UNPATCH, TRIGGER, CULPRIT, OPEN, CUSTOM and TYPED: the
  *	function. Otherwise NULL.
- * @target: LEAVE: the symbol that it jumps to, or "".
- * @id: The record's id. For SWITCH, the pid that runs next.
+ * @target: LEAVE: the symbol that it jumps to. SWITCH: the function in which @thread goes
+ *	to sleep. WAKE: the name of the interrupt. Or "". It lives as long as the reader.
+ * @id: The record's id. For SWITCH, the pid that runs next, and for WAKE the one woken.
  * @sp: The low bits of the stack pointer.
  * @nr_values: The length of @values.
  * @values: The record's payload. ENTRY: the arguments. EXIT: rax. TRIGGER: when
  *	the call began, its result and the cause. GAP: the function events lost, and the
  *	time of the GAP_END, or UINT64_MAX. CULPRIT: the time of its TRIGGER.
  *	DONE of a system call, with %KSLED_OPT_RETVAL: its result and its number.
- * @next: SWITCH: the thread that runs next, or NULL if it has run no traced code.
- * @reason: SWITCH: an &enum ksled_pause_reason.
+ * @next: SWITCH: the thread that runs next, or NULL if the trace has not named it.
+ *	WAKE: the one that is woken.
+ * @reason: SWITCH: an &enum ksled_pause_reason. WAKE: an &enum ksled_waker_kind.
  * @msg: MARK, CUSTOM and TYPED: the message.
+ * @next_cpu: WAKE: where @next last ran.
  */
 struct ksled_event {
 	uint64_t tsc;
@@ -219,6 +237,7 @@ struct ksled_event {
 	const struct ksled_thread *next;
 	uint32_t reason;
 	const struct ksled_msg *msg;
+	uint32_t next_cpu;
 };
 
 /**
@@ -230,7 +249,7 @@ struct ksled_event {
  * @gaps: Stretches in which a CPU's records are missing.
  * @anomalies: Times that a clock ran backwards, or that two CPUs' clocks put one
  *	task on both at once.
- * @threads: The number of threads.
+ * @threads: The number of threads that have run traced code.
  * @calls: Calls begun. This and the rest are counted by ksled_reader_pair().
  * @inferred: Calls that ended with %KSLED_CALL_INFERRED.
  * @left: The same for %KSLED_CALL_LEFT.

@@ -178,3 +178,25 @@ bool ksled_filter_match(const struct ksled_filter *filter, const struct ksled_fu
 		return match_any(&rules[KSLED_RULE_INCLUDE], func, unwanted_stub);
 	return !unwanted_stub && (filter->threshold || !rules[KSLED_RULE_ALWAYS].count);
 }
+
+/* What a sanitizer has put before every access to memory is no call of the program's. */
+static bool is_instrumentation(const char *name)
+{
+	static const char * const prefixes[] = {
+		"__asan_", "__kasan_check_", "__tsan_", "__kcsan_", "__msan_", "__sanitizer_", "__fentry__",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
+			return true;
+	}
+	return false;
+}
+
+bool ksled__filter_takes_callee(const struct ksled_filter *filter, const struct ksled_func *func)
+{
+	if (!func->traceable || is_instrumentation(func->name))
+		return false;
+	return !filter || !(match_any(&filter->rules[KSLED_RULE_EXCLUDE], func, false) ||
+			    match_any(&filter->rules[KSLED_RULE_NEVER], func, false));
+}

@@ -67,6 +67,9 @@ void ksled__copy_struct(void *to, size_t to_bytes, const void *from, size_t from
 int ksled__import_struct(void *to, size_t to_bytes, const void *from, size_t from_bytes);
 #define import_struct(to, from)	ksled__import_struct(to, sizeof(*(to)), from, (from)->size)
 
+/* A callee is recorded unless a rule of @filter, which may be NULL, leaves it out by name. */
+bool ksled__filter_takes_callee(const struct ksled_filter *filter, const struct ksled_func *func);
+
 /* Make @len bytes printable. @to needs room for 4 * @len + 1. */
 void ksled__escape_bytes(char *to, const void *from, size_t len);
 /* The same, but stop at a NUL. */

@@ -60,7 +60,7 @@ static void note(struct pairing *p, struct task *task, const struct ksled_event 
 	struct opening *list;
 
 	if (!(event->func->flags & KSLED_FN_SELECTED) || !window->is_open ||
-	    (window->returned && !event->func->mod->is_kernel) ||
+	    (window->returned && !event->func->mod->is_kernel && !event->func->mod->is_callees) ||
 	    (window->has_calls && (s16)(event->sp - window->outermost_sp) <= 0))
 		return;
 
@@ -104,6 +104,7 @@ static void place_task(struct pairing *p, struct task *task, const struct ksled_
 		if (task->state == TASK_UNKNOWN)
 			task->paused_at = event->tsc;
 		task->state = TASK_PAUSED;
+		task->place = NULL;
 		task->reason = open.state == KSLED_OPEN_PREEMPTED ? KSLED_PAUSE_PREEMPT :
 								    KSLED_PAUSE_SLEEP;
 		task->cpu = open.cpu < p->nr_cpus ? open.cpu : event->cpu;
@@ -202,10 +203,11 @@ static void begin_call(struct pairing *p, struct ksled_reader *reader, const str
 
 	p->matcher.ret = p->matcher.ret ?: ksled__thread_adopt(&reader->threads, &opening->thread,
 							       &thread);
-	reader->summary.threads = reader->threads.count;
 	task = p->matcher.ret ? NULL : ksled__task_get(p, &thread->pub);
 	if (!task)
 		return;
+	thread_set_traced(&reader->threads, thread);
+	reader->summary.threads = reader->threads.nr_traced;
 
 	/* Its first event tells whether it has been running meanwhile. */
 	if (!task->stack.top &&
@@ -213,6 +215,7 @@ static void begin_call(struct pairing *p, struct ksled_reader *reader, const str
 	     (task->state == TASK_PAUSED && task->gaps_ended != p->gaps_begun))) {
 		task->state = TASK_PRESUMED;
 		task->reason = KSLED_PAUSE_SLEEP;
+		task->place = NULL;
 		task->cpu = opening->cpu;
 	}
 	if (!task->stack.top) {
@@ -256,10 +259,8 @@ void ksled__earlier_finish(struct pairing *p, struct ksled_reader *reader, struc
 		end.tsc = min_u64(end.tsc, reader->summary.last_tsc);
 	} else {
 		end.tsc = max_u64(p->earlier.whole_until, task->paused_at);
-		if (task->reason == KSLED_PAUSE_PREEMPT)
-			task->stack.clock.preempt += end.tsc - task->paused_at;
-		else
-			task->stack.clock.sleep += end.tsc - task->paused_at;
+		ksled__stack_charge_pause(&task->stack, &(struct ksled_pause) {
+			.start = task->paused_at, .end = end.tsc, .reason = task->reason });
 	}
 	ksled__stack_end_unfinished(&p->matcher, &task->stack, &end);
 }

@@ -176,6 +176,7 @@ static struct ksled_pause task_pause(const struct task *task)
 		.start = task->paused_at,
 		.reason = task->reason,
 		.cpu = task->cpu,
+		.place = task->place ?: "",
 	};
 }
 
@@ -189,6 +190,7 @@ static void switch_out(struct pairing *p, struct task *task, const struct ksled_
 	task_forget_place(p, task);
 	task->state = TASK_PAUSED;
 	task->reason = event->reason;
+	task->place = event->target;
 	task->paused_at = event->tsc;
 	task->gaps_ended = p->gaps_ended;
 	if (task->reason == KSLED_PAUSE_DEAD || task_missed_gap(p, task))
@@ -198,12 +200,15 @@ static void switch_out(struct pairing *p, struct task *task, const struct ksled_
 	matcher_call(&p->matcher, switch_out, &pause);
 }
 
-static void charge_pause(struct stack *stack, const struct ksled_pause *pause)
+/* A wakeup can come just before the switch that puts its thread to sleep. */
+static const struct ksled_wakeup *wakeup_of(const struct ksled_pause *pause)
 {
-	if (pause->reason == KSLED_PAUSE_PREEMPT)
-		stack->clock.preempt += pause->end - pause->start;
-	else
-		stack->clock.sleep += pause->end - pause->start;
+	struct ksled_wakeup *wakeup = to_thread(pause->thread)->wakeup;
+
+	if (!wakeup || !wakeup->thread || pause->reason != KSLED_PAUSE_SLEEP)
+		return NULL;
+	wakeup->tsc = max_u64(wakeup->tsc, pause->start);
+	return wakeup;
 }
 
 static void switch_in(struct pairing *p, struct task *task, const struct ksled_event *event)
@@ -222,8 +227,9 @@ static void switch_in(struct pairing *p, struct task *task, const struct ksled_e
 	pause = task_pause(task);
 	pause.end = event->tsc;
 	pause.end_cpu = event->cpu;
-	charge_pause(&task->stack, &pause);
-	charge_pause(&task->softirq.stack, &pause);
+	pause.wakeup = wakeup_of(&pause);
+	ksled__stack_charge_pause(&task->stack, &pause);
+	ksled__stack_charge_pause(&task->softirq.stack, &pause);
 	matcher_call(&p->matcher, switch_in, &pause);
 }
 
@@ -238,6 +244,8 @@ static void on_switch(struct pairing *p, const struct ksled_event *event)
 		cpu_comes_back(p, event);
 	if (next)
 		switch_in(p, next, event);
+	if (event->next && to_thread(event->next)->wakeup)
+		to_thread(event->next)->wakeup->thread = NULL;
 	ksled__task_run(p, next, event);
 	p->cpus[event->cpu].leaving_pid = event->pid;
 }
@@ -283,6 +291,35 @@ static struct level *level_of(struct pairing *p, struct task *task, const struct
 	default:
 		return NULL;
 	}
+}
+
+static void on_wake(struct pairing *p, const struct ksled_event *event)
+{
+	struct task *waker = task_of(event->thread);
+	struct level *level = level_of(p, waker, event);
+	struct thread *woken = to_thread(event->next);
+	const struct ksled_call *call = NULL;
+
+	woken->wakeup = woken->wakeup ?: malloc(sizeof(*woken->wakeup));
+	if (!woken->wakeup) {
+		p->matcher.ret = fail_nomem();
+		return;
+	}
+	if (level)
+		call = ksled__stack_call(&level->stack);
+	else if (waker && waker->state == TASK_RUNNING && waker->cpu == event->cpu)
+		call = ksled__stack_call(&waker->stack);
+
+	*woken->wakeup = (struct ksled_wakeup) {
+		.tsc = event->tsc,
+		.thread = event->thread,
+		.name = event->thread->name,
+		.func = call ? call->func : NULL,
+		.interrupt = event->target,
+		.kind = event->reason,
+		.context = event->context,
+		.cpu = event->cpu,
+	};
 }
 
 static void on_handler(struct pairing *p, const struct ksled_event *event)
@@ -418,6 +455,9 @@ static void on_other(struct pairing *p, const struct ksled_event *event)
 		break;
 	case KSLED_EVENT_SWITCH:
 		on_switch(p, event);
+		break;
+	case KSLED_EVENT_WAKE:
+		on_wake(p, event);
 		break;
 	case KSLED_EVENT_IRQ_ENTER:
 	case KSLED_EVENT_IRQ_EXIT:

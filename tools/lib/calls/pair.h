@@ -58,6 +58,7 @@ struct task {
 	enum task_state state;
 	u32 cpu;
 	u32 reason;
+	const char *place;	/* where it went to sleep, or NULL */
 	u64 paused_at;
 	u64 gaps_ended;		/* the pairing's count when it paused */
 	struct window_of_task window;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Merging the CPUs' records into one sequence of events. */
+#include <search.h>
+
 #include "calls/reader.h"
 
 ASSERT_SAME(KSLED_EVENT_MARK, KSLED_EV_MARK);
@@ -8,6 +10,12 @@ ASSERT_SAME(KSLED_EVENT_TYPED, KSLED_EV_TYPED);
 ASSERT_SAME(KSLED_EVENT_DONE, KSLED_EV_DONE);
 ASSERT_SAME(KSLED_EVENT_OPEN, KSLED_EV_OPEN);
 ASSERT_SAME(KSLED_EVENT_CENSUS, KSLED_EV_CENSUS);
+ASSERT_SAME(KSLED_EVENT_WAKE, KSLED_EV_WAKE);
+ASSERT_SAME(KSLED_WAKER_TASK, KSLED_WAKE_TASK);
+ASSERT_SAME(KSLED_WAKER_TIMER, KSLED_WAKE_TIMER);
+ASSERT_SAME(KSLED_WAKER_DEVICE, KSLED_WAKE_DEVICE);
+ASSERT_SAME(KSLED_WAKER_SOFTIRQ, KSLED_WAKE_SOFTIRQ);
+ASSERT_SAME(KSLED_WAKER_OTHER, KSLED_WAKE_OTHER);
 ASSERT_SAME(KSLED_WORK_SYSCALL, KSLED_DONE_SYSCALL);
 ASSERT_SAME(KSLED_WORK_ITEM, KSLED_DONE_WORK);
 ASSERT_SAME(KSLED_WORK_OTHER, KSLED_DONE_USER);
@@ -73,6 +81,7 @@ void ksled_reader_free(struct ksled_reader *reader)
 	for (size_t i = 0; reader->streams && i < reader->nr_streams; i++)
 		ksled__stream_uninit(&reader->streams[i]);
 	ksled__threads_uninit(&reader->threads);
+	tdestroy(reader->names, free);
 	ksled__file_release(&reader->file);
 	ksled__tournament_uninit(&reader->tournament);
 	free(reader->resets.missed);
@@ -117,15 +126,48 @@ static const struct ksled_thread *find_thread(struct ksled_reader *reader, u32 p
 	return thread ? &thread->pub : NULL;
 }
 
+/* Set the event's target to a printable copy of @name, which lasts. */
+static int take_name(struct ksled_reader *reader, const char *name)
+{
+	int (*compare)(const void *, const void *) = (void *)strcmp;
+	char text[4 * KSLED_NAME_LEN + 1], *copy, **found;
+
+	reader->event.target = "";
+	if (!*name)
+		return 1;
+	ksled__escape(text, name, KSLED_NAME_LEN);
+	found = tfind(text, &reader->names, compare);
+	if (!found) {
+		copy = strdup(text);
+		found = copy ? tsearch(copy, &reader->names, compare) : NULL;
+		if (!found) {
+			free(copy);
+			return fail_nomem();
+		}
+	}
+	reader->event.target = *found;
+	return 1;
+}
+
+/* A thread that a record names as one that has run traced code. */
+static int meet_traced(struct ksled_reader *reader, u32 pid, u32 cpu, const struct ksled_task *task,
+		       struct thread **thread)
+{
+	int err = ksled__thread_update(&reader->threads, pid, cpu, task, thread);
+
+	if (!err)
+		thread_set_traced(&reader->threads, *thread);
+	reader->summary.threads = reader->threads.nr_traced;
+	return err;
+}
+
 static int take_task(struct ksled_reader *reader, struct stream *stream)
 {
 	struct ksled_task task;
 	int err;
 
 	ksled__copy_struct(&task, sizeof(task), stream->values, stream->payload_bytes);
-	err = ksled__thread_update(&reader->threads, stream->id, stream->cpu, &task,
-				   &stream->thread);
-	reader->summary.threads = reader->threads.count;
+	err = meet_traced(reader, stream->id, stream->cpu, &task, &stream->thread);
 	if (stream->running == KSLED_PID_UNKNOWN) {
 		stream->running = stream->id;
 		stream->running_local = task.local_pid ?: stream->id;
@@ -137,14 +179,21 @@ static int take_switch(struct ksled_reader *reader, struct stream *stream)
 {
 	struct ksled_event *event = &reader->event;
 	struct thread *next = ksled__thread_find(&reader->threads, stream->id, stream->cpu);
+	struct ksled_switch_detail detail;
 	struct ksled_switch payload;
+	int err;
 
 	if (!stream->nr_values)
 		return fail_damaged(&reader->file, "a context switch is incomplete");
-	ksled__copy_struct(&payload, sizeof(payload), stream->values, stream->payload_bytes);
+	ksled__copy_struct(&detail, sizeof(detail), stream->values, stream->payload_bytes);
+	payload = detail.sched;
 
 	if (next && next->dead)
 		next->replaced = true;
+	err = detail.next.serial ?
+	      ksled__thread_update(&reader->threads, stream->id, stream->cpu, &detail.next, &next) : 0;
+	if (err)
+		return err;
 	event->thread = find_thread(reader, payload.prev);
 	event->pid = event->thread ? event->thread->pid : payload.local_prev ?: payload.prev;
 	event->next = find_thread(reader, stream->id);
@@ -154,7 +203,34 @@ static int take_switch(struct ksled_reader *reader, struct stream *stream)
 		to_thread(event->thread)->dead = event->reason == KSLED_PAUSE_DEAD;
 	stream->running = stream->id;
 	stream->running_local = event->id;
-	return 1;
+	return take_name(reader, detail.place);
+}
+
+static int take_wake(struct ksled_reader *reader, struct stream *stream)
+{
+	struct ksled_event *event = &reader->event;
+	struct thread *waker, *woken;
+	struct ksled_wake wake;
+	int err;
+
+	if (stream->payload_bytes < offsetof(struct ksled_wake, name))
+		return fail_damaged(&reader->file, "a wakeup is incomplete");
+	ksled__copy_struct(&wake, sizeof(wake), stream->values, stream->payload_bytes);
+	err = ksled__thread_update(&reader->threads, wake.pid, stream->cpu, &wake.waker, &waker) ?:
+	      ksled__thread_update(&reader->threads, stream->id, stream->cpu, &wake.woken, &woken);
+	if (err)
+		return err;
+
+	event->thread = &waker->pub;
+	event->pid = waker->pub.pid;
+	event->next = &woken->pub;
+	event->id = woken->pub.pid;
+	event->next_cpu = wake.cpu < reader->nr_streams ? wake.cpu : stream->cpu;
+	event->reason = min_u64(wake.source, KSLED_WAKER_OTHER);
+	/* It may be on the stack for interrupts, between two handlers. */
+	if (event->reason != KSLED_WAKER_TASK && event->context == KSLED_CTX_TASK)
+		event->context = KSLED_CTX_SOFTIRQ;
+	return take_name(reader, wake.name);
 }
 
 static int take_done(struct ksled_reader *reader, struct stream *stream)
@@ -175,8 +251,7 @@ static int take_open(struct ksled_reader *reader, struct stream *stream)
 	if (stream->payload_bytes < sizeof(open))
 		return fail_damaged(&reader->file, "the record of an open call is incomplete");
 	memcpy(&open, stream->values, sizeof(open));
-	err = ksled__thread_update(&reader->threads, open.pid, stream->cpu, &open.task, &thread);
-	reader->summary.threads = reader->threads.count;
+	err = meet_traced(reader, open.pid, stream->cpu, &open.task, &thread);
 	if (err)
 		return err;
 	reader->event.thread = &thread->pub;
@@ -233,6 +308,8 @@ static int take_other(struct ksled_reader *reader, struct stream *stream)
 		return take_task(reader, stream);
 	case KSLED_EV_SWITCH:
 		return take_switch(reader, stream);
+	case KSLED_EV_WAKE:
+		return take_wake(reader, stream);
 	case KSLED_EV_OPEN:
 		return take_open(reader, stream);
 	case KSLED_EV_DONE:

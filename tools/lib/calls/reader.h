@@ -27,6 +27,7 @@
  * @ahead: Function events with no payload, which are nearly all. Merging a batch
  *	of them keeps its cache misses apart from the branches of whoever uses them.
  * @resets: Shared by the streams.
+ * @names: A tsearch() tree of the names that switches and wakeups have had.
  */
 struct ksled_reader {
 	u32 next, end;
@@ -45,6 +46,7 @@ struct ksled_reader {
 	char msg_text[4 * KSLED_MESSAGE_BYTES + 1];
 	struct ksled_event ahead[READ_AHEAD];
 	struct resets resets;
+	void *names;
 };
 
 #define fail_no_function(reader) fail_damaged(&(reader)->file, "an event names no function")

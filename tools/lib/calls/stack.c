@@ -103,6 +103,19 @@ u32 ksled__stack_height_before(const struct stack *stack, u64 tsc)
 	return height;
 }
 
+void ksled__stack_charge_pause(struct stack *stack, const struct ksled_pause *pause)
+{
+	if (pause->reason == KSLED_PAUSE_PREEMPT) {
+		stack->clock.preempt += pause->end - pause->start;
+		return;
+	}
+	stack->clock.sleep += pause->end - pause->start;
+	if (stack->top)
+		stack->top->call.self_sleep += pause->end - pause->start;
+	for (struct frame *frame = stack->top; frame && pause->wakeup; frame = frame->up)
+		frame->call.runnable += pause->end - pause->wakeup->tsc;
+}
+
 static inline void span_add(struct ksled_span *sum, const struct ksled_span *span)
 {
 	sum->total += span->total;
@@ -165,6 +178,7 @@ static void account_untimed(struct frame *frame)
 	if (frame->up) {
 		frame->up->call.self += call->self;
 		frame->up->call.self_cpu += call->self_cpu;
+		frame->up->call.self_sleep += call->self_sleep;
 		frame->up->call.children += call->children;
 		frame->up->call.hidden += call->hidden + 1;
 		frame->up->call.flags |= call->flags & KSLED_CALL_SELF_BOUND;
@@ -173,6 +187,8 @@ static void account_untimed(struct frame *frame)
 	call->unique = call->time;
 	call->self = 0;
 	call->self_cpu = 0;
+	call->self_sleep = 0;
+	call->runnable = 0;
 }
 
 static void count_ending(struct ksled_summary *summary, u32 how)
@@ -268,10 +284,13 @@ void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 heigh
 		end_chain(matcher, stack, event, how);
 }
 
-/* Only the kernel's own functions can be what ran a piece of work. */
+/* Only the kernel's own functions, and callees, can be what ran a piece of work. */
 static bool goes_on(const struct frame *frame)
 {
-	return frame->call.func->mod->is_kernel && !to_func(frame->call.func)->unseen && !frame->jumped;
+	const struct ksled_func *func = frame->call.func;
+
+	return (func->mod->is_kernel || func->mod->is_callees) && !to_func(func)->unseen &&
+	       !frame->jumped;
 }
 
 void ksled__stack_end_work(struct matcher *matcher, struct stack *stack, u32 height,
@@ -367,6 +386,8 @@ static __always_inline void push(struct matcher *matcher, struct stack *stack,
 	call->unique = (struct ksled_span){};
 	call->self = 0;
 	call->self_cpu = 0;
+	call->self_sleep = 0;
+	call->runnable = 0;
 	call->children = 0;
 	call->hidden = 0;
 	if (unlikely(frame->hidden))

@@ -54,6 +54,8 @@ void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 heigh
 /* The same at the end of a piece of work. It stops at a call that is sure to go on. */
 void ksled__stack_end_work(struct matcher *matcher, struct stack *stack, u32 height,
 			   const struct ksled_event *event, u32 how);
+/* Count a pause that is over towards the open calls. */
+void ksled__stack_charge_pause(struct stack *stack, const struct ksled_pause *pause);
 /* Whether @event is on the stack for interrupts, and the open calls are on a task's. */
 bool ksled__stack_is_elsewhere(const struct stack *stack, const struct ksled_event *event);
 /* Begin a call that began before @event, unless one is open whose entry was seen. */

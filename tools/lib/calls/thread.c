@@ -143,6 +143,7 @@ void ksled__threads_uninit(struct threads *threads)
 
 			threads->slots[i] = thread->earlier;
 			tdestroy(thread->names, free);
+			free(thread->wakeup);
 			free(thread);
 		}
 	}

@@ -13,6 +13,8 @@ struct thread {
 	void *names;		/* a tsearch() tree of &struct ksled_name */
 	struct thread *earlier;	/* that had its id before */
 	struct task *task;	/* its state in the pairing, which owns that */
+	/* Once it has been woken: its latest wakeup, which has no thread if it has since got a CPU. */
+	struct ksled_wakeup *wakeup;
 };
 
 /* A hash table with linear probing, of the latest thread for each id. All zeros is an empty one. */
@@ -21,12 +23,19 @@ struct threads {
 	size_t nr_slots;
 	size_t nr_used;
 	size_t count;
+	size_t nr_traced;
 	u32 nr_names;
 };
 
 static inline struct thread *to_thread(const struct ksled_thread *thread)
 {
 	return container_of(thread, struct thread, pub);
+}
+
+static inline void thread_set_traced(struct threads *threads, struct thread *thread)
+{
+	threads->nr_traced += !thread->pub.traced;
+	thread->pub.traced = true;
 }
 
 /* @pid is the id that records have. @cpu tells the idle tasks apart. */

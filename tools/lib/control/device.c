@@ -200,6 +200,19 @@ int ksled_device_stranded(struct ksled_device *device, size_t index,
 	return 1;
 }
 
+int ksled_device_lingering(struct ksled_device *device, const struct ksled_lingering **result)
+{
+	struct ksled_info info = {};
+
+	*result = &device->lingering;
+	if (ioctl(device->fd, KSLED_IOC_GET_INFO, &info))
+		return fail_errno("cannot query " KSLED_DEVICE);
+	ksled__escape(device->lingering_comm, info.lingering_comm, sizeof(info.lingering_comm));
+	device->lingering = (struct ksled_lingering){ info.nr_lingering, info.lingering_pid,
+						      device->lingering_comm };
+	return !!info.nr_lingering;
+}
+
 static int fail_busy(struct ksled_device *device)
 {
 	char comm[4 * KSLED_COMM_LEN + 1];

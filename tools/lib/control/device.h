@@ -28,6 +28,8 @@ struct ksled_device {
 	struct load *loads;	/* by id, less 1 */
 	size_t nr_loads;
 	struct stranded stranded;
+	struct ksled_lingering lingering;
+	char lingering_comm[4 * KSLED_COMM_LEN + 1];
 	bool records;		/* it holds a recording or a profile */
 };
 

@@ -7,7 +7,7 @@
 ASSERT_SAME(KSLED_NR_COUNTERS, KSLED_MAX_COUNTERS);
 ASSERT_SAME(KSLED_NR_BUCKETS, KSLED_PROFILE_BUCKETS);
 
-#define OPTIONS		(KSLED_OPT_TASKS | KSLED_OPT_NOT_SELF | KSLED_OPT_CENSUS)
+#define OPTIONS		(KSLED_OPT_TASKS | KSLED_OPT_NOT_SELF | KSLED_OPT_CENSUS | KSLED_OPT_EXACT)
 
 /* A load that has been patched, and for each of its functions the sums that it adds to, or NULL. */
 struct source {
@@ -45,7 +45,7 @@ int ksled_profiler_new(struct ksled_device *device, const struct ksled_profiler_
 	request.flags = KSLED_RECORD_PROFILE | profiler->config.options;
 
 	if (!err && (profiler->config.options & ~OPTIONS || profiler->config.reserved))
-		err = fail(EINVAL, "a profile takes no option but KSLED_OPT_TASKS, _NOT_SELF and _CENSUS");
+		err = fail(EINVAL, "a profile takes no option but KSLED_OPT_TASKS, _NOT_SELF, _CENSUS and _EXACT");
 	err = err ?: ksled__device_configure(device, &request);
 	if (err) {
 		free(profiler);

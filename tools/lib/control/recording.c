@@ -18,6 +18,8 @@ ASSERT_SAME(KSLED_OPT_RDTSC, KSLED_RECORD_RDTSC);
 ASSERT_SAME(KSLED_OPT_NOT_SELF, KSLED_RECORD_NOT_SELF);
 ASSERT_SAME(KSLED_OPT_CENSUS, KSLED_RECORD_CENSUS);
 ASSERT_SAME(KSLED_OPT_UNDER, KSLED_RECORD_UNDER);
+ASSERT_SAME(KSLED_OPT_EXACT, KSLED_RECORD_EXACT);
+ASSERT_SAME(KSLED_OPT_WAKEUPS, KSLED_RECORD_WAKEUPS);
 ASSERT_SAME(KSLED_DEPTH_MAX, KSLED_MAX_DEPTH);
 
 static int start_file(struct ksled_recording *rec)
@@ -31,7 +33,8 @@ static int start_file(struct ksled_recording *rec)
 		.flags = device->flags,
 		.start_time = time(NULL),
 		.depth = rec->config.depth,
-		.has_kernel = !!ksled__device_kernel(rec->session.device),
+		.has_kernel = ksled__device_kernel(rec->session.device) ||
+			      rec->config.options & KSLED_OPT_CALLEES,
 	};
 	struct ksled_cost cost = {};
 	struct utsname uts;
@@ -68,6 +71,8 @@ static bool is_wanted(const void *ctx, const struct ksled_func *func)
 {
 	const struct ksled_recording *rec = ctx;
 
+	if (func->mod->is_callees)
+		return ksled__filter_takes_callee(rec->config.filter, func);
 	return ksled__filter_traces(is_watched(rec, func) ? NULL : rec->config.filter, func) ||
 	       (rec->config.under && ksled__filter_traces(rec->config.under, func));
 }
@@ -77,7 +82,7 @@ static int patch_selection(struct ksled_recording *rec, const struct ksled_mod *
 	struct ksled_device *device = rec->session.device;
 	int ret = 0;
 
-	if (rec->config.under)
+	if (rec->config.under && !mod->is_callees)
 		ret = ksled__device_select_if(device, KSLED_IOC_ADD_ROOTS, mod, ksled__filter_traces,
 					      rec->config.under);
 	if (ret >= 0)
@@ -91,7 +96,7 @@ static int store_tables(struct ksled_recording *rec, const struct ksled_mod *mod
 
 	if (ret < 0)
 		return ret;
-	rec->info.functions += ret;
+	rec->info.functions += mod->is_callees ? 0 : ret;
 	return 0;
 }
 
@@ -104,13 +109,24 @@ static int patch_load(void *ctx, const struct ksled_mod *mod)
 	       store_tables(rec, mod) ?: call_hook(rec, rec->config.after_patch, mod);
 }
 
+static int find_callees(void *ctx, const struct ksled_mod *mod)
+{
+	struct ksled_selection all = { .module = mod->id, .flags = KSLED_SELECT_ALL };
+	const struct ksled_recording *rec = ctx;
+
+	if (!(rec->config.options & KSLED_OPT_CALLEES) || mod->is_callees ||
+	    !ioctl(rec->session.device->fd, KSLED_IOC_FIND_CALLEES, &all) || errno == ESTALE)
+		return 0;
+	return fail_errno("cannot find the callees of %s", mod->name);
+}
+
 /* A module need not have a build id, and may be gone by now. */
 static int identify_load(void *ctx, const struct ksled_mod *mod)
 {
 	struct ksled_recording *rec = ctx;
 	struct ksled_module module = { .id = mod->id };
 	u8 id[BUILD_ID_MAX_BYTES];
-	size_t bytes = ksled__build_id_read(mod, id);
+	size_t bytes = mod->is_callees ? 0 : ksled__build_id_read(mod, id);
 	int err = 0;
 
 	/* If it was reloaded meanwhile, the note is another load's. */
@@ -130,7 +146,9 @@ static void start_drainers(void *ctx)
 		ksled__drainers_start(rec->drainers);
 }
 
-static const struct session_ops ops = { "recording", patch_load, identify_load, start_drainers };
+static const struct session_ops ops = {
+	"recording", patch_load, identify_load, start_drainers, find_callees
+};
 
 int ksled_recording_new(struct ksled_device *device, const struct ksled_recording_config *config,
 			struct ksled_recording **result)
@@ -145,7 +163,8 @@ int ksled_recording_new(struct ksled_device *device, const struct ksled_recordin
 	err = import_struct(&rec->config, config);
 	rec->config.options &= ~KSLED_OPT_UNDER;
 	rec->config.options |= rec->config.under ? KSLED_OPT_UNDER : 0;
-	rings = (struct ksled_config){ rec->config.options, rec->config.ring_bytes, rec->config.depth };
+	rings = (struct ksled_config){ rec->config.options & ~KSLED_OPT_CALLEES, rec->config.ring_bytes,
+				       rec->config.depth };
 
 	err = err ?: rec->config.path ? 0 : fail(EINVAL, "a recording needs a path");
 	if (!err && rec->config.depth > KSLED_DEPTH_MAX)
@@ -266,9 +285,18 @@ int ksled_recording_poll(struct ksled_recording *rec, int fd, int timeout_ms)
 	return due < 0 ? due : woke | (due ? (int)KSLED_WOKE_TRIGGER : 0);
 }
 
+/* A callee that came to be selected would be counted twice. */
+static int check_selection_is_free(const struct ksled_recording *rec)
+{
+	if (rec->config.options & KSLED_OPT_CALLEES)
+		return fail(EINVAL, "a recording with callees keeps to its first selection");
+	return 0;
+}
+
 int ksled_recording_patch(struct ksled_recording *rec, const struct ksled_func *func)
 {
-	int err = ksled__device_select(rec->session.device, KSLED_IOC_PATCH, func->mod, &func->id, 1);
+	int err = check_selection_is_free(rec) ?:
+		  ksled__device_select(rec->session.device, KSLED_IOC_PATCH, func->mod, &func->id, 1);
 
 	/* Tables that are still to be stored will have it. */
 	return err || !to_mod(func->mod)->stored ? err : store_tables(rec, func->mod);
@@ -276,7 +304,8 @@ int ksled_recording_patch(struct ksled_recording *rec, const struct ksled_func *
 
 int ksled_recording_unpatch(struct ksled_recording *rec, const struct ksled_func *func)
 {
-	return ksled__device_select(rec->session.device, KSLED_IOC_UNPATCH, func->mod, &func->id, 1);
+	return check_selection_is_free(rec) ?:
+	       ksled__device_select(rec->session.device, KSLED_IOC_UNPATCH, func->mod, &func->id, 1);
 }
 
 int ksled_recording_add_types(struct ksled_recording *rec, const struct ksled_mod *mod,

@@ -2,16 +2,36 @@
 /* What recordings, profiles and block counts share: patching each load as it comes. */
 #include "control/session.h"
 
-static int serve_load(struct session *session, struct load *load)
+/* A load is surveyed once all are patched, and that can attach more. */
+static int patch_loads(struct session *session)
+{
+	struct ksled_device *device = session->device;
+	const struct session_ops *ops = session->ops;
+	size_t first = 0;
+	int err = 0;
+
+	while (first < device->nr_loads && device->loads[first].patched)
+		first++;
+	while (!err && first < device->nr_loads) {
+		size_t end = device->nr_loads;
+
+		for (size_t i = first; !err && i < end; i++) {
+			device->loads[i].patched = true;
+			err = ops->patch(session->ctx, &device->loads[i].mod->pub);
+		}
+		for (; !err && ops->survey && first < end; first++)
+			err = ops->survey(session->ctx, &device->loads[first].mod->pub);
+		err = err ?: ops->survey ? ksled__device_refresh(device) : 0;
+		first = end;
+	}
+	return err;
+}
+
+static int serve_load(struct session *session, struct load *load, int err)
 {
 	const struct ksled_mod *mod = &load->mod->pub;
 	const struct session_ops *ops = session->ops;
-	int err = 0;
 
-	if (!load->patched) {
-		load->patched = true;
-		err = ops->patch(session->ctx, mod);
-	}
 	/* Even after an error. If this fails, the load has stopped waiting by itself. */
 	if (session->started && load->state & KSLED_MODULE_WAITING && !load->resumed) {
 		struct ksled_resume resume = { .module = mod->id };
@@ -29,12 +49,12 @@ static int serve_load(struct session *session, struct load *load)
 int ksled__session_serve(struct session *session)
 {
 	struct ksled_device *device = session->device;
-	int err = ksled__device_refresh(device);
+	int err = ksled__device_refresh(device) ?: patch_loads(session);
 
 	*session->late_loads = 0;
 	for (size_t i = 0; i < device->nr_loads; i++) {
 		*session->late_loads += !!(device->loads[i].state & KSLED_MODULE_LATE);
-		err = err ?: serve_load(session, &device->loads[i]);
+		err = serve_load(session, &device->loads[i], err);
 	}
 	return err;
 }

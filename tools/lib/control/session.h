@@ -12,12 +12,14 @@
  * @patch: The load has been attached. If it is awaited, its init has not begun.
  * @live: Its init has succeeded. May be NULL.
  * @starting: The functions are patched, and the kernel is about to start. May be NULL.
+ * @survey: The load is patched, as are all that came with it. May be NULL.
  */
 struct session_ops {
 	const char *name;
 	int (*patch)(void *ctx, const struct ksled_mod *mod);
 	int (*live)(void *ctx, const struct ksled_mod *mod);
 	void (*starting)(void *ctx);
+	int (*survey)(void *ctx, const struct ksled_mod *mod);
 };
 
 /**
@@ -51,9 +53,9 @@ enum { POLL_DEVICE, POLL_CALLER, POLL_OWN };
 /* Poll @fds, which start with SESSION_POLLFDS(), and serve loads. Returns KSLED_WOKE_FD or 0. */
 int ksled__session_poll(struct session *session, struct pollfd *fds, size_t count, int timeout_ms);
 int ksled__session_add_task(struct session *session, pid_t pid, bool children);
-/* Count the awaited loads that could not be attached. */
 /* Have the kernel look at the calls that are under way, if @options ask for that. */
 int ksled__session_census(struct session *session, u32 options);
+/* Count the awaited loads that could not be attached. */
 int ksled__session_missed_loads(struct session *session, u64 *count);
 
 #endif /* KSLED_LIB_SESSION_H */

@@ -15,9 +15,10 @@ ASSERT_SAME(KSLED_FN_ALWAYS, KSLED_FUNC_ALWAYS);
 ASSERT_SAME(KSLED_FN_LOG_ARGS, KSLED_FUNC_LOG_ARGS);
 ASSERT_SAME(KSLED_FN_TAKEN, KSLED_FUNC_TAKEN);
 ASSERT_SAME(KSLED_FN_UNREAD, KSLED_FUNC_UNREAD);
+ASSERT_SAME(KSLED_FN_BOUND, KSLED_FUNC_BOUND);
 
 /* The flags that are known only once a function is decoded. */
-#define DECODED_FLAGS	(KSLED_FUNC_UNREAD | KSLED_FUNC_LOOP | KSLED_FUNC_INFERRED)
+#define DECODED_FLAGS	(KSLED_FUNC_UNREAD | KSLED_FUNC_LOOP | KSLED_FUNC_INFERRED | KSLED_FUNC_BOUND)
 
 struct tables {
 	struct file_module sizes;
@@ -136,6 +137,7 @@ static int load_sleds(struct mod *mod, const struct tables *t)
 		sled->target_name = mod->strings + in.target_name;
 		sled->id = in.id;
 		sled->kind = in.kind;
+		sled->flags = in.flags;
 		next_id = in.id + 1;
 		if (!is_way_out(in.kind))
 			continue;
@@ -145,7 +147,8 @@ static int load_sleds(struct mod *mod, const struct tables *t)
 			sled->next_short = sled->func->short_tails;
 			sled->func->short_tails = sled;
 		}
-		if (!sled->func->unseen &&
+		/* A static call is the least of the reasons. */
+		if ((!sled->func->unseen || mod->sleds[sled->func->unseen - 1].flags & KSLED_SLED_EXACT) &&
 		    (in.flags & KSLED_SLED_HELD || in.kind == KSLED_SLED_INDIRECT ||
 		     in.kind == KSLED_SLED_FOREIGN || in.kind == KSLED_SLED_OPAQUE))
 			sled->func->unseen = i + 1;
@@ -203,6 +206,7 @@ int ksled__mod_parse(const void *tables, size_t bytes, struct mod **result)
 	mod->pub.id = t.module.id;
 	mod->pub.nr_funcs = t.module.nr_functions;
 	mod->pub.is_kernel = t.module.flags & KSLED_MODULE_KERNEL;
+	mod->pub.is_callees = t.module.flags & KSLED_MODULE_CALLEES;
 	mod->first_func = t.module.first_function;
 	mod->nr_sleds = t.module.nr_sleds;
 	mod->funcs = calloc(mod->pub.nr_funcs + 1, sizeof(*mod->funcs));
@@ -356,16 +360,31 @@ const struct ksled_func *ksled_mod_func(const struct ksled_mod *mod, size_t inde
 	return &to_mod(mod)->funcs[index].pub;
 }
 
+/* Its jumps are all seen, or can be made so. */
+static const char *why_left(const struct func *func)
+{
+	const struct mod *mod = to_mod(func->pub.mod);
+
+	for (const struct sled *sled = mod->sleds; sled < mod->sleds + mod->nr_sleds; sled++) {
+		if (sled->func == func && sled->kind == KSLED_SLED_LEAVE &&
+		    !(sled->flags & KSLED_SLED_EXACT))
+			return "time is a bound: it jumps to code that changes the context";
+	}
+	return "time is a bound: that of a function that it jumps to is one";
+}
+
 static const char *why_inferred(const struct func *func)
 {
 	const struct mod *mod = to_mod(func->pub.mod);
 
 	if (!func->unseen)
 		return "exit inferred: a function that it jumps to has an unseen exit";
+	if (mod->sleds[func->unseen - 1].flags & KSLED_SLED_HELD)
+		return "exit inferred: a kprobe is in the way";
 
 	switch (mod->sleds[func->unseen - 1].kind) {
 	case KSLED_SLED_INDIRECT:
-		return "exit inferred: indirect jump";
+		return "exit inferred: an indirect jump that cannot be patched";
 	case KSLED_SLED_FOREIGN:
 		return "exit inferred: the kernel owns one of its jumps";
 	case KSLED_SLED_OPAQUE:
@@ -379,7 +398,9 @@ const char *ksled_func_reason(const struct ksled_func *func)
 {
 	switch (to_func(func)->reason) {
 	case KSLED_REASON_NONE:
-		return func->flags & KSLED_FN_INFERRED ? why_inferred(to_func(func)) : "";
+		if (func->flags & KSLED_FN_INFERRED)
+			return why_inferred(to_func(func));
+		return func->flags & KSLED_FN_BOUND ? why_left(to_func(func)) : "";
 	case KSLED_REASON_NO_ENTRY:
 		if (func->mod->is_kernel)
 			return "no entry sled: notrace, noinstr or assembly";

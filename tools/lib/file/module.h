@@ -12,6 +12,7 @@ struct sled {
 	struct sled *next_short;	/* @func's next SHORT_TAIL */
 	u32 id;
 	u32 kind;
+	u32 flags;
 };
 
 struct func {
