@@ -76,6 +76,7 @@ static void put_slice(void *ctx, const struct slice *slice)
 	uint64_t end = view_time(chrome->view, slice->end);
 	const char *category = slice->kind == SLICE_GAP ? "gap" : "sched";
 	char *name = slice_name(chrome->view, slice);
+	struct label retval = slice_retval(slice);
 	yajl_gen json = chrome->json;
 
 	open_event(json, "X", slice->func ? slice->func->module : category, name,
@@ -91,10 +92,15 @@ static void put_slice(void *ctx, const struct slice *slice)
 		put_us(json, end - start);
 	else
 		yajl_gen_double(json, to_us(end) - to_us(start));
-	if (slice->args) {
+	if (slice->args || *retval.s || slice->place) {
 		json_string(json, "args");
 		yajl_gen_map_open(json);
-		put_text(json, "args", args_text(slice->func, slice->args).s);
+		if (slice->args)
+			put_text(json, "args", args_text(slice->func, slice->args).s);
+		if (*retval.s)
+			put_text(json, "retval", retval.s);
+		if (slice->place)
+			put_text(json, "place", slice->place);
 		yajl_gen_map_close(json);
 	}
 	yajl_gen_map_close(json);

@@ -9,9 +9,10 @@
 
 #include "cli.h"
 
-/* The members are those of &struct ksled_call. */
+/* The members are those of &struct ksled_call. schedule.c has a list too, of its own things. */
 struct ending {
 	uint64_t end;
+	uint64_t retval;
 	const char *target;
 	uint32_t flags;
 	bool wanted;

@@ -8,6 +8,8 @@
 
 #define NAME_SLEEPING	"[sleeping]"
 #define NAME_PREEMPTED	"[preempted]"
+#define NAME_RUNNABLE	"[waiting for a CPU]"
+#define NAME_WAKEUP	"[wakeup]"
 
 /* The text of flamegraph.js. */
 extern const char flamegraph_script[];

@@ -7,6 +7,9 @@
 #define STATE_CLEARED	PERFETTO__TRACE_PACKET__SEQUENCE_FLAGS__SEQ_INCREMENTAL_STATE_CLEARED
 #define NEEDS_STATE	PERFETTO__TRACE_PACKET__SEQUENCE_FLAGS__SEQ_NEEDS_INCREMENTAL_STATE
 
+/* A trace has no priorities. One that is left out would be read as 0, which is real-time. */
+#define DEFAULT_PRIO	120
+
 /* @interned says, by function group, whether the name has been written. */
 struct perfetto {
 	ProtobufCBuffer buffer;
@@ -129,16 +132,27 @@ static Perfetto__DebugAnnotation annotation(const char *name, const char *text, 
 static void put_begin(void *ctx, const struct slice *slice)
 {
 	Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
-	Perfetto__DebugAnnotation note, *notes = &note;
+	Perfetto__DebugAnnotation given, returned, place, *notes[3];
+	struct label args, retval = slice_retval(slice);
+	uint64_t flow = slice->flow;
 	struct perfetto *p = ctx;
-	struct label args;
 
 	if (slice->args) {
 		args = args_text(slice->func, slice->args);
-		note = annotation("args", args.s, 0);
-		event.debug_annotations = &notes;
-		event.n_debug_annotations = 1;
+		given = annotation("args", args.s, 0);
+		notes[event.n_debug_annotations++] = &given;
 	}
+	if (*retval.s) {
+		returned = annotation("retval", retval.s, 0);
+		notes[event.n_debug_annotations++] = &returned;
+	}
+	if (slice->place) {
+		place = annotation("place", slice->place, 0);
+		notes[event.n_debug_annotations++] = &place;
+	}
+	event.debug_annotations = notes;
+	event.terminating_flow_ids = &flow;
+	event.n_terminating_flow_ids = flow != 0;
 	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_SLICE_BEGIN;
 	event.has_name_iid = slice_is_plain(slice);
 	if (event.has_name_iid)
@@ -173,10 +187,81 @@ static void put_message(void *ctx, const struct track *track, const struct ksled
 	put_event(ctx, track, message->tsc, &event);
 }
 
+static void put_arrow(void *ctx, const struct arrow *arrow)
+{
+	Perfetto__DebugAnnotation woken = annotation("woken", arrow->woken->name, 0);
+	Perfetto__DebugAnnotation interrupt = annotation("interrupt", arrow->interrupt, 0);
+	Perfetto__DebugAnnotation *notes[] = { &woken, &interrupt };
+	Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
+	uint64_t flow = arrow->flow;
+
+	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_INSTANT;
+	event.name = (char *)NAME_WAKEUP;
+	event.debug_annotations = notes;
+	event.n_debug_annotations = ARRAY_SIZE(notes) - !*arrow->interrupt;
+	event.flow_ids = &flow;
+	event.n_flow_ids = 1;
+	put_event(ctx, arrow->track, arrow->tsc, &event);
+}
+
+static void put_ftrace(struct perfetto *p, uint32_t cpu, uint64_t tsc, Perfetto__FtraceEvent *event)
+{
+	Perfetto__FtraceEventBundle bundle = PERFETTO__FTRACE_EVENT_BUNDLE__INIT;
+	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+
+	event->timestamp = view_time(p->view, tsc);
+	bundle.cpu = cpu;
+	bundle.n_event = 1;
+	bundle.event = &event;
+	packet.ftrace_events = &bundle;
+	put_packet(p, &packet);
+}
+
+static void put_switch(void *ctx, const struct sched_switch *change)
+{
+	/*
+	 * These are I, R, S and X in Linux 4.4, which Perfetto assumes if it is told of no
+	 * kernel. It has no state for the unknown, and I is one that is not otherwise used.
+	 */
+	static const int states[] = {
+		[SCHED_UNKNOWN] = 0x402, [SCHED_RUNNABLE] = 0, [SCHED_SLEEPING] = 0x1,
+		[SCHED_DEAD] = 0x10,
+	};
+	Perfetto__SchedSwitchFtraceEvent sched = PERFETTO__SCHED_SWITCH_FTRACE_EVENT__INIT;
+	Perfetto__FtraceEvent event = PERFETTO__FTRACE_EVENT__INIT;
+
+	sched.prev_comm = (char *)change->prev.name;
+	sched.prev_pid = change->prev.tid;
+	sched.prev_prio = DEFAULT_PRIO;
+	sched.prev_state = states[change->state];
+	sched.next_comm = (char *)change->next.name;
+	sched.next_pid = change->next.tid;
+	sched.next_prio = DEFAULT_PRIO;
+	event.pid = change->prev.tid;
+	event.sched_switch = &sched;
+	put_ftrace(ctx, change->cpu, change->tsc, &event);
+}
+
+static void put_waking(void *ctx, const struct ksled_event *wake, struct sched_task waker,
+		       struct sched_task woken)
+{
+	Perfetto__SchedWakingFtraceEvent sched = PERFETTO__SCHED_WAKING_FTRACE_EVENT__INIT;
+	Perfetto__FtraceEvent event = PERFETTO__FTRACE_EVENT__INIT;
+
+	sched.comm = (char *)woken.name;
+	sched.pid = woken.tid;
+	sched.prio = DEFAULT_PRIO;
+	sched.target_cpu = wake->next_cpu;
+	event.pid = waker.tid;
+	event.sched_waking = &sched;
+	put_ftrace(ctx, wake->cpu, wake->tsc, &event);
+}
+
 uint64_t export_perfetto(struct view *view, struct outfile *out)
 {
 	static const struct timeline_ops ops = {
-		put_process, put_track, put_begin, put_end, put_message
+		put_process, put_track, put_begin, put_end, put_message, put_arrow, put_switch,
+		put_waking
 	};
 	Perfetto__TracePacket first = PERFETTO__TRACE_PACKET__INIT;
 	struct perfetto p = {

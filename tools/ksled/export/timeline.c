@@ -23,11 +23,16 @@ struct claim {
 	uint32_t process;
 };
 
-/* What a track is allocated as. The names are those of the first pass. */
+/*
+ * What a track is allocated as. The names are those of the first pass, and so is
+ * @scheduled, the thread if the schedule has it. @woken_at is its latest wakeup.
+ */
 struct stack_track {
 	struct track track;
 	struct claim claim;
 	const struct ksled_name *first, *last;
+	const struct ksled_thread *scheduled;
+	uint64_t woken_at;
 };
 
 /* @tracks has each CPU's and then each thread's. One that is not in use is NULL. */
@@ -37,11 +42,13 @@ struct timeline {
 	const struct timeline_ops *ops;
 	void *ctx;
 	struct endings *endings;
+	struct schedule *schedule;	/* or NULL */
 	struct track **tracks;
 	size_t nr_tracks;
 	void *claims;		/* for tsearch() */
 	uint64_t last_tsc;
 	uint64_t calls;
+	uint64_t flows;
 };
 
 char *slice_name(const struct view *view, const struct slice *slice)
@@ -61,6 +68,13 @@ char *slice_name(const struct view *view, const struct slice *slice)
 	if (slice->flags & KSLED_CALL_PARTIAL)
 		phrase_add(&name, " ", "(partial)");
 	return name.s;
+}
+
+struct label slice_retval(const struct slice *slice)
+{
+	if (!(slice->flags & KSLED_CALL_RETVAL))
+		return (struct label){};
+	return retval_text(slice->func, slice->retval);
 }
 
 struct label instant_name(const struct ksled_event *event)
@@ -105,13 +119,18 @@ static struct track *cpu_track(struct timeline *t, uint32_t cpu, int which)
 	return track;
 }
 
+static struct stack_track *thread_track(struct timeline *t, uint32_t index, uint32_t context)
+{
+	return (struct stack_track *)track_at(t, t->view->info->nr_cpus * TRACKS_PER_CPU +
+						 index * TRACKS_PER_THREAD + context);
+}
+
 static struct track *stack_track(struct timeline *t, const struct ksled_thread *thread,
 				 uint32_t context, uint32_t cpu)
 {
 	if (context > KSLED_CTX_SOFTIRQ)
 		return cpu_track(t, cpu, context == KSLED_CTX_NMI ? CPU_NMI : CPU_HARDIRQ);
-	return track_at(t, t->view->info->nr_cpus * TRACKS_PER_CPU +
-			   thread->index * TRACKS_PER_THREAD + context);
+	return &thread_track(t, thread->index, context)->track;
 }
 
 static int compare_claims(const void *a, const void *b)
@@ -182,6 +201,8 @@ static int survey_begin(void *ctx, struct ksled_call *call)
 
 	*index = endings_add(t->endings);
 	call->data = index;
+	if (t->schedule)
+		schedule_call(t->schedule, call);
 	return 0;
 }
 
@@ -190,6 +211,7 @@ static int survey_end(void *ctx, struct ksled_call *call)
 	struct timeline *t = ctx;
 	const struct ending ending = {
 		.end = call->end,
+		.retval = call->retval,
 		.target = call->target,
 		.flags = call->flags,
 		.wanted = filter_lasts(&t->view->filter, call),
@@ -215,13 +237,54 @@ static int survey_message(void *ctx, const struct ksled_event *event, struct ksl
 	return 0;
 }
 
+static bool pause_lasts(const struct timeline *t, const struct ksled_pause *pause)
+{
+	return pause->end - pause->start >= t->view->filter.min;
+}
+
+/* A waker needs a track even if it has no calls. */
+static int survey_switch_in(void *ctx, const struct ksled_pause *pause)
+{
+	const struct ksled_wakeup *wakeup = pause->wakeup;
+	struct timeline *t = ctx;
+
+	if (t->ops->arrow && wakeup && pause->call && pause_lasts(t, pause))
+		add_track(t, wakeup->thread, wakeup->name, wakeup->context, wakeup->cpu);
+	return 0;
+}
+
+static int pass_to_schedule(void *ctx, const struct ksled_event *event)
+{
+	struct timeline *t = ctx;
+
+	if (t->schedule)
+		schedule_event(t->schedule, event);
+	return 0;
+}
+
 static int survey_gap(void *ctx, const struct ksled_event *gap)
 {
 	struct timeline *t = ctx;
 
 	if (gap_in_window(&t->view->filter, gap))
 		cpu_track(t, gap->cpu, CPU_GAPS);
-	return 0;
+	return pass_to_schedule(t, gap);
+}
+
+static void meet(void *ctx, const struct ksled_thread *thread)
+{
+	thread_track(ctx, thread->index, KSLED_CTX_TASK)->scheduled = thread;
+}
+
+/* Threads that are only in the schedule come last, so that they take no id from one with calls. */
+static void add_scheduled_tracks(struct timeline *t)
+{
+	for (size_t i = 0; i < t->nr_tracks; i++) {
+		const struct stack_track *st = (struct stack_track *)t->tracks[i];
+
+		if (st && st->scheduled && !st->first)
+			add_track(t, st->scheduled, st->scheduled->name, KSLED_CTX_TASK, 0);
+	}
 }
 
 /* By process, with its main thread first. */
@@ -270,6 +333,8 @@ static int begin(void *ctx, struct ksled_call *call)
 	const struct ending *ending = endings_next(t->endings);
 	struct slice *slice;
 
+	if (t->schedule)
+		schedule_call(t->schedule, call);
 	if (!ending->wanted)
 		return 0;
 	slice = must(malloc(sizeof(*slice)));
@@ -279,6 +344,7 @@ static int begin(void *ctx, struct ksled_call *call)
 		.func = call->func,
 		.target = ending->target,
 		.args = call->args,
+		.retval = ending->retval,
 		.start = call->start,
 		.end = ending->end,
 		.flags = ending->flags,
@@ -302,6 +368,34 @@ static int end(void *ctx, struct ksled_call *call)
 	return 0;
 }
 
+/* The end of @sleep, from its wakeup on. */
+static void write_wakeup(struct timeline *t, const struct ksled_pause *pause,
+			 const struct slice *sleep)
+{
+	const struct ksled_wakeup *wakeup = pause->wakeup;
+	const struct arrow arrow = {
+		.flow = ++t->flows,
+		.track = stack_track(t, wakeup->thread, wakeup->context, wakeup->cpu),
+		/* This can be just before the sleep, unlike the time that the pause has. */
+		.tsc = thread_track(t, pause->thread->index, KSLED_CTX_TASK)->woken_at,
+		.interrupt = wakeup->interrupt,
+		.woken = sleep->track,
+	};
+	const struct slice slice = {
+		.kind = SLICE_PAUSE,
+		.track = sleep->track,
+		.label = NAME_RUNNABLE,
+		.flow = arrow.flow,
+		.start = wakeup->tsc,
+		.end = pause->end,
+		.cpu = pause->end_cpu,
+	};
+
+	t->ops->arrow(t->ctx, &arrow);
+	emit(t, t->ops->begin, &slice);
+	emit(t, t->ops->end, &slice);
+}
+
 static int switch_in(void *ctx, const struct ksled_pause *pause)
 {
 	const struct slice *call = pause->call ? pause->call->data : NULL;
@@ -309,15 +403,18 @@ static int switch_in(void *ctx, const struct ksled_pause *pause)
 	struct slice slice = {
 		.kind = SLICE_PAUSE,
 		.label = pause->reason == KSLED_PAUSE_PREEMPT ? NAME_PREEMPTED : NAME_SLEEPING,
+		.place = *pause->place ? pause->place : NULL,
 		.start = pause->start,
 		.end = pause->end,
 		.cpu = pause->cpu,
 	};
 
-	if (!call || pause->end - pause->start < t->view->filter.min)
+	if (!call || !pause_lasts(t, pause))
 		return 0;
 	slice.track = call->track;
 	emit(t, t->ops->begin, &slice);
+	if (t->ops->arrow && pause->wakeup)
+		write_wakeup(t, pause, &slice);
 	slice.cpu = pause->end_cpu;
 	emit(t, t->ops->end, &slice);
 	return 0;
@@ -349,6 +446,7 @@ static int write_gap(void *ctx, const struct ksled_event *event)
 		.cpu = event->cpu,
 	};
 
+	pass_to_schedule(t, event);
 	if (!gap_in_window(&t->view->filter, event))
 		return 0;
 	if (slice.end < slice.start)
@@ -362,6 +460,46 @@ static int write_gap(void *ctx, const struct ksled_event *event)
 	return 0;
 }
 
+static int write_other(void *ctx, const struct ksled_event *event)
+{
+	struct timeline *t = ctx;
+
+	if (t->ops->arrow && event->type == KSLED_EVENT_WAKE)
+		thread_track(t, event->next->index, KSLED_CTX_TASK)->woken_at = event->tsc;
+	return pass_to_schedule(t, event);
+}
+
+static struct sched_task identify(void *ctx, uint32_t index)
+{
+	const struct track *track = &thread_track(ctx, index, KSLED_CTX_TASK)->track;
+
+	return (struct sched_task){ track->tid, track->name };
+}
+
+static void write_switch(void *ctx, const struct sched_switch *change)
+{
+	const struct timeline *t = ctx;
+
+	t->ops->switched(t->ctx, change);
+	outfile_check(t->out);
+}
+
+static void write_waking(void *ctx, const struct ksled_event *event, struct sched_task waker,
+			 struct sched_task woken)
+{
+	const struct timeline *t = ctx;
+
+	t->ops->woken(t->ctx, event, waker, woken);
+	outfile_check(t->out);
+}
+
+static void make_pass(struct timeline *t, const struct ksled_pair_ops *ops)
+{
+	view_pair(t->view, ops, t);
+	if (t->schedule)
+		schedule_end_pass(t->schedule);
+}
+
 static void keep_claim(void *claim)
 {
 }
@@ -371,20 +509,27 @@ uint64_t timeline_write(struct view *view, const struct outfile *out,
 {
 	static const struct ksled_pair_ops survey = {
 		.begin = survey_begin, .end = survey_end, .gap = survey_gap,
+		.switch_in = survey_switch_in, .other = pass_to_schedule,
 		.message = survey_message, .flags = KSLED_PAIR_BOUNDS,
 	};
 	static const struct ksled_pair_ops write = {
 		.begin = begin, .end = end, .switch_in = switch_in, .gap = write_gap,
-		.message = write_message, .flags = KSLED_PAIR_BOUNDS,
+		.other = write_other, .message = write_message, .flags = KSLED_PAIR_BOUNDS,
 	};
+	static const struct schedule_ops scheduling = { meet, identify, write_switch, write_waking };
 	struct timeline t = { view, out, ops, ctx, endings_new() };
 
-	view_pair(view, &survey, &t);
+	if (ops->switched)
+		t.schedule = schedule_new(view, &scheduling, &t);
+	make_pass(&t, &survey);
 	t.last_tsc = view->summary->last_tsc;
+	add_scheduled_tracks(&t);
 	write_tracks(&t);
 	view_rewind(view);
-	view_pair(view, &write, &t);
+	make_pass(&t, &write);
 
+	if (t.schedule)
+		schedule_free(t.schedule);
 	tdestroy(t.claims, keep_claim);
 	for (size_t i = 0; i < t.nr_tracks; i++)
 		free(t.tracks[i]);

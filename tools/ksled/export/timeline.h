@@ -4,6 +4,7 @@
 #define KSLED_EXPORT_TIMELINE_H
 
 #include "export.h"
+#include "schedule.h"
 
 /* Ids from here up are no task's. This one is the process that has the CPUs' tracks. */
 #define MADE_UP_ID	100000000U
@@ -35,6 +36,9 @@ enum slice_kind {
  * @label: The name of a pause or a gap. Use slice_name().
  * @target: As in &struct ksled_call.
  * @args: The same.
+ * @retval: The same. Use slice_retval().
+ * @place: The function in which a sleep began, or NULL.
+ * @flow: The number of the wakeup that it begins with, or 0.
  * @start: On the trace's clock.
  * @end: The same.
  * @flags: A call's KSLED_CALL_* bits, as it will end.
@@ -47,10 +51,29 @@ struct slice {
 	const char *label;
 	const char *target;
 	const uint64_t *args;
+	uint64_t retval;
+	const char *place;
+	uint64_t flow;
 	uint64_t start;
 	uint64_t end;
 	uint32_t flags;
 	uint32_t cpu;
+};
+
+/**
+ * struct arrow - where the wakeup came from that ended a sleep in a call
+ * @flow: Its number, from 1.
+ * @track: The waker's.
+ * @tsc: When.
+ * @interrupt: As in &struct ksled_wakeup.
+ * @woken: The sleeper's track.
+ */
+struct arrow {
+	uint64_t flow;
+	const struct track *track;
+	uint64_t tsc;
+	const char *interrupt;
+	const struct track *woken;
 };
 
 /**
@@ -60,6 +83,10 @@ struct slice {
  * @begin: A slice begins. On each track, @begin and @end nest and are in time order.
  * @end: It ends.
  * @message: A message, in time order with those.
+ * @arrow: It comes just before the slice that has its number, and so is late for its own
+ *	track. Only a format that has this gets those slices.
+ * @switched: As in &struct schedule_ops. Each thread that it names has a track.
+ * @woken: The same. A format has both or neither.
  */
 struct timeline_ops {
 	void (*process)(void *ctx, uint32_t pid, const char *name);
@@ -67,6 +94,10 @@ struct timeline_ops {
 	void (*begin)(void *ctx, const struct slice *slice);
 	void (*end)(void *ctx, const struct slice *slice);
 	void (*message)(void *ctx, const struct track *track, const struct ksled_event *event);
+	void (*arrow)(void *ctx, const struct arrow *arrow);
+	void (*switched)(void *ctx, const struct sched_switch *change);
+	void (*woken)(void *ctx, const struct ksled_event *event, struct sched_task waker,
+		      struct sched_task woken);
 };
 
 /* Makes two passes, and returns the number of calls. Stops if writing @out fails. */
@@ -85,6 +116,9 @@ static inline bool slice_is_plain(const struct slice *slice)
 
 /* Any other call has marks after its name. Free it. */
 char *slice_name(const struct view *view, const struct slice *slice);
+
+/* What a call returned, or "" if that is nothing or is not known. */
+struct label slice_retval(const struct slice *slice);
 
 /* A marker's label, or else the kind of message. */
 struct label instant_name(const struct ksled_event *event);

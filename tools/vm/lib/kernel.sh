@@ -90,7 +90,7 @@ kernel_options()
 
 kernel_build()
 {
-	local flavour=$1 llvm= source refused make
+	local flavour=$1 llvm='' source refused make
 	# Checking code that is never handed ksled's memory would only slow the build
 	# and the guest. This goes in the environment, where makefiles can override it.
 	# shellcheck disable=SC2016
