@@ -45,6 +45,7 @@ extern const struct command cmd_report;
 extern const struct command cmd_stat;
 extern const struct command cmd_top;
 extern const struct command cmd_tree;
+extern const struct command cmd_why;
 
 /* Exit with the library's message if @ret is negative. */
 static inline int check(int ret)
@@ -78,6 +79,7 @@ struct strings {
 };
 
 void strings_add(struct strings *strings, const char *string);
+void strings_add_copy(struct strings *strings, const char *string);
 bool strings_have(const struct strings *strings, const char *string);
 /* Make the dashes of a module's name underscores, but for those of a range such as [a-f]. */
 char *underscored(char *name);

@@ -12,6 +12,7 @@ static const struct command * const commands[] = {
 	&cmd_info,
 	&cmd_report,
 	&cmd_tree,
+	&cmd_why,
 	&cmd_errors,
 	&cmd_diff,
 	&cmd_dump,

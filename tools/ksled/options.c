@@ -19,6 +19,11 @@ void strings_add(struct strings *strings, const char *string)
 	strings->list[strings->count++] = string;
 }
 
+void strings_add_copy(struct strings *strings, const char *string)
+{
+	strings_add(strings, must(strdup(string)));
+}
+
 void opt_refuse(const struct opt *opt, const char *text, const char *wanted)
 {
 	errx(EXIT_USAGE, "--%s needs %s, not '%s'", opt->name, wanted, text);

@@ -4,7 +4,7 @@
  *
  * A rebuild changes ids and may rename a compiler's clone, so functions pair by
  * module and name. Those left over pair by the name up to its first dot, if
- * that leaves no choice.
+ * that leaves no choice. Pids change too, so with --by task, tasks pair by name.
  */
 #include "view/breakdown.h"
 
@@ -19,17 +19,26 @@ enum side {
  * @rows: Its calls in each, or NULL.
  * @stats: Those rows', or a stand-in.
  * @absent: Why a side's numbers are unknown rather than zero, or NULL.
+ * @comm: The name of its tasks with --by task, and otherwise "".
  */
 struct pair {
 	const struct row *rows[NR_SIDES];
 	const struct stats *stats[NR_SIDES];
 	const char *absent[NR_SIDES];
+	const char *comm;
+};
+
+/* What why_absent() has said of a function, which with --by task has many rows. */
+struct absence {
+	bool known;
+	const char *why;
 };
 
 struct diff {
 	struct view views[NR_SIDES];
 	struct breakdown breakdowns[NR_SIDES];
 	enum metric metric;
+	enum split split;
 	uint32_t limit;
 	struct pair *pairs;
 	size_t count;
@@ -64,7 +73,7 @@ static int compare_halves(const void *a, const void *b)
 	const struct pair *x = a, *y = b;
 
 	return compare_u64(x->rows[OLD] && x->rows[NEW], y->rows[OLD] && y->rows[NEW]) ?:
-	       compare_names(pair_func(x), pair_func(y));
+	       strcmp(x->comm, y->comm) ?: compare_names(pair_func(x), pair_func(y));
 }
 
 /* Join two halves wherever they, and no third, are the same to @compare. */
@@ -80,12 +89,13 @@ static void join_halves(struct diff *diff,
 
 		for (run = 1; i + run < diff->count; run++) {
 			if ((a[run].rows[OLD] && a[run].rows[NEW]) ||
-			    compare(pair_func(a), pair_func(&a[run])))
+			    strcmp(a->comm, a[run].comm) != 0 || compare(pair_func(a), pair_func(&a[run])))
 				break;
 		}
 		if (run == 2 && !a[0].rows[OLD] != !a[1].rows[OLD]) {
 			pairs[kept++] = (struct pair){ { a[0].rows[OLD] ?: a[1].rows[OLD],
-							 a[0].rows[NEW] ?: a[1].rows[NEW] } };
+							 a[0].rows[NEW] ?: a[1].rows[NEW] },
+						       .comm = a->comm };
 		} else {
 			memmove(&pairs[kept], a, run * sizeof(*a));
 			kept += run;
@@ -114,30 +124,48 @@ static const char *why_absent(const struct ksled_trace *trace, const struct ksle
 	return why;
 }
 
+/* Give each pair its numbers for @side, whether or not it has a row there. */
+static void fill_side(struct diff *diff, enum side side)
+{
+	struct absence *absences = zalloc(diff->breakdowns[!side].nr_groups, sizeof(*absences));
+
+	for (struct pair *pair = diff->pairs; pair < diff->pairs + diff->count; pair++) {
+		const struct ksled_func *func = pair_func(pair);
+		struct absence *absence;
+
+		if (pair->rows[side]) {
+			pair->stats[side] = &pair->rows[side]->stats;
+			continue;
+		}
+		absence = &absences[func->group];
+		if (!absence->known)
+			*absence = (struct absence){ true, why_absent(diff->views[side].trace, func) };
+		pair->absent[side] = absence->why;
+		pair->stats[side] = absence->why ? &diff->unknown : &diff->no_calls[side];
+	}
+	free(absences);
+}
+
 static void make_pairs(struct diff *diff)
 {
 	diff->pairs = zalloc(diff->breakdowns[OLD].count + diff->breakdowns[NEW].count,
 			     sizeof(*diff->pairs));
 	for (enum side side = OLD; side < NR_SIDES; side++) {
-		for (size_t i = 0; i < diff->breakdowns[side].count; i++)
-			diff->pairs[diff->count++].rows[side] = diff->breakdowns[side].rows[i];
+		for (size_t i = 0; i < diff->breakdowns[side].count; i++) {
+			const struct row *row = diff->breakdowns[side].rows[i];
+			struct pair *pair = &diff->pairs[diff->count++];
+
+			pair->rows[side] = row;
+			pair->comm = diff->split ? row->name->comm : "";
+		}
 		stats_finish(&diff->no_calls[side], &diff->views[side]);
 	}
 	for (enum metric metric = 0; metric < NR_METRICS; metric++)
 		diff->unknown.values[metric] = UNKNOWN;
 	join_halves(diff, compare_names);
 	join_halves(diff, compare_stems);
-
-	for (struct pair *pair = diff->pairs; pair < diff->pairs + diff->count; pair++) {
-		for (enum side side = OLD; side < NR_SIDES; side++) {
-			if (pair->rows[side]) {
-				pair->stats[side] = &pair->rows[side]->stats;
-				continue;
-			}
-			pair->absent[side] = why_absent(diff->views[side].trace, pair_func(pair));
-			pair->stats[side] = pair->absent[side] ? &diff->unknown : &diff->no_calls[side];
-		}
-	}
+	fill_side(diff, OLD);
+	fill_side(diff, NEW);
 }
 
 /* The size of the change, or UNKNOWN. */
@@ -163,9 +191,10 @@ static uint64_t weight(const struct pair *pair, enum metric metric)
 static int compare_changes(const void *a, const void *b, void *ctx)
 {
 	enum metric metric = *(enum metric *)ctx;
+	const struct pair *x = a, *y = b;
 
-	return compare_u64(weight(b, metric), weight(a, metric)) ?:
-	       compare_names(pair_func(a), pair_func(b));
+	return compare_u64(weight(y, metric), weight(x, metric)) ?:
+	       compare_names(pair_func(x), pair_func(y)) ?: strcmp(x->comm, y->comm);
 }
 
 static void print_percent(struct table *table, const struct pair *pair, enum metric metric)
@@ -228,35 +257,64 @@ static void print_note(struct table *table, const struct pair *pair)
 	free(note.s);
 }
 
-static void add_columns(struct diff *diff, struct columns *columns)
+/* Whether a metric has columns before the change. Only people see a late one there. */
+static bool comes_early(const struct diff *diff, enum metric metric)
+{
+	return metric < FIRST_LATE_METRIC || metric == diff->metric;
+}
+
+static void add_metric_columns(struct diff *diff, struct columns *columns, enum metric metric)
 {
 	static const char * const titles[] = { "OLD", "NEW" };
 	static const char * const call_titles[] = { "OLD CALLS", "NEW CALLS" };
+
+	for (enum side side = OLD; side < NR_SIDES; side++) {
+		struct column column = { NULL, NULL, COLUMN_RIGHT };
+
+		snprintf(diff->keys[metric][side], sizeof(diff->keys[metric][side]), "%s_%s",
+			 side_names[side], metric_columns[metric].key);
+		if (metric < FIRST_LATE_METRIC)
+			column.key = diff->keys[metric][side];
+		if (metric == diff->metric) {
+			column.title = titles[side];
+		} else if (metric == METRIC_CALLS) {
+			column.title = call_titles[side];
+			column.spare = 2;
+		}
+		if (comes_early(diff, metric))
+			columns_add(columns, column);
+	}
+}
+
+static void add_columns(struct diff *diff, struct columns *columns)
+{
 	struct column note = NOTE_COLUMN;
 
 	columns_add(columns, (struct column){ "module" });
 	columns_add(columns, (struct column){ "function" });
-	for (enum metric metric = 0; metric < NR_METRICS; metric++) {
-		for (enum side side = OLD; side < NR_SIDES; side++) {
-			struct column column = { diff->keys[metric][side], NULL, COLUMN_RIGHT };
-
-			snprintf(diff->keys[metric][side], sizeof(diff->keys[metric][side]), "%s_%s",
-				 side_names[side], metric_columns[metric].key);
-			if (metric == diff->metric) {
-				column.title = titles[side];
-			} else if (metric == METRIC_CALLS) {
-				column.title = call_titles[side];
-				column.spare = 2;
-			}
-			columns_add(columns, column);
-		}
-	}
+	if (diff->split)
+		columns_add(columns, (struct column){ NULL, "TASK" });
+	for (enum metric metric = 0; metric < NR_METRICS; metric++)
+		add_metric_columns(diff, columns, metric);
 	columns_add(columns, (struct column){ "change", "CHANGE", COLUMN_RIGHT });
 	columns_add(columns, (struct column){ NULL, "%", COLUMN_RIGHT });
 	columns_add(columns, (struct column){ NULL, "P50 %", COLUMN_RIGHT, 0, 1 });
 	columns_add(columns, FUNCTION_COLUMN);
 	note.key = "note";
 	columns_add(columns, note);
+	for (enum metric metric = FIRST_LATE_METRIC; metric < NR_METRICS; metric++) {
+		columns_add(columns, (struct column){ diff->keys[metric][OLD] });
+		columns_add(columns, (struct column){ diff->keys[metric][NEW] });
+	}
+	if (diff->split)
+		columns_add(columns, (struct column){ "comm" });
+}
+
+static void print_metric(const struct diff *diff, struct table *table, const struct pair *pair,
+			 enum metric metric)
+{
+	for (enum side side = OLD; side < NR_SIDES; side++)
+		table_cell(table, stats_cell(pair->stats[side], &diff->views[side], metric));
 }
 
 static void print_pairs(struct diff *diff)
@@ -270,8 +328,9 @@ static void print_pairs(struct diff *diff)
 	view_start_output(new);
 	view_tell_of_holes(old);
 	if (new->format == FORMAT_TABLE && diff->count)
-		print_remark("%s of each function%s, greatest change first. The old trace lasts %s and the new one %s.",
+		print_remark("%s of each function%s%s, greatest change first. The old trace lasts %s and the new one %s.",
 			     metric_columns[diff->metric].title,
+			     diff->split ? " in each task" : "",
 			     new->subtract ? " less the tracer's share" : "",
 			     text_ns(view_time(old, old->summary->last_tsc)).s,
 			     text_ns(view_time(new, new->summary->last_tsc)).s);
@@ -282,15 +341,27 @@ static void print_pairs(struct diff *diff)
 
 		table_text(table, pair_func(pair)->module);
 		table_text(table, pair_func(pair)->name);
+		if (diff->split)
+			table_text(table, pair->comm);
 		for (enum metric metric = 0; metric < NR_METRICS; metric++) {
-			table_cell(table, stats_cell(pair->stats[OLD], old, metric));
-			table_cell(table, stats_cell(pair->stats[NEW], new, metric));
+			if (comes_early(diff, metric))
+				print_metric(diff, table, pair, metric);
 		}
 		print_change(diff, table, pair);
 		table_text(table, func_label(pair_func(pair), several).s);
 		print_note(table, pair);
+		for (enum metric metric = FIRST_LATE_METRIC; metric < NR_METRICS; metric++)
+			print_metric(diff, table, pair, metric);
+		if (diff->split)
+			table_text(table, pair->comm);
 	}
 	table_finish(table);
+}
+
+static void opt_split(const struct opt *opt, const char *text)
+{
+	opt_choice(opt, text);
+	*(enum split *)opt->value = SPLIT_COMM;
 }
 
 static void open_views(struct diff *diff, int argc, char **argv)
@@ -301,6 +372,8 @@ static void open_views(struct diff *diff, int argc, char **argv)
 		{ 's', "sort", "COLUMN", "compare self, calls, p99 or another, not total",
 		  opt_metric, &diff->metric, METRIC_CHOICES },
 		{ 'n', "limit", "N", "only the first N rows", opt_count, &diff->limit },
+		{ 0, "by", "WHAT", "'task': a row for each name of a task", opt_split, &diff->split,
+		  CHOICES("task") },
 		SUBTRACT_OPTION(&asked),
 		FILTER_OPTIONS(&asked.filter),
 		{}
@@ -323,6 +396,7 @@ static int run(int argc, char **argv)
 	open_views(&diff, argc, argv);
 	for (enum side side = OLD; side < NR_SIDES; side++) {
 		diff.breakdowns[side].view = &diff.views[side];
+		diff.breakdowns[side].split = diff.split;
 		breakdown_read(&diff.breakdowns[side]);
 		diff.views[side].empty = !diff.breakdowns[side].count;
 	}
@@ -346,6 +420,7 @@ const struct command cmd_diff = {
 		"'P50 %' is the change in a typical call, whatever the number of calls.\n\n"
 		"Examples:\n"
 		"  ksled diff before.data after.data\n"
+		"  ksled diff --by task before.data after.data\n"
 		"  ksled diff --sort p99 --under xfs_file_fsync before.data after.data\n",
 	.run = run,
 };

@@ -279,6 +279,19 @@ static void check_pmu(struct doctor *doctor)
 		    "no hardware counters; times and call counts do not need them");
 }
 
+static void name_lingerer(struct doctor *doctor, struct ksled_device *device)
+{
+	const struct ksled_lingering *task;
+
+	doctor->check = "lingering";
+	if (check(ksled_device_lingering(device, &task)))
+		say(doctor, WARN, "Nothing is traced meanwhile. It ends by itself when they return.",
+		    "%s (%u) is one of %u task%s still in a call that ksled made, so ksled.ko cannot be unloaded",
+		    task->comm, task->pid, task->count, plural(task->count));
+	else
+		say(doctor, OK, "", "no task is still in a call that ksled made");
+}
+
 static void list_stranded(struct doctor *doctor, struct ksled_device *device)
 {
 	const struct ksled_stranded_site *sled;
@@ -302,6 +315,7 @@ static void check_access(struct doctor *doctor)
 	if (!ret) {
 		say(doctor, OK, "", "ksled.ko answers");
 		list_stranded(doctor, device);
+		name_lingerer(doctor, device);
 		ksled_device_close(device);
 	} else if (ret == -EPROTO) {
 		say(doctor, FAIL, "Install the ksled.ko of this ksled, and run: sudo rmmod ksled",

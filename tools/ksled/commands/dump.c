@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled dump: a trace's events, one on each line. */
 #include "view/values.h"
+#include "view/waker.h"
 #include "view/when.h"
 
 #define TIME_COLUMN	1
@@ -58,6 +59,7 @@ static const char *event_name(const struct ksled_event *event)
 		[KSLED_EVENT_DONE] = "done",
 		[KSLED_EVENT_OPEN] = "open",
 		[KSLED_EVENT_CENSUS] = "census",
+		[KSLED_EVENT_WAKE] = "wake",
 		[KSLED_EVENT_CULPRIT] = "culprit",
 		[KSLED_EVENT_GAP] = "gap",
 		[KSLED_EVENT_GAP_END] = "gap_end",
@@ -93,9 +95,28 @@ static bool is_wanted(struct dump *dump, const struct ksled_event *event)
 	return dump->all || event->type == KSLED_EVENT_GAP;
 }
 
-static struct label describe(const struct view *view, const struct ksled_event *event)
+static struct label describe_switch(const struct ksled_event *event)
 {
 	static const char * const reasons[] = { "sleeps", "preempted", "exits" };
+	const char *place = event->reason == KSLED_PAUSE_SLEEP ? event->target : "";
+	struct label text;
+
+	snprintf(text.s, sizeof(text.s), "%s%s%s; next is %u", reasons[event->reason],
+		 *place ? " in " : "", place, event->id);
+	return text;
+}
+
+static struct label describe_wake(const struct ksled_event *event)
+{
+	struct label interrupt = waker_interrupt(event->reason, event->target), text;
+
+	snprintf(text.s, sizeof(text.s), "wakes %s (%u)%s%.600s", event->next->comm, event->id,
+		 *interrupt.s ? "; from " : "", interrupt.s);
+	return text;
+}
+
+static struct label describe(const struct view *view, const struct ksled_event *event)
+{
 	static const char * const works[] = {
 		[KSLED_WORK_SYSCALL] = "system call", [KSLED_WORK_ITEM] = "work item",
 		[KSLED_WORK_OTHER] = "has been in user space", [KSLED_WORK_IRQ] = "interrupt",
@@ -109,12 +130,14 @@ static struct label describe(const struct view *view, const struct ksled_event *
 		return retval_text(event->func, v[0]);
 	if (ksled_is_message(event->type))
 		return message_text(event);
+	if (event->type == KSLED_EVENT_SWITCH)
+		return describe_switch(event);
+	if (event->type == KSLED_EVENT_WAKE)
+		return describe_wake(event);
 
 	*text.s = '\0';
 	if (event->type == KSLED_EVENT_LEAVE)
 		snprintf(text.s, sizeof(text.s), "%s", event->target);
-	else if (event->type == KSLED_EVENT_SWITCH)
-		snprintf(text.s, sizeof(text.s), "%s; next is %u", reasons[event->reason], event->id);
 	else if (event->type == KSLED_EVENT_DONE && event->id && event->id < ARRAY_SIZE(works))
 		snprintf(text.s, sizeof(text.s), "%s", works[event->id]);
 	else if (event->type == KSLED_EVENT_GAP && v[0])
@@ -190,7 +213,7 @@ static int run(int argc, char **argv)
 	uint64_t ns;
 	const struct opt opts[] = {
 		VIEW_OPTIONS(&dump.view),
-		{ 'a', "all", NULL, "also context switches, interrupts and other records", opt_flag, &dump.all },
+		{ 'a', "all", NULL, "also switches, wakeups, interrupts and other records", opt_flag, &dump.all },
 		WHEN_OPTION(&dump.when),
 		{}
 	};

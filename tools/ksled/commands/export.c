@@ -58,7 +58,7 @@ const struct command cmd_export = {
 	.summary = "Convert a trace for another viewer",
 	.usage = "[OPTION]... --to FORMAT -o OUT",
 	.help = "Every call, on a timeline:\n"
-		"  perfetto    for ui.perfetto.dev and trace_processor\n"
+		"  perfetto    for ui.perfetto.dev and trace_processor, with scheduling and wakeups\n"
 		"  chrome      JSON for Chrome's DevTools, and many others\n"
 		"  xray        a log for llvm-xray\n"
 		"Time summed by call path:\n"

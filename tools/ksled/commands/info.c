@@ -94,8 +94,8 @@ static void print_part(void *ctx, const struct part *part)
 {
 	const struct ksled_mod *mod = part->mod;
 
-	printf("%-22s %s: %s of %s functions", "Module", part->name, text_count(part->selected).s,
-	       text_count(part->functions).s);
+	printf("%-22s %s: %s of %s functions", mod->is_callees ? "Callees in" : "Module", part->name,
+	       text_count(part->selected).s, text_count(part->functions).s);
 	if (part->builtin)
 		printf(", built in and found from %s", builtin_source(part->builtin, true));
 	printf("%s%s%s%s\n", *types_source(mod) ? ", types from " : "", types_source(mod),
@@ -139,6 +139,8 @@ static void print_json_part(void *json, const struct part *part)
 	json_u64(json, part->selected);
 	json_string(json, "found_by");
 	json_string(json, part->builtin ? builtin_source(part->builtin, false) : "");
+	json_string(json, "callees");
+	yajl_gen_bool(json, mod->is_callees);
 	yajl_gen_map_close(json);
 }
 
@@ -228,6 +230,8 @@ static void print_facts(const struct view *view)
 		{ "pid_namespace", "Pids of a namespace", info->pid_namespace, FACT_BOOL },
 		{ "under", "Only under functions", !!(info->options & KSLED_OPT_UNDER), FACT_BOOL },
 		{ "depth", "Levels recorded", info->depth, FACT_LIMIT },
+		{ "wakeups", "Wakeups", !!(info->options & KSLED_OPT_WAKEUPS), FACT_BOOL },
+		{ "callees", "Callees", !!(info->options & KSLED_OPT_CALLEES), FACT_BOOL },
 		{}
 	};
 

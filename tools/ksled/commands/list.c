@@ -64,7 +64,8 @@ static void print_builtins(const struct ksled_device *device)
 
 static void print_func(struct table *table, const struct ksled_func *func, bool with_module)
 {
-	bool loops = func->flags & KSLED_FN_LOOP;
+	bool loops = func->flags & KSLED_FN_LOOP, bound = func->traceable && func->flags & KSLED_FN_BOUND;
+	const char *reason = bound || !func->traceable ? ksled_func_reason(func) : "";
 	struct phrase notes = {};
 
 	table_text(table, func->module);
@@ -73,8 +74,8 @@ static void print_func(struct table *table, const struct ksled_func *func, bool 
 	table_count(table, func->instructions);
 	table_number(table, loops);
 	table_number(table, func->traceable);
-	table_text(table, ksled_func_reason(func));
-	table_number(table, func->traceable && func->flags & KSLED_FN_INFERRED);
+	table_text(table, reason);
+	table_number(table, bound && func->flags & KSLED_FN_INFERRED);
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
 		table_number(table, !!(func->flags & flags[i].flag));
 		if (func->flags & flags[i].flag)
@@ -85,7 +86,7 @@ static void print_func(struct table *table, const struct ksled_func *func, bool 
 	table_text(table, func->traceable ? "yes" : "no");
 	table_text(table, func_label(func, with_module).s);
 	table_text(table, phrase_text(&notes));
-	table_text(table, ksled_func_reason(func));
+	table_text(table, reason);
 	free(notes.s);
 }
 

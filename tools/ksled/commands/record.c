@@ -23,6 +23,7 @@ struct record {
 	uint32_t depth;
 	uint64_t ring_bytes;
 	uint32_t max_snapshots;
+	bool callees;
 	bool retval;
 	bool args;
 	bool flight;
@@ -131,7 +132,8 @@ static bool check_late(const struct record *r)
 	session_warn_of_loads(s, info->late_loads, info->missed_loads);
 	if (info->untracked)
 		warnx("warning: %s could not follow %s call%s",
-		      r->under.count ? "--under" : r->depth ? "--depth" : "the triggers",
+		      r->under.count ? "--under" : r->depth ? "--depth" :
+		      r->triggers.count ? "the triggers" : "--callees",
 		      text_count(info->untracked).s, plural(info->untracked));
 	if (!s->checked && !selection_unseen(&s->selection, s->device)) {
 		check_under(r);
@@ -168,6 +170,8 @@ static char **parse(struct record *r, int argc, char **argv)
 		{ 0, "under", "GLOB", "only these functions and what they call; may be repeated",
 		  opt_strings, &r->under },
 		{ 0, "depth", "N", "only N levels of calls", opt_count, &r->depth },
+		{ 0, "callees", NULL, "also each call from traced code to other code", opt_flag,
+		  &r->callees },
 		{ 0, "retval", NULL, "also record return values", opt_flag, &r->retval },
 		{ 0, "args", NULL, "also record arguments in registers", opt_flag, &r->args },
 		{ 0, "types", "SOURCE", "auto (the default), btf, dwarf or none", opt_choice,
@@ -245,7 +249,9 @@ static int before_patch(void *ctx, const struct ksled_mod *mod)
 	r->types = NULL;
 	if (needs_types(r, mod))
 		r->types = types_find(&r->search, mod, &r->types_bytes);
-	else if (r->search.where.files.count)
+	if (mod->is_callees)
+		return 0;
+	if (!needs_types(r, mod) && r->search.where.files.count)
 		warnx("warning: --debuginfo does nothing for %s without --retval or --args", mod->name);
 	if (!r->args)
 		check_arg_rules(r, mod);
@@ -266,7 +272,8 @@ static void create_recording(struct record *r, const char *command)
 		.path = r->output.path,
 		.command = command,
 		.filter = r->session.filter,
-		.options = KSLED_OPT_IRQS | KSLED_OPT_NOT_SELF | KSLED_OPT_CENSUS |
+		.options = KSLED_OPT_IRQS | KSLED_OPT_NOT_SELF | KSLED_OPT_CENSUS | KSLED_OPT_EXACT |
+			   KSLED_OPT_WAKEUPS | (r->callees ? KSLED_OPT_CALLEES : 0) |
 			   (r->retval ? KSLED_OPT_RETVAL : 0) |
 			   (r->args ? KSLED_OPT_ARGS : 0) | (r->flight ? KSLED_OPT_OVERWRITE : 0) |
 			   (r->panic_dump ? KSLED_OPT_PANIC_DUMP : 0) |

@@ -44,6 +44,7 @@ static void print_part(const struct report *report, struct table *table, const s
 
 	switch (report->breakdown.split) {
 	case SPLIT_NONE:
+	case SPLIT_COMM:
 		break;
 	case SPLIT_TASK:
 		table_number(table, row->thread->pid);
@@ -97,7 +98,7 @@ static void print_rows(const struct report *report)
 		print_part(report, table, row);
 		stats_print(table, &row->stats, view, func_label(row->func, view->several_modules).s);
 		table_number(table, row->func->id);
-		stats_print_last(table, &row->stats);
+		stats_print_last(table, &row->stats, view);
 	}
 	table_finish(table);
 }
@@ -172,13 +173,15 @@ const struct command cmd_report = {
 	.usage = "[OPTION]...",
 	.help = "TOTAL is from entry to return, and counts recursion once. SLEEP, PREEMPT, IRQ\n"
 		"and TRACER are parts of it. SELF is TOTAL less traced callees; --sort self-cpu\n"
-		"also takes sleep, preemption and interrupts out of that.\n"
+		"also takes sleep, preemption and interrupts out of that. SELF-SLEEP is the part\n"
+		"of SLEEP that is in SELF.\n"
 		"'>' marks a lower bound: calls left by a jump to other code, began before the\n"
 		"trace or were open at its end. CALLS has only those that began in it.\n"
 		"'~' marks a bound: exits were inferred. P50, P99 and MAX have only calls\n"
 		"whose two ends were seen. Untimed calls were cut off.\n\n"
 		"Examples:\n"
 		"  ksled report --sort self-cpu --subtract -n 20\n"
+		"  ksled report --sort self-sleep -n 10\n"
 		"  ksled report --under xfs_file_fsync --since 2s --until 3s\n"
 		"  ksled report -f xfs_file_write_iter --by task\n"
 		"  ksled report --histogram xfs_buf_lock\n"

@@ -6,6 +6,7 @@
  * is kept until its root ends. To bound that, a first pass finds the few calls
  * that stay open while very many others begin. Those are printed as they begin.
  * The same pass finds the slowest calls, and each then gets a pass of its own.
+ * With --during, one more pass comes before all of these, to find the window.
  *
  * Every pass numbers calls, pauses and messages alike as they come, so that it
  * can tell those that the first has found.
@@ -14,6 +15,7 @@
 
 #include "tree/tree.h"
 #include "view/values.h"
+#include "view/waker.h"
 
 #define MAX_KEPT	100000
 #define MAX_SLOWEST	1000
@@ -49,6 +51,8 @@ struct tree {
 	struct view view;
 	struct printer printer;
 	const char *slowest;
+	const char *during;
+	double min_percent;		/* negative if it was not given */
 	uint32_t limit;
 	uint32_t max_depth;
 	bool no_fold;
@@ -74,8 +78,8 @@ static void rank(struct tree *tree, const struct ksled_call *call, uint64_t seri
 	uint64_t total = view_total(&tree->view, call);
 	size_t at = tree->nr_slow;
 
-	tree->nr_inexact += !!(call->flags & (KSLED_CALL_UNTIMED | KSLED_CALL_INFERRED | CALL_CLIPPED));
-	if (call->flags & (KSLED_CALL_UNTIMED | KSLED_CALL_INFERRED))
+	tree->nr_inexact += !!(call->flags & CALL_INEXACT);
+	if (call->flags & CALL_UNRANKED)
 		return;
 	/* The array has a spare element, for the one that drops out. */
 	for (; at && tree->slow[at - 1].total < total; at--)
@@ -241,8 +245,12 @@ static int mark_pause(void *ctx, const struct ksled_pause *pause)
 
 	line = zalloc(1, sizeof(*line));
 	line->pause = *pause;
+	if (pause->wakeup) {
+		line->wakeup = *pause->wakeup;
+		line->pause.wakeup = &line->wakeup;
+	}
 	line->deeper = pause->call != open->owner;
-	line->call.func = pause->call->func;
+	line->call.func = sleeper_of(pause);
 	line->call.thread = pause->thread;
 	line->call.name = pause->thread->name;
 	line->call.context = pause->call->context;
@@ -303,21 +311,34 @@ static void print_trees(struct tree *tree)
 		.message = survey_message, .flags = KSLED_PAIR_BOUNDS
 	};
 	struct view *view = &tree->view;
+	struct during during = {};
+	bool found;
 
+	if (tree->during) {
+		during_find(&during, view, tree->during);
+		tree->nr_inexact = during.nr_inexact;
+	}
 	if (tree->slowest) {
 		tree->candidates = zalloc(ksled_trace_nr_groups(view->trace), 1);
 		tree->slow = zalloc(tree->limit + 1, sizeof(*tree->slow));
 		mark_functions(view->trace, tree->slowest, tree->candidates, 1);
 	}
-	view_pair(view, &survey, tree);
+	if (!tree->during || during.func)
+		view_pair(view, &survey, tree);
+	found = during.func || tree->nr_slow;
+	if (!found && (tree->during || tree->slowest))
+		view->wanted = "timed call of that function";
 
 	when_check(&tree->printer.when, view);
 	tree->printer.view = view;
 	tree->printer.fold = view->format == FORMAT_TABLE && !tree->no_fold;
-	tree->printer.table = view_table(view, line_columns);
+	view_start_output(view);
+	if (during.func && view->format == FORMAT_TABLE)
+		during_remark(&during, view, &tree->printer.when);
+	tree->printer.table = table_new(view->format, line_columns);
 	for (size_t i = 0; i < tree->nr_slow; i++)
 		print_pass(tree, &tree->slow[i]);
-	if (!tree->slowest)
+	if (tree->during ? found : !tree->slowest)
 		print_pass(tree, NULL);
 	table_finish(tree->printer.table);
 
@@ -326,18 +347,33 @@ static void print_trees(struct tree *tree)
 	free(tree->slow);
 }
 
+static void opt_percent(const struct opt *opt, const char *text)
+{
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (end == text || text[strspn(text, "0123456789.%")] || (*end && strcmp(end, "%") != 0) ||
+	    percent > 100)
+		opt_refuse(opt, text, "a number from 0 to 100, such as 5 or 0.5");
+	*(double *)opt->value = percent;
+}
+
 static int run(int argc, char **argv)
 {
-	struct tree tree = { .view.empty = true };
+	struct tree tree = { .view.empty = true, .min_percent = -1 };
 	const struct opt opts[] = {
 		VIEW_OPTIONS(&tree.view),
 		{ 0, "slowest", "GLOB", "only this function's slowest call", opt_string,
 		  &tree.slowest },
 		{ 'n', "limit", "N", "its N slowest calls", opt_count, &tree.limit },
+		{ 0, "during", "GLOB", "all calls that overlap this function's slowest", opt_string,
+		  &tree.during },
 		{ 'd', "depth", "N", "only N levels", opt_count, &tree.max_depth },
 		{ 0, "no-fold", NULL, "give each repeat its own line", opt_flag, &tree.no_fold },
 		{ 0, "merge", NULL, "add up all calls that have the same path", opt_flag,
 		  &tree.merge },
+		{ 0, "min-percent", "N", "with --merge, only paths with N% of the time", opt_percent,
+		  &tree.min_percent },
 		WHEN_OPTION(&tree.printer.when),
 		SUBTRACT_OPTION(&tree.view),
 		FILTER_OPTIONS(&tree.view.filter),
@@ -347,6 +383,10 @@ static int run(int argc, char **argv)
 	parse_options(&cmd_tree, argc, argv, opts);
 	if (tree.slowest && tree.merge)
 		errx(EXIT_USAGE, "give only one of --slowest and --merge");
+	if (tree.during && (tree.slowest || tree.merge))
+		errx(EXIT_USAGE, "give only one of --during and %s", tree.merge ? "--merge" : "--slowest");
+	if (tree.min_percent >= 0 && !tree.merge)
+		errx(EXIT_USAGE, "--min-percent needs --merge");
 	if (tree.limit && !tree.slowest)
 		errx(EXIT_USAGE, "--limit needs --slowest");
 	if (tree.limit > MAX_SLOWEST)
@@ -356,15 +396,14 @@ static int run(int argc, char **argv)
 
 	view_open(&tree.view);
 	if (tree.merge)
-		tree_merge(&tree.view, tree.max_depth);
+		tree_merge(&tree.view, tree.max_depth, tree.min_percent);
 	else
 		print_trees(&tree);
-	if (tree.view.empty && tree.slowest)
-		tree.view.wanted = "timed call of that function";
 	view_close(&tree.view);
 	if (tree.nr_inexact)
 		warnx("warning: %s call%s of %s had no exact time, and could be slower",
-		      text_count(tree.nr_inexact).s, plural(tree.nr_inexact), tree.slowest);
+		      text_count(tree.nr_inexact).s, plural(tree.nr_inexact),
+		      tree.slowest ?: tree.during);
 	return EXIT_SUCCESS;
 }
 
@@ -377,7 +416,9 @@ const struct command cmd_tree = {
 		"A line with '[N calls]' adds up repeats. CSV and JSON have a row for each call.\n\n"
 		"Examples:\n"
 		"  ksled tree --slowest xfs_file_fsync --min-time 10us\n"
+		"  ksled tree --during xfs_file_fsync --min-time 10us\n"
 		"  ksled tree --merge --under xfs_create --depth 3\n"
+		"  ksled tree --merge --min-percent 0.5\n"
 		"  ksled tree --comm dd --since 1.5s --until 1.6s\n",
 	.run = run,
 };

@@ -53,7 +53,7 @@ static struct strings read_list(FILE *file)
 		name = basename(line);
 		name[strcspn(name, ".")] = '\0';
 		skip = strncmp(line, top, strlen(top)) ? 0 : strlen(top);
-		strings_add(&paths, must(strdup(line + skip)));
+		strings_add_copy(&paths, line + skip);
 	}
 	free(line);
 	fclose(file);

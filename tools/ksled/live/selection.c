@@ -61,7 +61,7 @@ static const struct ksled_func *next_func(const struct ksled_device *device, str
 	const struct ksled_mod *mod;
 
 	for (; (mod = ksled_device_mod(device, at->mod)); at->mod++, at->func = 0) {
-		if (at->func < mod->nr_funcs)
+		if (at->func < mod->nr_funcs && !mod->is_callees)
 			return ksled_mod_func(mod, at->func++);
 	}
 	return NULL;

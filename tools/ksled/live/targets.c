@@ -10,7 +10,7 @@
 static void add_once(struct strings *names, const char *name)
 {
 	if (!strings_have(names, name))
-		strings_add(names, must(strdup(name)));
+		strings_add_copy(names, name);
 }
 
 /* Add to @names those of @paths that @glob matches, less those in @except. This frees @paths. */
@@ -131,6 +131,8 @@ bool target_is_seen(const char *typed, const struct ksled_device *device)
 	const struct ksled_mod *mod;
 
 	for (size_t m = 0; (mod = ksled_device_mod(device, m)); m++) {
+		if (mod->is_callees)
+			continue;
 		if (mod->is_kernel ? !strcmp(typed, mod->name) : !fnmatch(typed, mod->name, 0))
 			return true;
 		for (size_t i = 0; (builtin = ksled_mod_builtin(mod, i)); i++) {

@@ -35,7 +35,7 @@ static void create_profiler(struct profile *p)
 	struct ksled_profiler_config config = {
 		.size = sizeof(config),
 		.filter = session->filter,
-		.options = KSLED_OPT_NOT_SELF | KSLED_OPT_CENSUS |
+		.options = KSLED_OPT_NOT_SELF | KSLED_OPT_CENSUS | KSLED_OPT_EXACT |
 			   (session_has_tasks(session) ? KSLED_OPT_TASKS : 0),
 	};
 

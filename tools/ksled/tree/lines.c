@@ -2,6 +2,7 @@
 /* The lines of ksled tree: folding repeats, and printing. */
 #include "tree.h"
 #include "view/values.h"
+#include "view/waker.h"
 
 #define SHOWN_FLAGS	(KSLED_CALL_TAIL | KSLED_CALL_LEFT | KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED | \
 			 CALL_CLIPPED)
@@ -27,6 +28,8 @@ const struct column line_columns[] = {
 	{ "trigger" },
 	{ "partial" },
 	{ "earlier" },
+	{ "runnable_ns" },
+	{ "self_sleep_ns" },
 	{ NULL, "FUNCTION" },
 	{}
 };
@@ -115,14 +118,24 @@ static void print_heading(struct printer *printer, const struct line *line)
 		print_remark("in %s", line->callers);
 }
 
-static void describe_pause(struct phrase *label, const struct line *line)
+static void describe_pause(struct phrase *label, const struct line *line, const struct view *view)
 {
 	const struct ksled_pause *pause = &line->pause;
+	bool preempted = pause->reason == KSLED_PAUSE_PREEMPT;
+	const char *place = preempted ? "" : pause->place;
 
-	phrase_add(label, "", "%s[%s", colour(COLOUR_YELLOW),
-		   pause->reason == KSLED_PAUSE_PREEMPT ? "preempted" : "asleep");
-	if (line->deeper)
-		phrase_add(label, " ", "in %s", func_label(line->call.func, false).s);
+	phrase_add(label, "", "%s[%s", colour(COLOUR_YELLOW), preempted ? "preempted" : "asleep");
+	if (*place)
+		phrase_add(label, " ", "in %s", place);
+	if (line->deeper && !waker_names(place, line->call.func))
+		phrase_add(label, " ", "%s %s", *place ? "under" : "in",
+			   func_label(line->call.func, false).s);
+	if (pause->wakeup) {
+		phrase_add(label, "; ", "woken by");
+		waker_describe(label, pause->wakeup, view->several_modules);
+		phrase_add(label, ", ", "then %s waiting for a CPU",
+			   text_ns(view_ns(view, pause->end - pause->wakeup->tsc)).s);
+	}
 	if (pause->end_cpu != pause->cpu)
 		phrase_add(label, ", ", "moves to CPU %u", pause->end_cpu);
 	phrase_add(label, "", "]%s", colour(COLOUR_OFF));
@@ -187,7 +200,7 @@ static void print_line(const struct printer *printer, const struct line *line)
 		else if (line->calls)
 			describe_call(&label, line, printer->view);
 		else
-			describe_pause(&label, line);
+			describe_pause(&label, line, printer->view);
 	} else {
 		retval = call->flags & KSLED_CALL_RETVAL;
 	}
@@ -212,6 +225,9 @@ static void print_line(const struct printer *printer, const struct line *line)
 	table_number(table, !!(call->flags & KSLED_CALL_TRIGGER));
 	table_number(table, !!(call->flags & KSLED_CALL_PARTIAL));
 	table_number(table, !!(call->flags & KSLED_CALL_EARLIER));
+	print_time(printer, timed && printer->view->info->options & KSLED_OPT_WAKEUPS,
+		   call->runnable, "");
+	print_time(printer, timed, call->self_sleep, "");
 	table_text(table, phrase_text(&label));
 	free(label.s);
 

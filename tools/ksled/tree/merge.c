@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ksled tree --merge: one line for all calls that were reached by the same path. */
+#include <math.h>
+
 #include "tree.h"
 #include "view/paths.h"
 
@@ -8,12 +10,16 @@ struct path {
 	struct path_node node;
 	const struct ksled_func *func;
 	struct stats stats;
+	struct path *previous;	/* in the walk, so that callees can be weighed first */
+	uint64_t callees_ns;	/* the sum of the weights of the paths that go on from it */
+	bool pruned;
 };
 
 struct merge {
 	struct view *view;
 	struct table *table;
 	uint32_t max_depth;
+	double min_percent;
 	struct paths paths;
 	struct path roots[KSLED_CTX_NMI + 1];
 };
@@ -54,8 +60,39 @@ static int compare_paths(const void *a, const void *b)
 	       compare_u64(x->func->group, y->func->group);
 }
 
+/* A path's total. Untimed calls add nothing to that, but took as long as their callees. */
+static uint64_t weight(const struct path *path)
+{
+	uint64_t total = path->stats.values[METRIC_TOTAL];
+
+	if (total == UNKNOWN)
+		return path->callees_ns;
+	return path->stats.untimed ? MAX(total, path->callees_ns) : total;
+}
+
+static struct path *parent_of(const struct path *path)
+{
+	return (struct path *)path->node.parent;
+}
+
+/* It is NaN if it is not known. */
+static double percent_of(uint64_t ns, uint64_t whole_ns)
+{
+	return ns == UNKNOWN || !whole_ns ? NAN : 100.0 * (double)ns / (double)whole_ns;
+}
+
+/* A path whose share is not known may hold anything, so it stays if its caller does. */
+static bool is_pruned(const struct merge *merge, const struct path *path, uint64_t whole_ns)
+{
+	return parent_of(path)->pruned || (path->stats.values[METRIC_TOTAL] != UNKNOWN &&
+					   percent_of(weight(path), whole_ns) < merge->min_percent);
+}
+
 static void print_path(struct merge *merge, const struct path *path, enum ksled_context context)
 {
+	uint64_t total_ns = path->stats.values[METRIC_TOTAL];
+	uint64_t whole_ns = merge->roots[context].callees_ns;
+	double percent = percent_of(total_ns, whole_ns);
 	uint32_t depth = path->node.depth - 1;
 	struct phrase label = {};
 
@@ -68,38 +105,53 @@ static void print_path(struct merge *merge, const struct path *path, enum ksled_
 	table_number(merge->table, depth);
 	table_text(merge->table, path->func->module);
 	table_text(merge->table, path->func->name);
+	table_text(merge->table, isnan(percent) ? "" : text_percent(total_ns, whole_ns).s);
 	stats_print(merge->table, &path->stats, merge->view, label.s);
-	stats_print_last(merge->table, &path->stats);
+	stats_print_last(merge->table, &path->stats, merge->view);
+	table_decimal(merge->table, percent, 2);
 	merge->view->empty = false;
 	free(label.s);
 }
 
 static void print_context(struct merge *merge, enum ksled_context context)
 {
-	struct path *root = &merge->roots[context], *path;
+	struct path *root = &merge->roots[context], *path, *last = NULL;
 
-	for_each_path(path, root)
+	for_each_path(path, root) {
 		stats_finish(&path->stats, merge->view);
+		path->previous = last;
+		last = path;
+	}
+	for (path = last; path && path != root; path = path->previous)
+		parent_of(path)->callees_ns += weight(path);
+
 	paths_sort(&root->node, compare_paths);
 	for_each_path(path, root) {
-		if (path->stats.calls || path->stats.earlier)
+		path->pruned = path != root && is_pruned(merge, path, root->callees_ns);
+		if (!path->stats.calls && !path->stats.earlier)
+			continue;
+		if (path->pruned)
+			merge->view->wanted = "path with that share of the time";
+		else
 			print_path(merge, path, context);
 	}
 }
 
-void tree_merge(struct view *view, uint32_t max_depth)
+void tree_merge(struct view *view, uint32_t max_depth, double min_percent)
 {
 	static const struct ksled_pair_ops ops = {
 		.begin = begin, .end = end, .flags = KSLED_PAIR_BOUNDS
 	};
-	struct merge merge = { .view = view, .max_depth = max_depth };
+	struct merge merge = { .view = view, .max_depth = max_depth, .min_percent = min_percent };
 	struct columns columns = { { { "context" }, { "depth" }, { "module" }, { "function" } }, 4 };
 
 	paths_init(&merge.paths, sizeof(struct path));
 	view_pair(view, &ops, &merge);
 
+	columns_add(&columns, (struct column){ NULL, "%", COLUMN_RIGHT });
 	stats_add_columns(&columns, METRIC_TOTAL);
 	stats_add_last_columns(&columns);
+	columns_add(&columns, (struct column){ "percent" });
 	/* Indentation needs the room, and would leave nothing of a name that was cut. */
 	for (struct column *c = columns.list; c < columns.list + columns.count; c++) {
 		if (c->title && !strcmp(c->title, "FUNCTION"))

@@ -6,11 +6,16 @@
 #include "view/stats.h"
 #include "view/when.h"
 
+/* The first kind of call is never the slowest. The second could be slower than it seems. */
+#define CALL_UNRANKED	(KSLED_CALL_UNTIMED | KSLED_CALL_INFERRED)
+#define CALL_INEXACT	(CALL_UNRANKED | CALL_CLIPPED)
+
 /**
  * struct line - a call, a message, a run of either that look alike, or a pause
  * @call: The first, as it ended. Its @args and @parent are no longer valid.
  * @pause: For a pause, @call only has the thread, the context and the innermost function.
- * @deeper: That function is not the one on the line above.
+ * @wakeup: The copy that @pause.wakeup points to, unless that is NULL.
+ * @deeper: The innermost function is not the one on the line above.
  * @message: It is a message. @call is as for a pause, but @call.func may be NULL.
  * @values: The call's arguments and return value, or the message, as text.
  * @callers: Of a line at depth 0: the calls above it that are not shown, or NULL.
@@ -24,6 +29,7 @@
 struct line {
 	struct ksled_call call;
 	struct ksled_pause pause;
+	struct ksled_wakeup wakeup;
 	bool deeper;
 	bool message;
 	char *values;
@@ -57,7 +63,24 @@ void printer_add(struct printer *printer, struct line *parent, struct line *line
 /* Print what is held. A pass must end with this, while its threads live. */
 void printer_flush(struct printer *printer);
 
-/* Make the view's pass, and print one line for each path of calls. 0 is any depth. */
-void tree_merge(struct view *view, uint32_t max_depth);
+/*
+ * Make the view's pass, and print one line for each path of calls that has @min_percent
+ * of its context's time. A @max_depth of 0 is any depth.
+ */
+void tree_merge(struct view *view, uint32_t max_depth, double min_percent);
+
+/* The call that sets the window of --during. It starts as {}, and outlives its pass. */
+struct during {
+	const struct ksled_func *func;	/* NULL if there is no such call */
+	uint64_t start, end, total;
+	uint32_t flags, context, pid;
+	char comm[sizeof(((struct ksled_thread *)NULL)->comm)];
+	uint64_t nr_inexact;		/* calls that could be slower */
+};
+
+/* Make the view's pass. If it finds a call, narrow the filter to that and start another. */
+void during_find(struct during *during, struct view *view, const char *glob);
+/* Tell people which call was found. */
+void during_remark(const struct during *during, const struct view *view, const struct when *when);
 
 #endif /* KSLED_TREE_H */

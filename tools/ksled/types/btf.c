@@ -217,7 +217,8 @@ void types_from_btf(struct builder *builder, struct btf **vmlinux)
 	libbpf_set_print(NULL);
 	if (!*vmlinux)
 		*vmlinux = btf__parse_raw(BTF_DIR "vmlinux");
-	btf = *vmlinux && !builder->mod->is_kernel ? btf__parse_raw_split(path, *vmlinux) : *vmlinux;
+	btf = *vmlinux && strcmp(builder->mod->name, KSLED_VMLINUX) ?
+	      btf__parse_raw_split(path, *vmlinux) : *vmlinux;
 	if (!btf) {
 		warn("warning: cannot read the BTF of %s", builder->mod->name);
 		return;

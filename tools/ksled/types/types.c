@@ -44,13 +44,16 @@ void *types_find(struct type_search *search, const struct ksled_mod *mod, size_t
 	check(ksled__builder_init(&builder, mod));
 	if (search->sources == SOURCES_ALL || search->sources == SOURCES_BTF)
 		types_from_btf(&builder, &search->vmlinux);
-	if ((search->sources == SOURCES_ALL || search->sources == SOURCES_DWARF) && lacks_any(&builder))
+	/* DWARF is matched by the places of all of a module's symbols, which callees do not have. */
+	if ((search->sources == SOURCES_ALL || search->sources == SOURCES_DWARF) && !mod->is_callees &&
+	    lacks_any(&builder))
 		module_search(&search->where, mod, types_from_dwarf, &builder);
 
 	check(ksled__builder_finish(&builder, &types, bytes));
 	if (!types && search->sources != SOURCES_NONE)
-		warnx("warning: found no types for %s, so its values are in hex; see --debuginfo",
-		      mod->name);
+		warnx("warning: found no types for %s%s, so %s", mod->is_callees ? "callees in " : "",
+		      mod->name, mod->is_callees ? "their values are in hex" :
+						   "its values are in hex; see --debuginfo");
 	return types;
 }
 

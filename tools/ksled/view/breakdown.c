@@ -30,11 +30,30 @@ struct batch {
 	struct ended calls[BATCH_CALLS];
 };
 
-static uint64_t part_of(const struct breakdown *breakdown, const struct ksled_call *call)
+static int compare_comms(const void *a, const void *b)
+{
+	return strcmp(((const struct ksled_name *)a)->comm, ((const struct ksled_name *)b)->comm);
+}
+
+/* A number that all names of the same text share. */
+static uint32_t comm_of(struct breakdown *breakdown, const struct ksled_name *name)
+{
+	if (name != breakdown->last_name) {
+		const struct ksled_name **first = must(tsearch(name, &breakdown->comms, compare_comms));
+
+		breakdown->last_name = name;
+		breakdown->last_comm = (*first)->index;
+	}
+	return breakdown->last_comm;
+}
+
+static uint64_t part_of(struct breakdown *breakdown, const struct ksled_call *call)
 {
 	switch (breakdown->split) {
 	case SPLIT_TASK:
 		return call->name->index;
+	case SPLIT_COMM:
+		return comm_of(breakdown, call->name);
 	case SPLIT_CPU:
 		return call->cpu;
 	case SPLIT_CONTEXT:
@@ -106,7 +125,7 @@ static void add_batch(struct batch *batch)
 static int add_call(void *ctx, struct ksled_call *call)
 {
 	struct batch *batch = ctx;
-	const struct breakdown *breakdown = batch->breakdown;
+	struct breakdown *breakdown = batch->breakdown;
 	struct ended *ended = &batch->calls[batch->count];
 
 	if (!filter_lasts(&breakdown->view->filter, call)) {
@@ -140,13 +159,14 @@ void breakdown_read(struct breakdown *breakdown)
 		stats_finish(&breakdown->rows[i]->stats, view);
 }
 
-static void keep_row(void *row)
+static void keep(void *item)
 {
 }
 
 void breakdown_free(struct breakdown *breakdown)
 {
-	tdestroy(breakdown->index, keep_row);
+	tdestroy(breakdown->index, keep);
+	tdestroy(breakdown->comms, keep);
 	obstack_free(&breakdown->memory, NULL);
 	free(breakdown->latest);
 	free(breakdown->rows);

@@ -14,6 +14,7 @@ enum split {
 	SPLIT_CONTEXT,
 	SPLIT_CALLER,
 	SPLIT_TIME,
+	SPLIT_COMM,	/* as SPLIT_TASK, but all threads of one name are one part */
 };
 
 /**
@@ -46,6 +47,9 @@ struct breakdown {
 	struct row **latest;	/* a cache, by part and function group */
 	struct obstack memory;	/* of the rows, so that they share pages */
 	void *index;		/* for tsearch() */
+	void *comms;		/* the same, for SPLIT_COMM: the first &ksled_name of each text */
+	const struct ksled_name *last_name;	/* a cache of that search, with @last_comm */
+	uint32_t last_comm;
 };
 
 /* Make the view's pass. Every row has a call. */

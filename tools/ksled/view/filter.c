@@ -170,6 +170,21 @@ void filter_uninit(struct filter *filter)
 	free(filter->groups);
 }
 
+void filter_set_window(struct filter *filter, uint64_t start, uint64_t end)
+{
+	/* What only touches the window is outside it, unless the window is a mere instant. */
+	filter->ends_from = start + (start < end);
+	filter->until = end + (start == end);
+	filter->since = 0;
+	filter->windowed = true;
+	filter->narrowed = true;
+}
+
+static bool misses_window(const struct filter *filter, uint64_t start, uint64_t end)
+{
+	return filter->windowed && (start >= filter->until || end < filter->ends_from);
+}
+
 static bool in_ranges(const struct ranges *ranges, uint32_t number)
 {
 	for (size_t i = 0; i < ranges->count; i++) {
@@ -256,6 +271,8 @@ static int switch_in(void *ctx, const struct ksled_pause *pause)
 {
 	const struct pass *pass = ctx;
 
+	if (misses_window(pass->filter, pause->start, pause->end))
+		return 0;
 	return pass_pause(pass, pause, pass->ops->switch_in);
 }
 
@@ -279,6 +296,8 @@ static int message(void *ctx, const struct ksled_event *event, struct ksled_call
 	const struct pass *pass = ctx;
 	const struct filter *filter = pass->filter;
 
+	if (misses_window(filter, event->tsc, event->tsc + 1))
+		return 0;
 	if (call && !(call->flags & CALL_PASSED))
 		call = filter_parent(filter, call);
 	if (!call && (is_choosy(filter) || !has_context(filter, event->context) ||

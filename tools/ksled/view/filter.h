@@ -32,6 +32,8 @@ struct ranges {
  * @since: @since_ns on the trace's clock. This and the rest are set by filter_init().
  * @until: The same for @until_ns, or UINT64_MAX.
  * @min: @min_ns in cycles.
+ * @ends_from: With filter_set_window(), the earliest end of a call that passes. Otherwise 0.
+ * @windowed: filter_set_window() has been called.
  * @groups: By function group: whether it is taken, and whether @under has it.
  * @narrowed: Something other than @min_ns is set.
  */
@@ -41,7 +43,8 @@ struct filter {
 	uint32_t contexts;
 	uint64_t since_ns, until_ns, min_ns;
 	const struct ksled_trace *peer;
-	uint64_t since, until, min;
+	uint64_t since, until, min, ends_from;
+	bool windowed;
 	uint8_t *groups;
 	bool narrowed;
 };
@@ -75,6 +78,11 @@ void opt_ranges(const struct opt *opt, const char *text);	/* struct ranges, from
 /* Exits if a pattern matches no function. */
 void filter_init(struct filter *filter, const struct ksled_trace *trace, uint64_t first_tsc);
 void filter_uninit(struct filter *filter);
+/*
+ * In place of --since and --until, take the calls, pauses and messages that overlap
+ * the time from @start to @end. A pause is judged when it ends, at @switch_in.
+ */
+void filter_set_window(struct filter *filter, uint64_t start, uint64_t end);
 
 /*
  * ksled_reader_pair(), less the calls, pauses and messages that do not pass. A
@@ -83,10 +91,10 @@ void filter_uninit(struct filter *filter);
 int filter_pair(const struct filter *filter, struct ksled_reader *reader,
 		const struct ksled_pair_ops *ops, void *ctx);
 
-/* Whether an ended call passes --min-time. If it does, so do its ancestors. */
+/* Whether an ended call passes --min-time and reaches the window. If so, its ancestors do. */
 static inline bool filter_lasts(const struct filter *filter, const struct ksled_call *call)
 {
-	return call->end - call->start >= filter->min;
+	return call->end - call->start >= filter->min && call->end >= filter->ends_from;
 }
 
 /* The nearest ancestor that filter_pair() has handed to the callbacks, or NULL. */

@@ -20,6 +20,13 @@ const struct column metric_columns[NR_METRICS] = {
 	[METRIC_MEAN]		= TIME_COLUMN("mean_ns", "MEAN", 0, 0),
 	[METRIC_SELF_CPU]	= TIME_COLUMN("self_cpu_ns", "SELF-CPU", 0, 0),
 	[METRIC_TRACER]		= TIME_COLUMN("tracer_ns", "TRACER", COLUMN_OPTIONAL, 6),
+	[METRIC_SELF_SLEEP]	= TIME_COLUMN("self_sleep_ns", "SELF-SLEEP", COLUMN_OPTIONAL, 9),
+};
+
+/* The order of the columns. Only people see a late metric at its place here. */
+static const enum metric metric_order[NR_METRICS] = {
+	METRIC_CALLS, METRIC_TOTAL, METRIC_SELF, METRIC_SLEEP, METRIC_SELF_SLEEP, METRIC_PREEMPT,
+	METRIC_IRQ, METRIC_P50, METRIC_P99, METRIC_MAX, METRIC_MEAN, METRIC_SELF_CPU, METRIC_TRACER,
 };
 
 void opt_metric(const struct opt *opt, const char *text)
@@ -84,6 +91,7 @@ void stats_add(struct stats *stats, const struct view *view, const struct ksled_
 	stats->time.descendants += time->descendants;
 	stats->self += call->self;
 	stats->self_cpu += call->self_cpu;
+	stats->self_sleep += call->self_sleep;
 	stats->children += call->children;
 	stats->hidden += call->hidden;
 
@@ -108,6 +116,7 @@ static void finish_sums(struct stats *stats, const struct view *view)
 	values[METRIC_SELF] = view_ns(view, stats->self - from_self);
 	values[METRIC_SELF_CPU] = view_ns(view, stats->self_cpu - from_self);
 	values[METRIC_SLEEP] = view_ns(view, stats->time.sleep);
+	values[METRIC_SELF_SLEEP] = view_ns(view, stats->self_sleep);
 	values[METRIC_PREEMPT] = view_ns(view, stats->time.preempt);
 	values[METRIC_IRQ] = view_ns(view, stats->time.irq);
 	if (view->info->call_millicycles)
@@ -149,6 +158,8 @@ static const char *stats_mark(const struct stats *stats, const struct view *view
 	case METRIC_SELF:
 	case METRIC_SELF_CPU:
 		return self_mark(stats->flags);
+	case METRIC_SELF_SLEEP:
+		return stats->flags & KSLED_CALL_SELF_BOUND ? "~" : "";
 	case METRIC_IRQ:
 		return view->info->options & KSLED_OPT_IRQS ? "" : ">";
 	case METRIC_P50 ... METRIC_MEAN:
@@ -169,13 +180,16 @@ struct cell stats_cell(const struct stats *stats, const struct view *view, enum 
 
 void stats_add_columns(struct columns *columns, enum metric chosen)
 {
-	for (enum metric metric = 0; metric < NR_METRICS; metric++) {
+	for (size_t i = 0; i < NR_METRICS; i++) {
+		enum metric metric = metric_order[i];
 		struct column column = metric_columns[metric];
 
 		if (metric == chosen)
 			column = (struct column){ column.key, column.title, COLUMN_RIGHT };
 		else if (metric == METRIC_MEAN || metric == METRIC_SELF_CPU)
 			column.title = NULL;
+		if (metric >= FIRST_LATE_METRIC)
+			column.key = NULL;
 		columns_add(columns, column);
 	}
 	columns_add(columns, (struct column){ "inferred" });
@@ -204,8 +218,8 @@ void stats_print(struct table *table, const struct stats *stats, const struct vi
 		phrase_add(&note, ", ", "%s left to %s", text_count(stats->left).s,
 			   targets.len ? targets.s : "unnamed code");
 
-	for (enum metric metric = 0; metric < NR_METRICS; metric++)
-		table_cell(table, stats_cell(stats, view, metric));
+	for (size_t i = 0; i < NR_METRICS; i++)
+		table_cell(table, stats_cell(stats, view, metric_order[i]));
 	table_number(table, stats->inferred);
 	table_number(table, stats->untimed);
 	table_number(table, stats->partial);
@@ -223,10 +237,14 @@ void stats_add_last_columns(struct columns *columns)
 {
 	columns_add(columns, (struct column){ "earlier" });
 	columns_add(columns, (struct column){ "open" });
+	for (enum metric metric = FIRST_LATE_METRIC; metric < NR_METRICS; metric++)
+		columns_add(columns, (struct column){ metric_columns[metric].key });
 }
 
-void stats_print_last(struct table *table, const struct stats *stats)
+void stats_print_last(struct table *table, const struct stats *stats, const struct view *view)
 {
 	table_number(table, stats->earlier);
 	table_number(table, stats->unfinished);
+	for (enum metric metric = FIRST_LATE_METRIC; metric < NR_METRICS; metric++)
+		table_cell(table, stats_cell(stats, view, metric));
 }

@@ -21,11 +21,15 @@ enum metric {
 	METRIC_MEAN,
 	METRIC_SELF_CPU,
 	METRIC_TRACER,
+	METRIC_SELF_SLEEP,
 	NR_METRICS
 };
 
+/* In CSV, the columns of this metric and of later ones come at the end of a row. */
+#define FIRST_LATE_METRIC	METRIC_SELF_SLEEP
+
 #define METRIC_CHOICES	CHOICES("calls", "total", "self", "sleep", "preempt", "irq", "p50", "p99", \
-				"max", "mean", "self-cpu", "tracer")
+				"max", "mean", "self-cpu", "tracer", "self-sleep")
 #define UNKNOWN		UINT64_MAX
 
 /* By &enum metric. */
@@ -39,7 +43,7 @@ struct stats {
 	uint64_t timed;			/* those that have a time, and earlier ones that do */
 	uint64_t outermost;		/* timed calls that are not inside another of the set */
 	struct ksled_span time;
-	uint64_t self, self_cpu, children, hidden;
+	uint64_t self, self_cpu, self_sleep, children, hidden;
 	uint64_t exact;			/* the sum of @durations */
 	struct quantiles durations;	/* of calls that are not untimed, inferred or clipped */
 	uint32_t flags;			/* of the calls that the next line counts */
@@ -63,8 +67,8 @@ void stats_add_columns(struct columns *columns, enum metric chosen);
 /* The metrics, the counts of odd endings, and then @label and a note for people. */
 void stats_print(struct table *table, const struct stats *stats, const struct view *view,
 		 const char *label);
-/* These come last in a row: the counts of clipped calls. */
+/* These come last in a row: the counts of clipped calls, and the late metrics. */
 void stats_add_last_columns(struct columns *columns);
-void stats_print_last(struct table *table, const struct stats *stats);
+void stats_print_last(struct table *table, const struct stats *stats, const struct view *view);
 
 #endif /* KSLED_STATS_H */

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Find the functions that the path runs in.
+ *
+ * Keeping every call of every thread would take as much memory as the trace has events. So
+ * the path is worked out first, and this pass charges each thread's time as it goes by.
+ */
+#include "why.h"
+
+#define CONTEXTS	(KSLED_CTX_NMI + 1)
+
+/**
+ * struct cursor - one thread, as far as the pass has come
+ * @next: Its first stretch that is not over.
+ * @end: The end of its stretches.
+ * @charged: The time up to which they have been charged.
+ * @calls: By context: its innermost open call.
+ */
+struct cursor {
+	const struct stretch *next, *end;
+	uint64_t charged;
+	const struct ksled_call *calls[CONTEXTS];
+};
+
+/* @handlers has, for each CPU and context, whether an interrupt's handler is running. */
+struct pass {
+	struct why *why;
+	struct cursor *cursors;
+	bool (*handlers)[CONTEXTS];
+};
+
+/* What people know this time by: a child of the call asked about, or another stack's root. */
+static const struct ksled_func *branch_of(const struct stretch *stretch,
+					  const struct ksled_call *call)
+{
+	const struct subject *subject = stretch->subject;
+	uint32_t depth = subject && subject->context == call->context ? subject->depth + 1 : 0;
+
+	while (call->depth > depth)
+		call = call->parent;
+	return call->func;
+}
+
+static void charge(struct pass *pass, const struct cursor *cursor, const struct stretch *stretch,
+		   enum state state, uint64_t cycles)
+{
+	struct why *why = pass->why;
+	struct link key = {
+		stretch->parent, LINK_BRANCH, state, KSLED_CTX_NMI,
+		why->history.lives[stretch->thread].pid, stretch->comm, NULL, why->none, why->none
+	};
+	const struct ksled_call *call;
+
+	while (key.context && !cursor->calls[key.context] &&
+	       !pass->handlers[stretch->cpu][key.context])
+		key.context--;
+	call = cursor->calls[key.context];
+	if (state == STATE_RUNNING) {
+		key.func = call ? branch_of(stretch, call) : NULL;
+		key.parent = chain_link(&why->chain, key);
+	}
+	key.func = call ? call->func : NULL;
+	chain_charge(&why->chain, key, cycles);
+}
+
+/* The thread has been where it is until @tsc. Stretches overlap if several calls wait for it. */
+static void advance(struct pass *pass, struct cursor *cursor, uint64_t tsc, enum state state)
+{
+	if (tsc <= cursor->charged)
+		return;
+	for (const struct stretch *s = cursor->next; s < cursor->end && s->start < tsc; s++) {
+		if (s->end > cursor->charged)
+			charge(pass, cursor, s, state,
+			       MIN(s->end, tsc) - MAX(s->start, cursor->charged));
+	}
+	while (cursor->next < cursor->end && cursor->next->end <= tsc)
+		cursor->next++;
+	cursor->charged = tsc;
+}
+
+static int begin(void *ctx, struct ksled_call *call)
+{
+	struct pass *pass = ctx;
+	struct cursor *cursor = &pass->cursors[call->thread->index];
+
+	advance(pass, cursor, call->start, STATE_RUNNING);
+	cursor->calls[call->context] = call;
+	return 0;
+}
+
+/* A call whose exit was not seen may have ended at any time since the last event. */
+static int end(void *ctx, struct ksled_call *call)
+{
+	struct pass *pass = ctx;
+	struct cursor *cursor = &pass->cursors[call->thread->index];
+	bool seen = !(call->flags & (KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED));
+
+	advance(pass, cursor, call->end, seen ? STATE_RUNNING : STATE_UNKNOWN);
+	cursor->calls[call->context] = call->parent && call->parent->thread == call->thread ?
+				       call->parent : NULL;
+	return 0;
+}
+
+static int other(void *ctx, const struct ksled_event *event)
+{
+	bool handler = event->type == KSLED_EVENT_IRQ_ENTER || event->type == KSLED_EVENT_IRQ_EXIT;
+	struct pass *pass = ctx;
+
+	if (!handler && event->type != KSLED_EVENT_SWITCH && event->type != KSLED_EVENT_GAP)
+		return 0;
+	if (event->thread && event->thread->index < pass->why->history.count)
+		advance(pass, &pass->cursors[event->thread->index], event->tsc, STATE_RUNNING);
+	if (handler)
+		pass->handlers[event->cpu][event->context] = event->type == KSLED_EVENT_IRQ_ENTER;
+	else
+		memset(pass->handlers[event->cpu], 0, sizeof(*pass->handlers));
+	return 0;
+}
+
+static int compare_stretches(const void *a, const void *b)
+{
+	const struct stretch *x = a, *y = b;
+
+	return compare_u64(x->thread, y->thread) ?: compare_u64(x->start, y->start);
+}
+
+void why_charge_stretches(struct why *why)
+{
+	static const struct ksled_pair_ops ops = {
+		sizeof(ops), begin, end, .gap = other, .other = other, .flags = KSLED_PAIR_BOUNDS
+	};
+	struct pass pass = {
+		why, zalloc(why->history.count, sizeof(*pass.cursors)),
+		zalloc(why->view->info->nr_cpus, sizeof(*pass.handlers))
+	};
+
+	if (why->nr_stretches)
+		qsort(why->stretches, why->nr_stretches, sizeof(*why->stretches),
+		      compare_stretches);
+	for (size_t i = 0; i < why->nr_stretches; i++) {
+		struct cursor *cursor = &pass.cursors[why->stretches[i].thread];
+
+		cursor->next = cursor->next ?: &why->stretches[i];
+		cursor->end = &why->stretches[i + 1];
+	}
+
+	view_rewind(why->view);
+	check(ksled_reader_pair(why->view->reader, &ops, &pass));
+	for (size_t i = 0; i < why->history.count; i++)
+		advance(&pass, &pass.cursors[i], UINT64_MAX, STATE_RUNNING);
+	free(pass.handlers);
+	free(pass.cursors);
+}
