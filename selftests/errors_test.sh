@@ -48,7 +48,7 @@ ENOSPC 1 escaped: val_int
 ENOSPC 2 escaped: err_source < err_to_pointer < err_from_pointer
 EPIPE 1 escaped: err_source < err_tail
 EPROBE_DEFER 1 escaped: val_int
-ERANGE 1 escaped kstrtoint: err_above_jump
+ERANGE 1 escaped: err_jump_out < err_above_jump
 EROFS 1 escaped: err_isra.isra.0 < err_above_clone
 EXDEV 1 escaped: twin
 EFAULT 1 escaped: val_constprop.constprop.0'

@@ -194,10 +194,10 @@ TEST_F_TIMEOUT(ioctls, configure, SLOW_TEST_SECONDS)
 	EXPECT_EQ(1 << 30, info->max_ring_bytes);
 	for (__u32 flag = 1; flag; flag <<= 1)
 		if (!(info->features & flag))
-			EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, flag, RING_BYTES);
-	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, 0, info->min_ring_bytes / 2);
-	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, 0, info->min_ring_bytes * 3);
-	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, 0, info->max_ring_bytes * 2);
+			EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, flag, RING_BYTES, 0, 0);
+	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, 0, info->min_ring_bytes / 2, 0, 0);
+	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, 0, info->min_ring_bytes * 3, 0, 0);
+	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, 0, info->max_ring_bytes * 2, 0, 0);
 
 	/* The smallest size at which the rings would take over half of memory. */
 	config.ring_bytes = info->min_ring_bytes;
@@ -210,7 +210,7 @@ TEST_F_TIMEOUT(ioctls, configure, SLOW_TEST_SECONDS)
 	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_CONFIGURE, &config));
 	EXPECT_LE(info->min_ring_bytes, config.ring_bytes);
 	EXPECT_GE(memory / 32, (__u64)config.ring_bytes * info->nr_cpus);
-	EXPECT_IOCTL(EBUSY, CONFIGURE, ksled_config, 0, RING_BYTES);
+	EXPECT_IOCTL(EBUSY, CONFIGURE, ksled_config, 0, RING_BYTES, 0, 0);
 
 	/* These need flags that this recording lacks. */
 	EXPECT_IOCTL(EINVAL, ADD_TASK, ksled_task_filter, getpid(), 0);
@@ -449,13 +449,14 @@ TEST_F_TIMEOUT(ioctls, profile, SLOW_TEST_SECONDS)
 	const __u32 profile = KSLED_RECORD_PROFILE, kind = KSLED_TABLE_PROFILE;
 	const __u32 count = self->fix->info.nr_functions, software = PERF_TYPE_SOFTWARE;
 	struct ksled_config config = { .flags = profile | KSLED_RECORD_FILTER };
-	const __u32 allowed = config.flags | KSLED_RECORD_NOT_SELF | KSLED_RECORD_CENSUS;
+	const __u32 allowed = config.flags | KSLED_RECORD_NOT_SELF | KSLED_RECORD_CENSUS |
+			      KSLED_RECORD_EXACT;
 	__u64 calls[count], to = (unsigned long)calls;
 	struct rig *rig = &self->rig;
 	struct rig second;
 
 	EXPECT_IOCTL(ENXIO, GET_TABLE, ksled_table, 1, kind, 8, count, to);
-	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, profile, RING_BYTES);
+	EXPECT_IOCTL(EINVAL, CONFIGURE, ksled_config, profile, RING_BYTES, 0, 0);
 	for (__u32 flag = 1; flag; flag <<= 1) {
 		struct ksled_config with_flag = { .flags = profile | flag };
 

@@ -119,7 +119,7 @@ test_list_gives_reasons()
 	grep -Eq '^ksled_fix,fix_leaf,[0-9]+,2,0,1,(,|$)' listed
 	grep -Eq '^ksled_fix,fix_loop,[0-9]+,4,1,1,' listed
 	grep -Eq '^ksled_fix,fix_untraced,[0-9]+,[0-9]+,0,0,"?no ' listed
-	grep -Eq '^ksled_fix,fix_indirect,[0-9]+,2,0,1,.*indirect' listed
+	grep -Eq '^ksled_fix,fix_indirect,[0-9]+,1,0,1,.*indirect' listed
 }
 
 test_tracepoint_stubs_only_if_asked()

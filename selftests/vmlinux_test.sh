@@ -70,9 +70,10 @@ test_a_tail_call_into_another_text_is_a_child()
 		columns function total_ns >profile
 	holds "$(sed -n 's/^fix_doze //p' profile) >= 50000000"
 
-	# If that function is not selected, there is only a bound.
-	ksled record -m ksled_fix -m vmlinux -f fix_doze -- fixcall fix_doze 1 >/dev/null
-	same 1 "$(fact left)"
+	# If that function is not selected, its time is the caller's own.
+	ksled record -m ksled_fix -m vmlinux -f fix_doze -- fixcall fix_doze 50 >/dev/null
+	same 0 "$(fact left)"
+	holds "$(reported fix_doze self_ns) >= 50000000"
 }
 
 # Where the compiler makes tail calls, vfs_fsync() ends in an indirect one, unless it is inlined.

@@ -38,13 +38,20 @@ test_both_builds_give_one_tree()
 1 twin_tail 2 twin_leaf 1 twin_leave 1 twin_fail"
 	local expected="0 twin_init 1 twin_leaf \
 0 twin_root 1 twin_key 2 twin_leaf 1 twin_static 2 twin_leaf $rest \
-0 twin_root 1 twin_key 2 twin_other 1 twin_static 2 twin_other $rest, 2 0 0 0 0, 26
+0 twin_root 1 twin_key 2 twin_other 1 twin_static 2 twin_other $rest, 0 0 0 0 0, 26
 twin_stack twin_root run_calls"
 
 	modprobe -r ksled_twin ksled_twin_xray
 	same "$expected" "$(twin ksled_twin)"
 	same "$expected" "$(twin ksled_twin_xray)"
-	same int_sqrt "$(reported twin_leave left_to)"
+}
+
+# Clang jumps through %r11, which a wrapper would otherwise be free to use.
+test_an_indirect_tail_call_arrives()
+{
+	modprobe ksled_twin_xray
+	ksled record -m ksled_twin_xray --callees -- sh -c "$(run ksled_twin_xray 49)"
+	same "7 1 0" "$(parameter ksled_twin_xray run) $(fact calls left)"
 }
 
 test_ftrace_is_not_used_and_text_is_restored()
@@ -124,7 +131,7 @@ test_data_stays_aligned()
 test_indirect_tail_call_is_seen()
 {
 	ksled record -m ksled_xray -- sh -c "$(run ksled_xray 5)"
-	same "xray_indirect 1 xray_leaf 1, 1 0, 42" \
+	same "xray_indirect 1 xray_leaf 1, 0 0, 42" \
 	     "$(calls), $(fact left inferred), $(parameter ksled_xray run)"
 }
 

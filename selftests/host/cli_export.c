@@ -133,11 +133,13 @@ static void perfetto_has_the_published_field_numbers(void **state)
 			    "1{10:113:060{1:74{1:72:75:\"worker\"}}}\n"
 			    "1{10:113:060{1:43949672962:\"CPUs\"}}\n"
 			    "1{10:113:060{1:1000000022:\"CPU0nmi\"5:4394967296}}\n"
+			    "1{1{1:02{1:02:04{2:03:1204:05:\"worker\"6:77:120}}}10:113:0}\n"
 			    "1{10:112{2{1:12:\"work\"}}13:2}\n"
 			    "1{8:010:111{9:110:111:7}13:2}\n"
 			    "1{8:510:111{9:211:7}13:2}\n"
 			    "1{8:1010:111{9:111:10000000223:\"work(open)\"}13:2}\n"
-			    "1{8:1010:111{9:211:100000002}13:2}\n");
+			    "1{8:1010:111{9:211:100000002}13:2}\n"
+			    "1{1{1:02{1:102:74{1:\"worker\"2:73:1204:10266:07:120}}}10:113:0}\n");
 	synth_free(s);
 }
 
@@ -512,6 +514,27 @@ static void chrome_has_messages_and_arguments(void **state)
 	synth_free(s);
 }
 
+static void chrome_has_return_values_and_places(void **state)
+{
+	struct synth *s = synth_new(1);
+	u32 f = synth_func(s, "f");
+
+	s->serial = 1;
+	s->info.options |= KSLED_RECORD_WAKEUPS;
+	synth_on(s, 0, 7);
+	synth_entry(s, 0, f, 0);
+	synth_switch_detail(s, 10, 0, "swapper", KSLED_SWITCH_SLEEP, "msleep");
+	synth_wake(s, 15, 7, "task", KSLED_WAKE_TIMER, "process_timeout");
+	synth_switch_detail(s, 20, 7, "task", KSLED_SWITCH_PREEMPT, "");
+	synth_return(s, 30, f, 0, 42);
+	synth_call(s, 40, 50, f, 0);
+	assert_string_equal(output_of(shell("ksled export -i %s --to chrome -o - | jq -c '%s'",
+					    synth_save(s),
+					    ".traceEvents[] | select(.ph != \"M\") | .args")),
+			    "{\"retval\":\"0x2a\"}\n{\"place\":\"msleep\"}\nnull\n");
+	synth_free(s);
+}
+
 static void perfetto_has_messages_and_arguments(void **state)
 {
 	struct synth *s = talkative();
@@ -650,6 +673,7 @@ int main(void)
 		cmocka_unit_test(too_many_stacks_lose_no_time),
 		cmocka_unit_test(names_stay_text),
 		cmocka_unit_test(chrome_has_messages_and_arguments),
+		cmocka_unit_test(chrome_has_return_values_and_places),
 		cmocka_unit_test(perfetto_has_messages_and_arguments),
 		cmocka_unit_test(xray_has_the_first_argument_and_profiles_are_unmoved),
 		cmocka_unit_test(an_empty_export_is_valid),

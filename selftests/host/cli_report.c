@@ -306,6 +306,95 @@ static void diff_pairs_across_a_rebuild(void **state)
 	synth_free(new);
 }
 
+/* The headings of a report on a terminal that is @narrower than the whole table. */
+static const char *headings(const struct synth *s, const char *options, int narrower)
+{
+	int width = atoi(shell("ksled report -i %s %s | grep -v '^#' | wc -L", s->path, options)->out);
+
+	return shell("script -qec 'stty cols %d -onlcr; NO_COLOR=1 $KSLED report --no-pager -i %s %s' /dev/null </dev/null | grep CALLS | xargs",
+		     width - narrower, s->path, options)->out;
+}
+
+static void own_sleep_is_told_apart(void **state)
+{
+	struct synth *s = *state;
+
+	assert_report(s, "--sort self-sleep -f alloc -f write", ".function, .sleep_ns, .self_sleep_ns",
+		      "[[\"alloc\",200,200],[\"write\",200,0]]");
+	assert_contains(shell("ksled report -i %s --format csv", s->path)->out,
+			",tracer_ns,inferred,untimed,partial,self_bound,left,left_to,id,earlier,open,self_sleep_ns\n");
+	assert_string_equal(shell("ksled report -i %s -n 2 | grep -v '^#' | cut -c-42", s->path)->out,
+			    "CALLS    TOTAL    SELF   SLEEP  SELF-SLEEP\n"
+			    "    1  1.00 us  600 ns  200 ns           -\n"
+			    "    1   400 ns  360 ns  200 ns      200 ns\n");
+
+	assert_string_equal(headings(s, "", 1), "CALLS TOTAL SELF SLEEP PREEMPT IRQ P50 P99 MAX FUNCTION\n");
+	assert_string_equal(headings(s, "-s self-sleep", 1),
+			    "CALLS TOTAL SELF SLEEP SELF-SLEEP PREEMPT P50 P99 MAX FUNCTION\n");
+	assert_string_equal(headings(s, "-f lock", 0), "CALLS TOTAL SELF P50 P99 MAX FUNCTION\n");
+}
+
+static void diff_compares_own_sleep(void **state)
+{
+	struct synth *old = *state, *new = build((struct timed[]){ { "alloc", 70 }, {} }, 1);
+
+	assert_string_equal(shell("ksled diff %s %s -f alloc -s self-sleep --format csv | cut -d, -f25-",
+				  old->path, new->path)->out,
+			    "old_tracer_ns,new_tracer_ns,change,note,old_self_sleep_ns,new_self_sleep_ns\n"
+			    ",,-200,,200,0\n");
+	assert_string_equal(shell("ksled diff %s %s -f alloc -s self-sleep | tail -n 1 | xargs",
+				  old->path, new->path)->out, "1 1 200 ns - -200 ns -100% -82% alloc\n");
+	synth_free(new);
+}
+
+struct turn {
+	const char *comm;
+	u32 pid;
+	u64 ns;
+};
+
+/* Each task in turn calls the function @name. */
+static struct synth *take_turns(const char *name, const struct turn *turns)
+{
+	struct synth *s = synth_new(1);
+	u32 func = synth_func(s, name);
+
+	for (u64 now = 0; turns->comm; turns++, now += 10000) {
+		s->comm = turns->comm;
+		synth_on(s, 0, turns->pid);
+		synth_call(s, now, now + turns->ns, func, 0);
+	}
+	synth_save(s);
+	return s;
+}
+
+static void diff_pairs_tasks_by_name(void **state)
+{
+	static const struct turn before[] = {
+		{ "dd", 10, 100 }, { "cat", 11, 50 }, { "dd", 12, 300 }, { "gone", 13, 20 }, {}
+	}, after[] = {
+		{ "=a,b", 10, 7 }, { "cat", 12, 90 }, { "dd", 21, 150 }, {}
+	};
+	struct synth *old = take_turns("f", before), *new = take_turns("f", after);
+	struct synth *clone = take_turns("f.isra.0", after);
+	const char *keys = ".comm, .old_calls, .new_calls, .old_max_ns, .change, .note";
+
+	assert_string_equal(shell("ksled diff --by task %s %s --format json | jq -r '.[] | [%s] | join(\"|\")'",
+				  old->path, new->path, keys)->out,
+			    "dd|2|1|300|-250|\ncat|1|1|50|40|\ngone|1|0|20|-20|\n=a,b|0|1||7|\n");
+	assert_string_equal(shell("ksled diff --by task -n 2 %s %s --format json | jq -r '.[] | [%s] | join(\"|\")'",
+				  old->path, clone->path, keys)->out,
+			    "dd|2|1|300|-250|was f\ncat|1|1|50|40|was f\n");
+	assert_string_equal(shell("ksled diff --by task %s %s --format csv | cut -d, -f30- | sed -n '1p;$p'",
+				  old->path, new->path)->out, "new_self_sleep_ns,comm\n0,\"'=a,b\"\n");
+	assert_string_equal(shell("ksled diff --by task %s %s | awk '!/^#/ { print $1 }' | xargs",
+				  old->path, new->path)->out, "TASK dd cat gone =a,b\n");
+	assert_refused(shell("ksled diff --by cpu %s %s", old->path, new->path), "needs task");
+	synth_free(old);
+	synth_free(new);
+	synth_free(clone);
+}
+
 /* Only one of the rows has a note. */
 static void no_row_ends_in_a_space(void **state)
 {
@@ -330,6 +419,9 @@ int main(void)
 		cmocka_unit_test(percentiles_are_within_one_percent),
 		cmocka_unit_test(tracer_share_is_subtracted),
 		cmocka_unit_test(diff_pairs_across_a_rebuild),
+		cmocka_unit_test(own_sleep_is_told_apart),
+		cmocka_unit_test(diff_compares_own_sleep),
+		cmocka_unit_test(diff_pairs_tasks_by_name),
 		cmocka_unit_test(no_row_ends_in_a_space),
 	};
 

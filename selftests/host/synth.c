@@ -197,6 +197,43 @@ void synth_switch(struct synth *s, u64 tsc, u32 next, enum ksled_switch_reason r
 	s->cpus[s->cpu].pid = next;
 }
 
+static struct ksled_task task_named(const struct synth *s, u32 pid, const char *comm)
+{
+	struct ksled_task task = { .tgid = pid, .serial = s->serial };
+
+	snprintf(task.comm, sizeof(task.comm), "%s", comm);
+	return task;
+}
+
+void synth_switch_detail(struct synth *s, u64 tsc, u32 next, const char *comm,
+			 enum ksled_switch_reason reason, const char *place)
+{
+	struct ksled_switch_detail payload = {
+		.sched = { .prev = s->cpus[s->cpu].pid, .reason = reason },
+		.next = task_named(s, next, comm),
+	};
+
+	assert_int_not_equal(s->serial, 0);
+	snprintf(payload.place, sizeof(payload.place), "%s", place);
+	synth_record(s, tsc, KSLED_EV_SWITCH, next, 0, &payload, sizeof(payload));
+	s->cpus[s->cpu].pid = next;
+	s->comm = comm;
+}
+
+void synth_wake(struct synth *s, u64 tsc, u32 pid, const char *comm, enum ksled_wake_source source,
+		const char *name)
+{
+	struct ksled_wake payload = {
+		.pid = s->cpus[s->cpu].pid,
+		.source = source,
+		.waker = task_named(s, s->cpus[s->cpu].pid, s->comm),
+		.woken = task_named(s, pid, comm),
+	};
+
+	snprintf(payload.name, sizeof(payload.name), "%s", name);
+	synth_record(s, tsc, KSLED_EV_WAKE, pid, 0, &payload, sizeof(payload));
+}
+
 void synth_gap(struct synth *s, u64 tsc, u64 lost)
 {
 	s->cpus[s->cpu].end.lost += lost;

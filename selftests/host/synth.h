@@ -92,6 +92,12 @@ void synth_record(struct synth *s, u64 tsc, u32 kind, u32 id, u16 sp, const void
 void synth_message(struct synth *s, u64 tsc, u32 kind, u32 func, u64 value, const void *bytes,
 		   size_t size);
 void synth_switch(struct synth *s, u64 tsc, u32 next, enum ksled_switch_reason reason);
+/* The same as KSLED_RECORD_WAKEUPS has it. The next thread gets the name @comm. */
+void synth_switch_detail(struct synth *s, u64 tsc, u32 next, const char *comm,
+			 enum ksled_switch_reason reason, const char *place);
+/* What runs now, whose thread is called @s->comm, wakes the thread @pid of the name @comm. */
+void synth_wake(struct synth *s, u64 tsc, u32 pid, const char *comm, enum ksled_wake_source source,
+		const char *name);
 /* End a gap that began at this CPU's last record. */
 void synth_gap(struct synth *s, u64 tsc, u64 lost);
 

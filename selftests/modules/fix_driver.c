@@ -29,11 +29,6 @@ static const struct {
 DEFINE_PER_CPU(struct task_struct *, fix_caller);
 unsigned long fix_loop_return;
 
-long fix_untraced(long arg)
-{
-	return arg + 7;
-}
-
 long fix_rcu_barrier(long arg)
 {
 	rcu_barrier();
@@ -42,8 +37,11 @@ long fix_rcu_barrier(long arg)
 
 static noinline void fix_run(struct fix_call *call, long (*func)(long arg))
 {
+	long room[100];
 	u64 i, start;
 
+	/* See fix_leave(). */
+	barrier_data(room);
 	WRITE_ONCE(fix_loop_return, _RET_IP_);
 	raw_cpu_write(fix_caller, current);
 	start = rdtsc_ordered();

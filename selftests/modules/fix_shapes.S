@@ -64,13 +64,26 @@ TRACED(fix_cond)
 END(fix_cond)
 
 TRACED(fix_indirect)
-	movq	$fix_leaf, %rax
-	jmp	__x86_indirect_thunk_rax
+	JUMP_UNSEEN fix_leaf_pointer
 END(fix_indirect)
 
+	.pushsection .rodata
+	.balign	8
+SYM_DATA_LOCAL(fix_leaf_pointer, .quad fix_leaf)
+	.popsection
+
+/* No wrapper can time this, as its caller's frame is too large to copy. */
 TRACED(fix_leave)
-	jmp	fix_untraced
+	{disp32} jmp fix_untraced
 END(fix_leave)
+
+/* It adds 7, and looks as if it had an argument on the stack. */
+SYM_START(fix_untraced, SYM_L_GLOBAL, SYM_F_ALIGN)
+	ENDBR
+	leaq	8(%rsp), %rax
+	leaq	7(%rdi), %rax
+	RET
+END(fix_untraced)
 
 TRACED(fix_leave_kernel)
 	jmp	int_sqrt

@@ -63,6 +63,13 @@ static __used whole unsigned long twin_leave(unsigned long arg)
 	return int_sqrt(arg);
 }
 
+static unsigned long (*twin_pointer)(unsigned long arg);
+
+static __used whole unsigned long twin_indirect(unsigned long arg)
+{
+	return twin_pointer(arg);
+}
+
 static __used whole long twin_fail(long arg)
 {
 	return kept(-ENOSPC);
@@ -75,9 +82,12 @@ static __used whole long twin_root(long arg)
 	return kept(arg + twin_leave(kept(49)) + (twin_fail(arg) == -ENOSPC));
 }
 
-/* An odd @arg flips the key and the call first. */
+/* An odd @arg flips the key and the call first. 49 only has its root taken. */
 static notrace noinline long run_calls(long arg)
 {
+	WRITE_ONCE(twin_pointer, int_sqrt);
+	if (arg == 49)
+		return kept(twin_indirect(kept(arg)));
 	if (arg & 1)
 		static_branch_enable(&twin_static_key);
 	else

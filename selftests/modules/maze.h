@@ -8,11 +8,12 @@
 #define WAY_TAIL	1	/* a jump that can be patched, to the first room */
 #define WAY_BRANCH	2	/* the same, but conditional */
 #define WAY_LEAVE	3	/* a jump to maze_outside() */
-#define WAY_INDIRECT	4	/* a jump to maze_target */
+#define WAY_INDIRECT	4	/* a jump to maze_target that cannot be patched */
 #define WAY_STATIC	5	/* a static call's jump to maze_outside() */
 #define WAY_OPAQUE	6	/* a short jump to code that is not traced */
 #define WAY_SHORT	7	/* a short jump to the next room */
-#define NR_WAYS		8
+#define WAY_THUNK	8	/* a jump to maze_target that can */
+#define NR_WAYS		9
 
 #ifndef __ASSEMBLY__
 

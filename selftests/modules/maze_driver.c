@@ -41,7 +41,7 @@ static u32 pick(u32 limit)
 }
 
 /* All of these calls are made from one place, and so begin at one stack pointer. */
-static noinline void visit_rooms(u32 count)
+static __always_inline void call_rooms(u32 count)
 {
 	if (depth == MAX_DEPTH)
 		return;
@@ -52,6 +52,29 @@ static noinline void visit_rooms(u32 count)
 		maze_rooms[pick(NR_ROOMS)]();
 	}
 	depth--;
+}
+
+static noinline void visit_from_small_frame(u32 count)
+{
+	call_rooms(count);
+}
+
+/* No wrapper can copy this one, so some jumps out of its rooms give only a bound. */
+static noinline void visit_from_large_frame(u32 count)
+{
+	long space[100];
+
+	barrier_data(space);
+	call_rooms(count);
+	barrier_data(space);
+}
+
+static void visit_rooms(u32 count)
+{
+	if (depth % 2)
+		visit_from_large_frame(count);
+	else
+		visit_from_small_frame(count);
 }
 
 /* A room's body. Returns which of its @ways out it is to take. */

@@ -30,7 +30,8 @@ TRACED_STATIC(\name)
 	movq	maze_target(%rip), %rcx
 	WAY	\ways, WAY_TAIL, {disp32} jmp maze_room0
 	WAY	\ways, WAY_LEAVE, jmp maze_outside
-	WAY	\ways, WAY_INDIRECT, jmp __x86_indirect_thunk_rcx
+	WAY	\ways, WAY_THUNK, jmp __x86_indirect_thunk_rcx
+	WAY	\ways, WAY_INDIRECT, JUMP_UNSEEN maze_target
 	WAY	\ways, WAY_STATIC, jmp __SCT__maze_static
 .if (\ways) & HAS(BRANCH)
 	cmpl	$WAY_BRANCH, %eax
@@ -52,7 +53,7 @@ SYM_FUNC_END(\name\()_cellar)
 	ROOM	maze_room1, maze_room2, (HAS(SHORT)|HAS(INDIRECT))
 	ROOM	maze_room2, maze_room3, (HAS(TAIL)|HAS(BRANCH)|HAS(LEAVE))
 	ROOM	maze_room3, maze_room4, ((1<<NR_WAYS)-1)
-	ROOM	maze_room4, maze_room5, (HAS(SHORT)|HAS(LEAVE))
+	ROOM	maze_room4, maze_room5, (HAS(SHORT)|HAS(LEAVE)|HAS(THUNK))
 	ROOM	maze_room5, maze_room6, (HAS(SHORT)|HAS(OPAQUE))
 	ROOM	maze_room6, maze_room7, (HAS(INDIRECT)|HAS(STATIC)|HAS(TAIL))
 	ROOM	maze_room7, maze_room7, 0
@@ -62,8 +63,7 @@ TRACED(maze_relay)
 END(maze_relay)
 
 TRACED(maze_escape)
-	movq	$maze_zero, %rax
-	jmp	__x86_indirect_thunk_rax
+	JUMP_UNSEEN maze_zero_pointer
 END(maze_escape)
 
 SYM_START(maze_zero, SYM_L_LOCAL, SYM_F_ALIGN)
@@ -74,6 +74,7 @@ SYM_FUNC_END(maze_zero)
 
 	.section .rodata
 	.balign	8
+SYM_DATA_LOCAL(maze_zero_pointer, .quad maze_zero)
 SYM_DATA_START(maze_rooms)
 .irp n, 0, 1, 2, 3, 4, 5, 6, 7
 	.quad	maze_room\n

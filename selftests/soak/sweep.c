@@ -29,7 +29,7 @@
 
 enum figure {
 	LISTED, LOADED, TEXT_BYTES, MOST_PATCHED,
-	WITH_ENTRY, TRACEABLE, INFERRED, ENTRY_IN_INIT, ENTRY_NO_SYMBOL,
+	WITH_ENTRY, TRACEABLE, INFERRED, BOUND, ENTRY_IN_INIT, ENTRY_NO_SYMBOL,
 	RETURNS, RETURN_FOUND, RETURN_THUNKED, RETURN_IN_INIT, RETURN_TRAMPOLINE,
 	RETURN_NO_ENTRY, RETURN_NO_SYMBOL, RETURN_UNDECODABLE, RETURN_MISSED, RETURN_UNLISTED,
 	SLEDS,	/* plus an enum ksled_sled_kind */
@@ -43,7 +43,8 @@ static const char *const captions[FIGURES] = {
 	[MOST_PATCHED]			= "most exits patched at one time",
 	[WITH_ENTRY]			= "functions with an fentry site",
 	[TRACEABLE]			= "  traceable",
-	[INFERRED]			= "    with an exit that must be inferred",
+	[INFERRED]			= "    with an exit that is unseen without wrappers",
+	[BOUND]				= "    with an exit that no wrapper makes exact",
 	[ENTRY_IN_INIT]			= "fentry sites in init text, which is freed",
 	[ENTRY_NO_SYMBOL]		= "fentry sites of overridden weak functions, with no symbol",
 	[RETURNS]			= "sites in .return_sites",
@@ -61,7 +62,7 @@ static const char *const captions[FIGURES] = {
 	[SLEDS + KSLED_SLED_LEAVE]	= "exits by a jump to untraced code",
 	[SLEDS + KSLED_SLED_SHORT_TAIL]	= "exits by a short tail call",
 	[SLEDS + KSLED_SLED_INDIRECT]	= "exits by an indirect jump, unseen",
-	[SLEDS + KSLED_SLED_FOREIGN]	= "exits that the kernel rewrites, unseen",
+	[SLEDS + KSLED_SLED_FOREIGN]	= "exits that the kernel rewrites",
 	[SLEDS + KSLED_SLED_OPAQUE]	= "other exits, unseen",
 };
 
@@ -151,6 +152,7 @@ static void check_entries(struct subject *subject)
 			printf("# %s: %s does not decode\n", subject->name, subject->symbols[i]->name);
 		figures[TRACEABLE] += !function->reason;
 		figures[INFERRED] += !function->reason && function->flags & KSLED_FUNC_INFERRED;
+		figures[BOUND] += !function->reason && function->flags & KSLED_FUNC_BOUND;
 	}
 }
 
@@ -267,7 +269,7 @@ static unsigned long check_patched(struct subject *subject)
 
 	for (sled = module->sleds; sled < module->sleds + module->info.nr_sleds; sled++) {
 		if (sled->kind != KSLED_SLED_RETURN && sled->kind != KSLED_SLED_TAIL &&
-		    sled->kind != KSLED_SLED_LEAVE)
+		    sled->kind != KSLED_SLED_LEAVE && !(sled->flags & KSLED_SLED_EXACT))
 			continue;
 		exits++;
 		if (!take_back(subject, now, sled_address(subject, sled), JMP_OPCODE))
@@ -342,7 +344,8 @@ static void sweep_loaded(struct subject *subjects, size_t count)
 
 	rig_open(&rig);
 	rig.count_only = true;
-	if (rig_configure(&rig, 0, 1 << 20) || rig_ioctl(&rig, KSLED_IOC_START, NULL))
+	if (rig_configure(&rig, KSLED_RECORD_EXACT, 1 << 20) ||
+	    rig_ioctl(&rig, KSLED_IOC_START, NULL))
 		err(1, "cannot start a recording");
 	for (i = 0; i < count; i++)
 		patched += subject_patch(&subjects[i], &rig);
