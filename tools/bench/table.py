@@ -86,6 +86,9 @@ def tracers(figures: Item) -> None:
                        "profile": "ksled stat", "profile_faults": "ksled stat -e page-faults",
                        **PEERS}.items():
         added(title, call[key], bare)
+    for key, title in {"leaf": "a leaf of --callees",
+                       "wide_leaf": "a leaf with an argument on the stack"}.items():
+        added(title, call[key], call[f"{key}_unpatched"])
     added(BPF, call["bpf_record"], call["kernel"])
     added("BPF fentry and fexit, empty", call["bpf"], call["kernel"])
     for state in ("off", "on"):
@@ -111,8 +114,8 @@ def reference(kind: str, figures: Item) -> None:
 
 def xfs(title: str, figures: Item) -> None:
     base, ours = figures["untraced"], figures["ksled"]
-    runs = [figures[key] for key in ("ksled", "trace_cmd") if key in figures]
-    names = ["ksled", "trace-cmd"][:len(runs)]
+    runs = [figures[key] for key in ("ksled", "ksled_callees", "trace_cmd") if key in figures]
+    names = ["ksled", "--callees", "trace-cmd"][:len(runs)]
     section(title, *names)
     line(f"untraced, millions of {UNIT}", *(fixed(base["tsc"] / 1e6) for _ in runs))
     line("while it runs, times that", *(fixed(run["tsc"] / base["tsc"], 2) for run in runs))
@@ -123,6 +126,9 @@ def xfs(title: str, figures: Item) -> None:
              *(fixed(busy(run["whole"]) / base["tsc"], 2) for run in runs))
     line("calls recorded", *(run["calls"] for run in runs))
     line("events lost", *(run["lost"] for run in runs))
+    line("calls that have only a bound", *(run.get("bounds", "-") for run in runs))
+    line("fsync's own time, percent",
+         *(fixed(100 * run["fsync_self"]) if "fsync_self" in run else "-" for run in runs))
     line("bytes a call in the file", *(fixed(run["file_bytes"] / run["calls"], 2) for run in runs))
     line(f"wraps of the {ours['ring_bytes'] / 2**20:g} MiB ring", ours["wraps"])
     if counters(base):

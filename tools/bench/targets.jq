@@ -20,7 +20,9 @@ def calls: .native.unpatched as $bare |
 	target("Instructions a call"; guest; "<= 60"; $one | fixed(1);
 	       "\($bpf | fixed(1)) BPF"; $one <= 60),
 	target("  \(.record_many.functions) functions patched"; guest; "the same"; $many | fixed(1);
-	       "-"; $many <= 60 and ($many - $one | fabs) < 0.5);
+	       "-"; $many <= 60 and ($many - $one | fabs) < 0.5),
+	(select(.leaf) | .leaf_unpatched as $base | .leaf | added($base) |
+	 target("  a leaf of --callees"; guest; "<= 10 more"; fixed(1); "-"; . <= $one + 10));
 
 def host_calls:
 	def ns: fixed(1) + " ns";
@@ -39,7 +41,10 @@ def workload: .untraced.tsc as $base | (.ksled | .lost == 0 and .wraps >= 20) as
 		target($what; guest; "<= \($most)x"; $ratio | times;
 		       "\(.trace_cmd | f / $base | times) trace-cmd"; $fair and $ratio <= $most);
 	ratio("xfs workload, as it runs"; 1.8; .tsc),
-	ratio("  attach to closed file"; 4; .whole.tsc);
+	ratio("  attach to closed file"; 4; .whole.tsc),
+	(.ksled_callees // empty |
+	 target("  with --callees"; guest; "<= 2x"; .tsc / $base | times; "-";
+		.lost == 0 and .tsc <= 2 * $base));
 
 def attach: .stages as $stages | .attach |
 	def millions: . / 1e6 | fixed(0) + " M";
@@ -84,7 +89,7 @@ def drain:
 	(.repeated // empty | workload),
 	(select(.attach) | attach),
 	(.kernel // empty | kernel),
-	(.repeated // empty | del(.untraced) | size("Bytes a call in the file")),
+	(.repeated // empty | del(.untraced, .ksled_callees) | size("Bytes a call in the file")),
 	(.noisy // empty | size("  with an irregular clock")),
 	(.host.report // empty | report),
 	(.host.drain // empty | drain)

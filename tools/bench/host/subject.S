@@ -35,7 +35,7 @@ SYM_FUNC_END(subject_two_rdtscp)
 
 /* Nothing that is timed uses these. */
 .irp name, trace_watched_exit, trace_resched, message_event, profile_entry, profile_exit, \
-	   gate_entry, gate_exit, handler_entry, handler_exit, snapshot_needs, count_pages
+	   ask_to_wrap, gate_entry, gate_exit, handler_entry, handler_exit, snapshot_needs, count_pages
 	.globl	ksled_\name
 ksled_\name:
 .endr

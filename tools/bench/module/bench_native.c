@@ -6,6 +6,12 @@ void bench_native_empty(void)
 }
 EXPORT_SYMBOL_GPL(bench_native_empty);
 
+long bench_native_wide(long a, long b, long c, long d, long e, long f, long g)
+{
+	return g;
+}
+EXPORT_SYMBOL_GPL(bench_native_wide);
+
 notrace void bench_native_never(void)
 {
 }

@@ -12,12 +12,14 @@
 #include "../../../module/sdk/ksled_api.h"
 #include "subject.h"
 
-#define LOOP(name, call)					\
-static notrace void loop_##name(unsigned int turns)		\
+#define TRACED_LOOP(name, attribute, call)			\
+static attribute void loop_##name(unsigned int turns)		\
 {								\
 	for (; turns; turns--)					\
 		call;						\
 }
+
+#define LOOP(name, call)	TRACED_LOOP(name, notrace, call)
 
 LOOP(native_empty, bench_native_empty())
 LOOP(native_never, bench_native_never())
@@ -28,6 +30,9 @@ LOOP(xray_rdtscp, bench_xray_rdtscp())
 LOOP(blocks_empty, bench_blocks_empty())
 /* BPF needs BTF, which a module built for 6.1 lacks. This one only returns 1. */
 LOOP(kernel, always_delete_dentry(NULL))
+/* What these two call is a leaf. The second has an argument on the stack. */
+TRACED_LOOP(leaf, noinline, bench_native_empty())
+TRACED_LOOP(wide_leaf, noinline, bench_native_wide(0, 0, 0, 0, 0, 0, turns))
 
 #define NAMED(name) { #name, loop_##name }
 
@@ -37,6 +42,7 @@ static const struct {
 } loops[] = {
 	NAMED(native_empty), NAMED(native_never), NAMED(native_rdtscp), NAMED(xray_empty),
 	NAMED(xray_never), NAMED(xray_rdtscp), NAMED(blocks_empty), NAMED(kernel),
+	NAMED(leaf), NAMED(wide_leaf),
 };
 
 static struct ksled_hook *hook;

@@ -6,6 +6,7 @@
 #include <linux/module.h>
 
 void bench_native_empty(void);
+long bench_native_wide(long a, long b, long c, long d, long e, long f, long g);
 void bench_native_never(void);
 void bench_native_rdtscp(void);
 void bench_xray_empty(void);
