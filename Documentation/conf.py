@@ -25,5 +25,6 @@ man_pages = [
         ("ksled-stat", "sum calls in the kernel while a command runs"),
         ("ksled-top", "show the busiest functions as they run"),
         ("ksled-tree", "show each call under its caller"),
+        ("ksled-why", "say what slow calls spent their time on, and whom they waited for"),
     ]
 ]
