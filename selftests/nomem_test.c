@@ -299,9 +299,11 @@ static struct ksled_profile sums_of(struct rig *rig, const char *name)
 
 static void begin_profile(struct rig *rig)
 {
+	struct ksled_config profile = { .flags = KSLED_RECORD_PROFILE };
+
 	reopen(rig);
 	rig_attach(rig, "ksled_fix", 0);
-	if (rig_ioctl(rig, KSLED_IOC_CONFIGURE, &(struct ksled_config) { .flags = KSLED_RECORD_PROFILE }))
+	if (rig_ioctl(rig, KSLED_IOC_CONFIGURE, &profile))
 		abort();
 }
 

@@ -44,7 +44,7 @@ static void add_range(struct members *members, uint64_t start, uint64_t end)
 
 static bool has_word(char *words, const char *wanted)
 {
-	for (const char *word; (word = strsep(&words, " \n"));) {
+	for (const char *word; (word = strsep(&words, "\n "));) {
 		if (!strcmp(word, wanted))
 			return true;
 	}
@@ -88,9 +88,10 @@ static bool is_within(const char *file, const char *part)
 static bool add_units(struct members *members, const struct vmlinux *vmlinux, const char *part)
 {
 	Dwarf_Addr bias, base, start, end;
+	Dwarf_Die *unit = NULL;
 	bool found = false;
 
-	for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(vmlinux->file, unit, &bias));) {
+	while ((unit = dwfl_module_nextcu(vmlinux->file, unit, &bias))) {
 		if (!is_within(dwarf_diename(unit) ?: "", part))
 			continue;
 		found = true;
