@@ -92,6 +92,12 @@ static_assert(NMI_MASK == 0xf0UL << 8 * KSLED_HARDIRQ_BYTE);
 /* Registering a direct call ends with a wait for Tasks RCU. */
 #define KSLED_DIRECT_REGISTER_WAITS	(!KSLED_KERNEL(6, 10))
 
+/*
+ * Past 8,192 direct calls, an older ftrace copies its table for each one that is added, and
+ * leaks all but the last copy. This leaves some for BPF.
+ */
+#define KSLED_MAX_DIRECT		(KSLED_KERNEL(6, 7) ? U32_MAX : 7680U)
+
 static inline int ksled_direct_register(struct ftrace_ops *ops, unsigned long addr)
 {
 #if KSLED_KERNEL(6, 4)

@@ -36,8 +36,12 @@ struct ksled_batch {
 	struct ftrace_ops ops;
 	struct list_head node;
 	unsigned long recorder;
+	u32 count;
 	bool doomed;
 };
+
+/* The entries of all batches. ftrace has one table for them, so this is global too. */
+static u32 nr_direct;
 
 /* One change of an owner's entries. */
 struct change {
@@ -180,9 +184,11 @@ static void batch_free(struct ksled_batch *batch)
 /* Have the first @count of the owner's @ips call @recorder, if that can be done. */
 static void batch_register(struct ksled_owner *owner, u32 count, unsigned long recorder)
 {
-	struct ksled_batch *batch = kzalloc(sizeof(*batch), GFP_KERNEL);
 	const struct ksled_text *text = owner->text;
+	struct ksled_batch *batch;
 
+	count = min(count, KSLED_MAX_DIRECT - nr_direct);
+	batch = count ? kzalloc(sizeof(*batch), GFP_KERNEL) : NULL;
 	if (!batch)
 		return;
 	batch->ops.ops_func = batch_allow_ipmodify;
@@ -193,6 +199,8 @@ static void batch_register(struct ksled_owner *owner, u32 count, unsigned long r
 		batch_free(batch);
 		return;
 	}
+	batch->count = count;
+	nr_direct += count;
 	while (count--)
 		owner->batches[ksled_text_func_at(text, owner->ips[count]) - text->funcs] = batch;
 }
@@ -214,6 +222,7 @@ static void batch_unregister(struct ksled_owner *owner, struct ksled_batch *batc
 		__module_get(THIS_MODULE);
 		return;
 	}
+	nr_direct -= batch->count;
 	list_add(&batch->node, gone);
 }
 
