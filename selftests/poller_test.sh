@@ -20,6 +20,15 @@ count_sleeps()
 	sleeps=${BASH_REMATCH[1]}
 }
 
+show_waits()
+{
+	local pid
+
+	for pid in $(pidof ksled); do
+		head -qn 4 /proc/"$pid"/task/*/stack | xargs || :
+	done
+}
+
 # begin MODE: start the thread. No signal would end a hang, so in time it is stopped.
 begin()
 {
@@ -31,7 +40,7 @@ begin()
 
 	mkfifo over
 	exec {over}<>over
-	{ read -rt 110 -u $over || :; echo stop >$POLLER/mode; } &
+	{ read -rt 110 -u $over || show_waits; echo stop >$POLLER/mode; } &
 	trap 'echo >&$over; wait; echo $watchdog >$WATCHDOG' EXIT
 }
 
@@ -116,7 +125,30 @@ test_thread_that_never_yields()
 	holds "$(reported poller_step calls) > 0"
 }
 
+# strand NAME: have that thread of the parent wake on the spinning CPU, and then free it again.
+strand()
+{
+	local task cpus
+
+	task=$(grep -lx "$1" /proc/$PPID/task/*/comm | cut -d / -f 5)
+	cpus=$(taskset -p "$task")
+	taskset -pc "$(cut -d ' ' -f 39 "/proc/$thread/stat")" "$task"
+	sleep 1.2
+	taskset -p "${cpus##* }" "$task"
+}
+
+test_thread_that_never_yields_to_a_drainer()
+{
+	modprobe -a ksled ksled_poller
+	echo 0 >$WATCHDOG
+	echo 600000 >$POLLER/spin_ms
+	begin spin
+	ends ksled record -m ksled_poller -- \
+		bash -ec "$(declare -p thread; declare -f strand); strand ksled-drain"
+	holds "$(reported poller_step calls) > 0"
+}
+
 # Before Linux 6.5 such a thread stalls RCU itself, by keeping ksoftirqd off its CPU.
-printf '%s\n' 6.5 "$(uname -r)" | sort -CV || unset -f test_thread_that_never_yields
+printf '%s\n' 6.5 "$(uname -r)" | sort -CV || unset -f test_thread_that_never_yields{,_to_a_drainer}
 
 run_tests

@@ -21,10 +21,10 @@ test_every_cpu_is_drained()
 			fixcall fix_leaf 0 $CALLS; sleep 1; done' >/dev/null &
 	done
 	wait
-	ls /proc/\$PPID/task >threads
+	grep -lx ksled-drain /proc/\$PPID/task/*/comm >threads
 	EOF
 	ksled record -m ksled_fix -f fix_leaf --ring-size 1M -- sh load
-	holds "$cpus >= 16 && $(wc -l <threads) > 2"
+	holds "$cpus >= 16 && $(wc -l <threads) > 1"
 	same "fix_leaf $((cpus * BURSTS * CALLS)), 0 0" "$(calls), $(fact lost unmatched)"
 }
 

@@ -29,8 +29,7 @@
  * @device: Its file.
  * @due: An eventfd that is readable while @next has firings.
  * @quit: One that ends the thread.
- * @thread: It exists if @started.
- * @started: See @thread.
+ * @thread: Copies the rings at each firing, once it is started.
  * @memory_bytes: The machine's.
  * @lock: Covers the members below, and the kernel's cut.
  * @next: What has been taken for the next snapshot so far. It may be all zeros.
@@ -43,8 +42,7 @@ struct cutter {
 	int device;
 	int due;
 	int quit;
-	pthread_t thread;
-	bool started;
+	struct urgent thread;
 	u64 memory_bytes;
 	pthread_mutex_t lock;
 	struct cut next;
@@ -242,10 +240,8 @@ void ksled__cutter_free(struct cutter *cutter)
 {
 	if (!cutter)
 		return;
-	if (cutter->started) {
-		eventfd_write(cutter->quit, 1);
-		pthread_join(cutter->thread, NULL);
-	}
+	eventfd_write(cutter->quit, 1);
+	ksled__urgent_join(&cutter->thread);
 	if (cutter->device >= 0)
 		close(cutter->device);
 	if (cutter->due >= 0)
@@ -260,13 +256,9 @@ void ksled__cutter_free(struct cutter *cutter)
 
 int ksled__cutter_start(struct cutter *cutter)
 {
-	int err;
-
-	if (cutter->started || !rings_fit(cutter))
+	if (cutter->thread.started || !rings_fit(cutter))
 		return 0;
-	err = ksled__urgent_create(&cutter->thread, "ksled-cut", cutter_run, cutter);
-	cutter->started = !err;
-	return err;
+	return ksled__urgent_start(&cutter->thread, "ksled-cut", NULL, cutter_run, cutter);
 }
 
 int ksled__cutter_fd(const struct cutter *cutter)

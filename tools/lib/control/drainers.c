@@ -6,7 +6,6 @@
  * memory of its own, and shares nothing with the others but the end of the file.
  */
 #include <fcntl.h>
-#include <pthread.h>
 #include <semaphore.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -25,8 +24,7 @@ struct drainer {
 	struct drainers *all;
 	struct writer *writer;
 	struct clocks *clocks;	/* if it is the one that stores their samples */
-	pthread_t thread;
-	bool created;
+	struct urgent thread;
 	int err;
 	char *message;		/* of @err, since ksled_error() is each thread's own */
 	u32 nr_cpus;
@@ -103,18 +101,15 @@ static void *drainer_run(void *arg)
 
 static int drainer_create(struct drainer *drainer, const int *nodes, struct writer *writer)
 {
+	struct cpus cpus;
+	bool local = ksled__node_cpus(nodes, drainer->all->rings->nr_cpus, nodes[*drainer->cpus], &cpus);
 	int err = ksled__writer_share(writer, &drainer->writer);
 
-	err = err ?: ksled__urgent_create(&drainer->thread, "ksled-drain", drainer_run, drainer);
-	if (err)
-		return err;
-
-	drainer->created = true;
-	while (sem_wait(&drainer->all->ready))
+	err = err ?: ksled__urgent_start(&drainer->thread, "ksled-drain", local ? &cpus : NULL,
+					 drainer_run, drainer);
+	while (!err && sem_wait(&drainer->all->ready))
 		;
-	ksled__keep_to_node(drainer->thread, nodes, drainer->all->rings->nr_cpus,
-			    nodes[*drainer->cpus]);
-	return 0;
+	return err;
 }
 
 /* Give @cpu's ring to the last drainer of its node if that has room, or else to a new one. */
@@ -186,8 +181,7 @@ int ksled__drainers_finish(struct drainers *all)
 	ksled__drainers_start(all);
 
 	for (struct drainer *drainer = all->list; drainer < all->list + all->count; drainer++) {
-		if (drainer->created)
-			pthread_join(drainer->thread, NULL);
+		ksled__urgent_join(&drainer->thread);
 		if (!err && drainer->err)
 			err = fail(-drainer->err, "%s", drainer->message ?: "out of memory");
 		ksled__writer_free(drainer->writer);

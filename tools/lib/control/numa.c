@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which NUMA node a CPU is on. */
 #include <glob.h>
-#include <sched.h>
 
 #include "control/numa.h"
 
@@ -30,16 +29,13 @@ int *ksled__cpu_nodes(u32 nr_cpus)
 	return nodes;
 }
 
-void ksled__keep_to_node(pthread_t thread, const int *nodes, u32 nr_cpus, int node)
+bool ksled__node_cpus(const int *nodes, u32 nr_cpus, int node, struct cpus *cpus)
 {
-	cpu_set_t set[FILE_MAX_CPUS / CPU_SETSIZE];
-
-	if (node == NO_NODE || sched_getaffinity(0, sizeof(set), set))
-		return;
+	if (node == NO_NODE || sched_getaffinity(0, sizeof(*cpus), cpus->set))
+		return false;
 	for (u32 cpu = 0; cpu < nr_cpus; cpu++) {
 		if (nodes[cpu] != node)
-			CPU_CLR_S(cpu, sizeof(set), set);
+			CPU_CLR_S(cpu, sizeof(*cpus), cpus->set);
 	}
-	/* An empty set is refused, and changes nothing. */
-	pthread_setaffinity_np(thread, sizeof(set), set);
+	return CPU_COUNT_S(sizeof(*cpus), cpus->set);
 }

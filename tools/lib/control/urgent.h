@@ -4,7 +4,24 @@
 
 #include <pthread.h>
 
-/* Start a thread that takes no signals, and has real-time priority if it may. */
-int ksled__urgent_create(pthread_t *thread, const char *name, void *(*run)(void *), void *arg);
+#include "control/numa.h"
+
+/**
+ * struct urgent - a thread that takes no signals, and has real-time priority if it may
+ * @thread: It exists if @started.
+ * @keeper: Sees to it that @thread gets a CPU. It exists if @kept.
+ * @started: See @thread.
+ * @kept: See @keeper.
+ */
+struct urgent {
+	pthread_t thread, keeper;
+	bool started, kept;
+};
+
+/* @urgent is all zeros, and stays where it is until it is joined. @cpus is NULL for all of ours. */
+int ksled__urgent_start(struct urgent *urgent, const char *name, const struct cpus *cpus,
+			void *(*run)(void *), void *arg);
+/* Wait for the thread to end, if it was started. */
+void ksled__urgent_join(struct urgent *urgent);
 
 #endif /* KSLED_LIB_URGENT_H */

@@ -20,6 +20,10 @@ tap_sum()
 	local logs=$1 suite totals passed=0 failed=0
 
 	shift
+	# The end of a long log is often all that is kept, so say again why each case failed.
+	for suite; do
+		grep -B 8 -E '^(# )?not ok' "$logs/$suite.log" | sed "s/^/$suite: /" || true
+	done
 	echo
 	for suite; do
 		totals=$(tail -n 1 "$logs/$suite.log")
