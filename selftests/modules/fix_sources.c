@@ -30,7 +30,7 @@ static void source_unwind(struct pt_regs *regs)
 {
 	unsigned long trace[TRACE_DEPTH];
 	char symbol[KSYM_SYMBOL_LEN];
-	unsigned int depth;
+	unsigned int depth, all;
 
 	if (user_mode(regs) || this_cpu_read(fix_caller) != current)
 		return;
@@ -39,9 +39,12 @@ static void source_unwind(struct pt_regs *regs)
 	    !strstarts(symbol, "ksled_exit_"))
 		return;
 
-	depth = stack_trace_save(trace, ARRAY_SIZE(trace), 0);
-	while (depth && trace[depth - 1] != READ_ONCE(fix_loop_return))
-		depth--;
+	all = stack_trace_save(trace, ARRAY_SIZE(trace), 0);
+	for (depth = all; depth && trace[depth - 1] != READ_ONCE(fix_loop_return); depth--)
+		;
+	if (!depth && all)
+		pr_info("ksled_fix: a stack trace of %u frames from %s ends at %pS\n", all, symbol,
+			(void *)trace[all - 1]);
 	atomic64_inc(depth ? &unwound : &unwind_failed);
 	if (depth && strstarts(symbol, "ksled_pool"))
 		atomic64_inc(&unwound_in_stub);
