@@ -378,7 +378,7 @@ static void profile_uninit(struct ksled_recording *rec)
 
 /* @next is not running yet, so its stacks are ours to touch. */
 static void profile_switched(struct ksled_recording *rec, struct task_struct *prev,
-			     struct task_struct *next, u32 reason)
+			     struct task_struct *next, u32 reason, const unsigned long *frame)
 {
 	struct ksled_perf *perf = &ksled_profiler_of(rec)->perf;
 	int softirq;

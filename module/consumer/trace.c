@@ -264,7 +264,7 @@ static void tracer_uninit(struct ksled_recording *rec)
 }
 
 static void tracer_switched(struct ksled_recording *rec, struct task_struct *prev,
-			   struct task_struct *next, u32 reason)
+			   struct task_struct *next, u32 reason, const unsigned long *frame)
 {
 	struct ksled_switch_detail detail;
 	u32 size;
@@ -278,7 +278,7 @@ static void tracer_switched(struct ksled_recording *rec, struct task_struct *pre
 	detail.sched = (struct ksled_switch) { .reason = reason };
 	size = ksled_task_describe_switch(rec->tasks, prev, next, &detail.sched);
 	if (rec->wakers)
-		size = ksled_wakeups_describe_switch(rec, next, &detail) ?: size;
+		size = ksled_wakeups_describe_switch(rec, next, frame, &detail) ?: size;
 	ksled_ring_write(ksled_what(KSLED_EV_SWITCH, next->pid), 0, &detail, size);
 }
 

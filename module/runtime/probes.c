@@ -34,7 +34,7 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 	}
 	ksled_mute_switch();
 	ksled_stacks_switch_out(&rec->stacks, reason == KSLED_SWITCH_DEAD);
-	rec->ops->switched(rec, prev, next, reason);
+	rec->ops->switched(rec, prev, next, reason, __builtin_frame_address(0));
 }
 
 static void probe_waking(void *data, struct task_struct *task)

@@ -34,6 +34,7 @@ struct ksled_found {
  * @halt: Take no more events. Some may still be on their way afterwards.
  * @uninit: Nothing is left in a recorder or a probe. This comes even if @init has failed.
  * @switched: The current CPU goes from one task to another, for this &enum ksled_switch_reason.
+ *	It gets the frame pointer of the scheduler's probe, to unwind from.
  * @found: A census has found these open calls of a task, the innermost first. The task
  *	stands still, and false asks for another try.
  * @revisit: Optional. After the first census, takes the place of the search and of @found.
@@ -49,7 +50,7 @@ struct ksled_recording_ops {
 	void (*halt)(struct ksled_recording *rec);
 	void (*uninit)(struct ksled_recording *rec);
 	void (*switched)(struct ksled_recording *rec, struct task_struct *prev,
-			 struct task_struct *next, u32 reason);
+			 struct task_struct *next, u32 reason, const unsigned long *frame);
 	bool (*found)(struct ksled_recording *rec, struct task_struct *task,
 		      const struct ksled_found *calls, u32 count);
 	bool (*revisit)(struct ksled_recording *rec, struct task_struct *task);

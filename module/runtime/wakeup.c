@@ -142,20 +142,30 @@ void ksled_wakeups_record(struct ksled_recording *rec, struct task_struct *task)
 			       offsetof(struct ksled_wake, name) + len + 1);
 }
 
-/* The first function past those of the scheduler, which all have that word in their names. */
-static const struct name *find_place(struct ksled_wakers *here)
+/*
+ * The first function past those of the scheduler, which all have that word in their names.
+ * @frame is that of the tracepoint's probe. To unwind ksled's own frames would double the cost.
+ */
+static const struct name *find_place(struct ksled_wakers *here, const unsigned long *frame)
 {
+	struct pt_regs regs = {
+		.bp = READ_ONCE_NOCHECK(frame[0]),
+		.ip = READ_ONCE_NOCHECK(frame[1]) - 1,
+		.sp = (unsigned long)(frame + 2),
+		.cs = __KERNEL_CS,
+	};
 	bool in_scheduler = false;
 	struct unwind_state state;
 	const struct name *name;
 	unsigned long addr;
 	u32 frames = 0;
 
-	for (unwind_start(&state, current, NULL, NULL);
+	for (unwind_start(&state, current, &regs, NULL);
 	     !unwind_done(&state) && frames++ < MAX_FRAMES; unwind_next_frame(&state)) {
 		addr = unwind_get_return_address(&state);
 		if (!addr || unwind_error(&state))
 			break;
+		/* The stub of a function that is wrapped. */
 		if (within_module(addr, THIS_MODULE))
 			continue;
 		name = name_of(here, addr - 1);
@@ -168,7 +178,7 @@ static const struct name *find_place(struct ksled_wakers *here)
 
 /* Add to @detail, whose first member is set, and return how much of it is worth recording. */
 u32 ksled_wakeups_describe_switch(struct ksled_recording *rec, struct task_struct *next,
-				  struct ksled_switch_detail *detail)
+				  const unsigned long *frame, struct ksled_switch_detail *detail)
 {
 	const struct name *place = NULL;
 	unsigned long irqs;
@@ -176,7 +186,7 @@ u32 ksled_wakeups_describe_switch(struct ksled_recording *rec, struct task_struc
 	if (detail->sched.reason == KSLED_SWITCH_SLEEP && ksled_task_is_unfinished(rec->tasks) &&
 	    READ_ONCE(rec->running)) {
 		irqs = ksled_mute_begin();
-		place = find_place(raw_cpu_ptr(rec->wakers));
+		place = find_place(raw_cpu_ptr(rec->wakers), frame);
 		ksled_mute_end(irqs);
 	}
 	if (!place && !next->pid)

@@ -12,6 +12,6 @@ void ksled_wakeups_in_softirq(struct ksled_recording *rec, int nr);
 void ksled_wakeups_in_timer(struct ksled_recording *rec, const void *function);
 void ksled_wakeups_record(struct ksled_recording *rec, struct task_struct *task);
 u32 ksled_wakeups_describe_switch(struct ksled_recording *rec, struct task_struct *next,
-				  struct ksled_switch_detail *detail);
+				  const unsigned long *frame, struct ksled_switch_detail *detail);
 
 #endif /* _KSLED_WAKEUP_H */

@@ -61,10 +61,13 @@
 #endif
 .endm
 
-.macro POP_FAST
+.macro POP_FAST keeps
 	popq	%rdx
 	popq	%rcx
 	popq	%rax
+.if \keeps
+	popq	%r10
+.endif
 .endm
 
 /*
@@ -77,10 +80,13 @@
  *
  * That makes the code correct with preemption on. But a task that is preempted
  * between claim and commit holds up the reader, so where that can happen the
- * \pinned form is used.
+ * \pinned form is used. The form that \keeps %r10 is for wrappers that need it.
  */
-.macro FAST name, edge, clock, pinned
+.macro FAST name, edge, clock, pinned, keeps
 RECORDER_START(\name)
+.if \keeps
+	pushq	%r10
+.endif
 	pushq	%rax
 	pushq	%rcx
 	pushq	%rdx
@@ -101,14 +107,18 @@ RECORDER_START(\name)
 	/* Each of these stores spills into what the next one writes. */
 	movl	%r10d, KSLED_SLOT_STAMP + 1(%rax)
 	movl	%edx, KSLED_SLOT_STAMP + 5(%rax)
-	WHAT_\edge KSLED_FAST_FRAME, %rdx, %edx, %rdx, (KSLED_SLOT_WHAT-KSLED_SLOT_SP)
+	WHAT_\edge (KSLED_FAST_FRAME+8*\keeps), %rdx, %edx, %rdx, (KSLED_SLOT_WHAT-KSLED_SLOT_SP)
+.if \keeps
+	leaw	8(%rsp), %dx
+.else
 	movw	%sp, %dx
+.endif
 	OR_IRQ_STACK_FLAG %dl
 	movq	%rdx, KSLED_SLOT_SP(%rax)
 	CONTEXT
 	movw	%dx, KSLED_SLOT_CONTEXT(%rax)
 	movb	%cl, KSLED_SLOT_STAMP(%rax)	/* the lap commits: (B) in ring.c */
-	POP_FAST
+	POP_FAST \keeps
 .if \pinned
 	KSLED_PREEMPT_DEC PER_CPU_VAR(KSLED_PREEMPT_COUNT)
 	jz	ksled_resched
@@ -123,7 +133,7 @@ RECORDER_START(\name)
 	shrq	$32, %rdx
 	testl	$KSLED_HEAD_ROOM_MASK, %eax
 	jnz	2b
-	POP_FAST
+	POP_FAST \keeps
 .if \pinned
 	/* The C code has a preemption point of its own. */
 	KSLED_PREEMPT_DEC PER_CPU_VAR(KSLED_PREEMPT_COUNT)
@@ -248,9 +258,12 @@ SYM_DATA_END(ksled_variant_\variant)
 .endm
 
 .macro FAST_VARIANT variant, clock, pinned
-	FAST	ksled_entry_\variant, entry, \clock, \pinned
-	FAST	ksled_exit_\variant, exit, \clock, \pinned
+	FAST	ksled_entry_\variant, entry, \clock, \pinned, 0
+	FAST	ksled_exit_\variant, exit, \clock, \pinned, 0
 	VARIANT	\variant
+	FAST	ksled_entry_\variant\()_keeping, entry, \clock, \pinned, 1
+	FAST	ksled_exit_\variant\()_keeping, exit, \clock, \pinned, 1
+	VARIANT	\variant\()_keeping
 .endm
 
 .macro FULL_VARIANT variant, on_entry, on_exit, pairs=1

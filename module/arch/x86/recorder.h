@@ -27,6 +27,8 @@ struct ksled_variant {
 
 extern const struct ksled_variant ksled_variant_plain, ksled_variant_pinned;
 extern const struct ksled_variant ksled_variant_rdtsc, ksled_variant_rdtsc_pinned;
+extern const struct ksled_variant ksled_variant_plain_keeping, ksled_variant_pinned_keeping;
+extern const struct ksled_variant ksled_variant_rdtsc_keeping, ksled_variant_rdtsc_pinned_keeping;
 extern const struct ksled_variant ksled_variant_full, ksled_variant_watched, ksled_variant_gated;
 extern const struct ksled_variant ksled_variant_profile, ksled_variant_hooked;
 /* What the sleds in a function's body call. */
@@ -71,17 +73,19 @@ static inline u16 ksled_ftrace_sp(const struct pt_regs *regs)
 /* The same as @routine, but sure to keep %r10. */
 static inline unsigned long ksled_routine_keeping(unsigned long routine)
 {
-	const struct ksled_variant *fast[] = {
-		&ksled_variant_plain, &ksled_variant_pinned, &ksled_variant_rdtsc,
-		&ksled_variant_rdtsc_pinned,
+	const struct ksled_variant *fast[][2] = {
+		{ &ksled_variant_plain, &ksled_variant_plain_keeping },
+		{ &ksled_variant_pinned, &ksled_variant_pinned_keeping },
+		{ &ksled_variant_rdtsc, &ksled_variant_rdtsc_keeping },
+		{ &ksled_variant_rdtsc_pinned, &ksled_variant_rdtsc_pinned_keeping },
 	};
 	u32 i;
 
 	for (i = 0; i < sizeof(fast) / sizeof(*fast); i++) {
-		if (routine == ksled_routine_addr(&fast[i]->entry))
-			return ksled_routine_addr(&ksled_variant_full.entry);
-		if (routine == ksled_routine_addr(&fast[i]->exit))
-			return ksled_routine_addr(&ksled_variant_full.exit);
+		if (routine == ksled_routine_addr(&fast[i][0]->entry))
+			return ksled_routine_addr(&fast[i][1]->entry);
+		if (routine == ksled_routine_addr(&fast[i][0]->exit))
+			return ksled_routine_addr(&fast[i][1]->exit);
 	}
 	return routine;
 }

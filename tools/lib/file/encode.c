@@ -4,7 +4,7 @@
  *
  * This runs beside the workload, once for every event. Nearly all slots are
  * function events close in time to the one before, so sixteen are converted at
- * once on that assumption, and done again one by one if it was wrong.
+ * once on that assumption, and kept up to the first for which it was wrong.
  */
 #include <immintrin.h>
 
@@ -115,12 +115,39 @@ static inline __avx2 struct lanes encode_eight(const struct ksled_record *slots,
 	return step;
 }
 
-static inline __avx2 bool lacks(__m256i values, u32 bits)
+/* A lane is zero if its record is short. */
+static inline __avx2 __m256i excess(struct lanes step)
 {
-	return _mm256_testz_si256(values, _mm256_set1_epi32((int)bits));
+	return (step.what & _mm256_set1_epi32((int)WHAT_LONG)) |
+	       (step.stamp & _mm256_set1_epi32((int)STEP_LONG)) |
+	       (step.place & _mm256_set1_epi32((int)MOVE_LONG));
 }
 
-/* Encode groups for as long as all their records are short. Returns the slots done. */
+/* A bit for each of the eight, in the order of their slots. */
+static inline __avx2 u32 short_bits(__m256i excess)
+{
+	__m256i fits = _mm256_cmpeq_epi32(in_order(excess), _mm256_setzero_si256());
+
+	return _mm256_movemask_ps(_mm256_castsi256_ps(fits));
+}
+
+/* How many of @count slots follow @stamp in steps that the low halves of their stamps show. */
+static inline size_t count_unbroken(u64 stamp, const struct ksled_record *slots, size_t count)
+{
+	/* No stretch of short steps that is this long adds up to 2^32. */
+	const size_t stride = 255;
+	size_t done, next;
+
+	for (done = 0; done < count; done = next) {
+		next = min_u64(done + stride, count);
+		if ((slots[next - 1].stamp - stamp) >> 32)
+			break;
+		stamp = slots[next - 1].stamp;
+	}
+	return done;
+}
+
+/* Encode slots for as long as they are short, and a whole group is left. Returns those done. */
 static __avx2 size_t encode_groups(struct encoder *enc, struct columns *out,
 				   const struct ksled_record *slots, size_t count)
 {
@@ -131,25 +158,24 @@ static __avx2 size_t encode_groups(struct encoder *enc, struct columns *out,
 	u16 *delta = out->delta + enc->nr_short;
 	u32 *code = out->code + enc->nr_short;
 	size_t done, end = count - count % GROUP;
-	u64 stamp = enc->stamp;
 
-	for (done = 0; done < end; done += GROUP, slots += GROUP) {
-		struct lanes a, b;
+	for (done = 0; done < end; done += GROUP) {
+		const struct ksled_record *group = slots + done;
+		__m256i a = excess(encode_eight(group, &carry, code + done, delta + done));
+		__m256i b = excess(encode_eight(group + 8, &carry, code + done + 8, delta + done + 8));
 
-		/* The vectors see only the low half of each stamp. */
-		if ((slots[GROUP - 1].stamp - stamp) >> 32)
+		if (!_mm256_testz_si256(a | b, a | b)) {
+			done += __builtin_ctz(~(short_bits(b) << 8 | short_bits(a)));
 			break;
-		a = encode_eight(slots, &carry, code + done, delta + done);
-		b = encode_eight(slots + 8, &carry, code + done + 8, delta + done + 8);
-		if (!lacks(a.what | b.what, WHAT_LONG) || !lacks(a.stamp | b.stamp, STEP_LONG) ||
-		    !lacks(a.place | b.place, MOVE_LONG))
-			break;
-		stamp = slots[GROUP - 1].stamp;
+		}
 	}
-	if (done)
-		enc->place = place_of(slots - 1);
-	enc->stamp = stamp;
-	enc->nr_short += done;
+	/* The vectors see only the low half of each stamp, which can hide a long step. */
+	done = count_unbroken(enc->stamp, slots, done);
+	if (done) {
+		enc->place = place_of(slots + done - 1);
+		enc->stamp = slots[done - 1].stamp;
+		enc->nr_short += done;
+	}
 	return done;
 }
 
@@ -160,12 +186,14 @@ void ksled__encode(struct columns *out, const struct ksled_record *slots, size_t
 	size_t i = 0;
 
 	while (i < count) {
-		size_t end;
+		size_t done = vectors && enc.timed ? encode_groups(&enc, out, slots + i, count - i) : 0;
+		/* Where few slots are short, as with return values, the vectors are a waste. */
+		size_t end = min_u64(i + done + (done < GROUP / 4 ? GROUP : 1), count);
 
-		if (vectors && enc.timed)
-			i += encode_groups(&enc, out, slots + i, count - i);
-		for (end = min_u64(i + GROUP, count); i < end; i++)
+		for (i += done; i < end; i++)
 			encode_one(&enc, out, slots + i);
+		while (i < count && KSLED_RECORD_KIND(slots + i) >= SHORT_KINDS)
+			encode_one(&enc, out, slots + i++);
 	}
 	out->count.nr_full = enc.nr_full;
 	out->count.nr_short = enc.nr_short;
