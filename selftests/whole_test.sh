@@ -76,7 +76,7 @@ test_every_function_under_load()
 		ksled $mode "${WHOLE[@]}" -- bash -c "$work 30" >/dev/null
 		text vmlinux | cmp before -
 		[[ $mode != record ]] || check_trace
-		echo "# round $((round + 1)), $mode, is over after $SECONDS s"
+		echo "# round $((round + 1)) has passed: $mode"
 		((round)) || ksled info | sed -n 's/^Module *vmlinux: \(.*functions\).*/# \1/p'
 	done
 

@@ -37,13 +37,15 @@ long fix_rcu_barrier(long arg)
 
 static noinline void fix_run(struct fix_call *call, long (*func)(long arg))
 {
+	/* The task may move, and must not stay marked on a CPU that it has left. */
+	struct task_struct **caller = raw_cpu_ptr(&fix_caller);
 	long room[100];
 	u64 i, start;
 
 	/* See fix_leave(). */
 	barrier_data(room);
 	WRITE_ONCE(fix_loop_return, _RET_IP_);
-	raw_cpu_write(fix_caller, current);
+	WRITE_ONCE(*caller, current);
 	start = rdtsc_ordered();
 	for (i = 1; i <= call->count; i++) {
 		call->result = func(call->arg);
@@ -51,7 +53,7 @@ static noinline void fix_run(struct fix_call *call, long (*func)(long arg))
 			cond_resched();
 	}
 	call->cycles = rdtsc_ordered() - start;
-	raw_cpu_write(fix_caller, NULL);
+	WRITE_ONCE(*caller, NULL);
 }
 
 static long fix_ioctl(struct file *file, unsigned int cmd, unsigned long value)
