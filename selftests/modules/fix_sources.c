@@ -25,6 +25,15 @@ static u32 contexts;
 static ktime_t period;
 static atomic64_t softirqs, hardirqs, nmis, unwound, unwound_in_stub, unwind_failed;
 
+/* The kernel has no ORC data for these, so any trace ends where an interrupt has landed in one. */
+static noinline bool is_retpoline(unsigned long addr)
+{
+	char symbol[KSYM_SYMBOL_LEN];
+
+	sprint_symbol_no_offset(symbol, addr);
+	return strstr(symbol, "__x86_indirect_");
+}
+
 /* If the fixture's caller was caught inside ksled.ko, its stack must lead back. */
 static void source_unwind(struct pt_regs *regs)
 {
@@ -42,6 +51,8 @@ static void source_unwind(struct pt_regs *regs)
 	all = stack_trace_save(trace, ARRAY_SIZE(trace), 0);
 	for (depth = all; depth && trace[depth - 1] != READ_ONCE(fix_loop_return); depth--)
 		;
+	if (!depth && all && is_retpoline(trace[all - 1]))
+		return;
 	if (!depth && all)
 		pr_info("ksled_fix: a stack trace of %u frames from %s ends at %pS\n", all, symbol,
 			(void *)trace[all - 1]);
