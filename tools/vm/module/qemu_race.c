@@ -35,7 +35,7 @@
 #define SIGNATURE_TCG		0x54474354	/* "TCGT" */
 #define REPEAT_MS		5
 #define MAX_REPEATS		100
-#define CALL_WITHIN		64
+#define CALL_WITHIN		256
 
 #if KERNEL_VERSION(6, 16, 0) <= LINUX_VERSION_CODE
 #define POKE_HANDLER		"smp_text_poke_int3_handler"
@@ -52,6 +52,7 @@ MODULE_PARM_DESC(retries, "How many stale breakpoints have been retried");
 
 static int (*poke_handler)(struct pt_regs *regs);
 static int (*kprobe_handler)(struct pt_regs *regs);
+static bool rehearsing;
 
 /* A page of address space for each CPU, to map text writable in. */
 static void *windows;
@@ -112,6 +113,8 @@ static notrace int before_kprobe_handler(struct pt_regs *regs)
 {
 	u8 *code = (u8 *)regs->ip - INT3_INSN_SIZE;
 
+	if (rehearsing)
+		return 1;
 	if (!user_mode(regs) && READ_ONCE(*code) != INT3_INSN_OPCODE)
 		translate_again(code);
 	return kprobe_handler(regs);
@@ -144,29 +147,35 @@ static void *__init lookup(const char *name)
 	return addr;
 }
 
-/* Redirect the call in do_int3(). This early, no CPU is in it. */
-static int __init precede_kprobe_handler(void)
+/* Redirect the calls of the kprobe handler in @caller. This early, no CPU is in it. */
+static void __init redirect_calls(const char *caller)
 {
-	u8 *next = lookup("do_int3");
+	u8 *next = lookup(caller);
 	int i;
 
-	kprobe_handler = lookup("kprobe_int3_handler");
 	for (i = 0; next && i < CALL_WITHIN; i++, next++) {
 		s32 *disp = (s32 *)(next - DISP32_SIZE);
 
-		if (next[-CALL_INSN_SIZE] != CALL_INSN_OPCODE || next + *disp != (u8 *)kprobe_handler)
-			continue;
-		redirect(next, before_kprobe_handler);
-		return 0;
+		if (next[-CALL_INSN_SIZE] == CALL_INSN_OPCODE && next + *disp == (u8 *)kprobe_handler)
+			redirect(next, before_kprobe_handler);
 	}
-	WARN(1, "do_int3() does not call the kprobe handler\n");
-	return -ENOENT;
+}
+
+static void __init precede_kprobe_handler(void)
+{
+	kprobe_handler = lookup("kprobe_int3_handler");
+	redirect_calls("do_int3");
+	/* The compiler may have put a copy of do_int3() here. */
+	redirect_calls("exc_int3");
+
+	/* If a breakpoint does not come our way even now, this one oopses. */
+	WRITE_ONCE(rehearsing, true);
+	asm volatile("int3; nop" : : : "memory");
+	WRITE_ONCE(rehearsing, false);
 }
 
 static int __init emulator_init(void)
 {
-	int err;
-
 	if (cpuid_ebx(CPUID_HYPERVISOR) != SIGNATURE_TCG)
 		return -ENODEV;
 	poke_handler = lookup(POKE_HANDLER);
@@ -175,11 +184,8 @@ static int __init emulator_init(void)
 	windows = vmalloc(nr_cpu_ids * PAGE_SIZE);
 	if (!windows)
 		return -ENOMEM;
-	err = KERNEL_VERSION(6, 2, 0) > LINUX_VERSION_CODE ? precede_kprobe_handler() : 0;
-	if (err) {
-		vfree(windows);
-		return err;
-	}
+	if (KERNEL_VERSION(6, 2, 0) > LINUX_VERSION_CODE)
+		precede_kprobe_handler();
 	return register_die_notifier(&emulator_block);
 }
 module_init(emulator_init);
