@@ -77,6 +77,16 @@
  *	there only to end that.
  * @KSLED_EV_WAKE: What runs in the record's context wakes the thread @id, or starts it.
  *	The payload is a &struct ksled_wake. It needs %KSLED_RECORD_WAKEUPS.
+ * @KSLED_EV_VALUE: What a &struct ksled_fetch has read for the open call of function @id
+ *	at @sp. The payload is a &struct ksled_value. It and the next two belong to the
+ *	last TASK.
+ * @KSLED_EV_TRACEPOINT: The event @id, which ADD_EVENT has named, was hit. The payload
+ *	is its record, as its format file in tracefs describes it.
+ * @KSLED_EV_LOG: A message of @id bytes went to the kernel's log, perhaps from inside a
+ *	call. The payload is up to %KSLED_LOG_BYTES of it, and a NUL. What looks like a
+ *	kernel address has become x's. It needs %KSLED_RECORD_LOG.
+ * @KSLED_EV_STUCK: A call of function @id at @sp has fired %KSLED_TRIGGER_STUCK. The
+ *	payload is a &struct ksled_stuck.
  *
  * ENTRY, EXIT, TAIL, LEAVE and HIDDEN are the function events.
  */
@@ -103,6 +113,10 @@ enum ksled_kind {
 	KSLED_EV_CENSUS		= 30,
 	KSLED_EV_RELEASE	= 31,
 	KSLED_EV_WAKE		= 32,
+	KSLED_EV_VALUE		= 33,
+	KSLED_EV_TRACEPOINT	= 34,
+	KSLED_EV_LOG		= 35,
+	KSLED_EV_STUCK		= 36,
 };
 
 /**
@@ -327,6 +341,48 @@ struct ksled_open {
 };
 
 /**
+ * struct ksled_open_detail - payload of a sleeper's first OPEN with %KSLED_RECORD_WAKEUPS
+ * @open: As without.
+ * @place: The function in which it sleeps.
+ */
+struct ksled_open_detail {
+	struct ksled_open open;
+	char place[KSLED_NAME_LEN];
+};
+
+/**
+ * struct ksled_stuck - payload of %KSLED_EV_STUCK
+ * @cycles: How long the call has been running, within the recording.
+ * @pid: The thread that is in it.
+ * @task: The rest about that.
+ */
+struct ksled_stuck {
+	__u64 cycles;
+	__u32 pid;
+	struct ksled_task task;
+};
+
+#define KSLED_LOG_BYTES		383
+#define KSLED_STRING_BYTES	256
+
+#define KSLED_VALUE_FAULT	(1U << 0)	/* memory could not be read, and there are no bytes */
+#define KSLED_VALUE_CUT		(1U << 1)	/* the string may go on */
+
+/**
+ * struct ksled_value - payload of %KSLED_EV_VALUE
+ * @tag: That of the &struct ksled_fetch.
+ * @flags: KSLED_VALUE_* bits.
+ * @count: The number of @bytes. The payload ends after those.
+ * @bytes: A number as a __u64, or a string without its NUL.
+ */
+struct ksled_value {
+	__u16 tag;
+	__u16 flags;
+	__u16 count;
+	__u8 bytes[KSLED_STRING_BYTES];
+};
+
+/**
  * enum ksled_census_mark - what a %KSLED_EV_CENSUS says
  * @KSLED_CENSUS_START: Every ring has started.
  * @KSLED_CENSUS_END: A census is over, or the rings are about to stop. None has yet.
@@ -425,6 +481,7 @@ struct ksled_cursor {
 #define KSLED_RECORD_UNDER	(1U << 10)	/* only roots, and the calls inside them */
 #define KSLED_RECORD_EXACT	(1U << 11)	/* a jump out is followed by an EXIT, not a LEAVE */
 #define KSLED_RECORD_WAKEUPS	(1U << 12)	/* WAKE records, and more about each switch */
+#define KSLED_RECORD_LOG	(1U << 13)	/* LOG records */
 
 #define KSLED_INFO_TSC_UNSTABLE	(1U << 0)	/* the kernel distrusts the TSC */
 #define KSLED_INFO_PID_NS	(1U << 1)	/* the caller's pid namespace is not the initial one */
@@ -858,17 +915,163 @@ struct ksled_task_filter {
 #define KSLED_TRIGGER_SLOW	(1U << 0)	/* it ran for @min_cycles or more */
 #define KSLED_TRIGGER_ERROR32	(1U << 1)	/* eax is -4095 to -1 */
 #define KSLED_TRIGGER_ERROR64	(1U << 2)	/* rax is -4095 to -1 */
+#define KSLED_TRIGGER_STUCK	(1U << 3)	/* a task has been in it for @min_cycles, and still is */
+
+/* How many triggers one function can have, and how many of &struct ksled_fetch. */
+#define KSLED_MAX_TRIGGERS	64
+#define KSLED_MAX_FETCHES	16
 
 /**
  * struct ksled_trigger - ask for a snapshot when a call goes wrong
  * @function: Its id. This file may have patched nothing in its module yet.
  * @flags: KSLED_TRIGGER_* bits, at least one. Any of them fires it.
- * @min_cycles: For %KSLED_TRIGGER_SLOW; otherwise zero.
+ * @min_cycles: For %KSLED_TRIGGER_SLOW or _STUCK; otherwise zero.
+ * @error: If not 0, the one positive errno that %KSLED_TRIGGER_ERROR32 or _ERROR64 is for.
+ * @padding: Zero.
  */
 struct ksled_trigger {
 	__u32 function;
 	__u32 flags;
 	__u64 min_cycles;
+	__u32 error;
+	__u32 padding;
+};
+
+#define KSLED_MAX_LOADS		8
+
+/* What a fetch starts from. 0 to 5 are the registers of &struct ksled_args. */
+#define KSLED_SOURCE_STACK	6	/* the address of the first argument on the stack */
+#define KSLED_SOURCE_RETVAL	7	/* rax, when the call returns */
+
+#define KSLED_FETCH_STRING	(1U << 0)
+#define KSLED_FETCH_SIGNED	(1U << 1)
+
+/* A condition holds if the value compares with its constant in one of these ways. */
+#define KSLED_TEST_LESS		(1U << 0)
+#define KSLED_TEST_EQUAL	(1U << 1)
+#define KSLED_TEST_GREATER	(1U << 2)
+/* Or, for a number, if the two have a bit in common. */
+#define KSLED_TEST_AND		(1U << 3)
+
+/**
+ * struct ksled_fetch - read a value at each call of a function
+ * @function: Its id. This file may have patched nothing in its module yet.
+ * @tag: What the records are to call the value.
+ * @source: A register's index, or a KSLED_SOURCE_* value. Not the stack's address itself.
+ * @flags: KSLED_FETCH_* bits.
+ * @test: If not 0, KSLED_TEST_* bits. Nothing is recorded then: with %KSLED_RECORD_UNDER,
+ *	a call for which the test holds is a root. A fault fails it. Not for a result.
+ * @nr_loads: How often the value is replaced by what it points to, after the next of
+ *	@offsets has been added to it.
+ * @first_bit: A number is @nr_bits from this one up, of the register or of the last load.
+ *	That reads only the bytes that have those. For a string both are zero.
+ * @nr_bits: From 1 to 64, less @first_bit.
+ * @max_bytes: A string is at the value plus one more of @offsets, and ends at a NUL or
+ *	after this many bytes, from 1 to %KSLED_STRING_BYTES. For a number, zero.
+ * @padding: Zero.
+ * @constant: For a @test of a number; otherwise zero.
+ * @offsets: Those that are not used are zero.
+ * @text: For a @test of a string, up to a NUL. The rest is zero.
+ * @padding2: Zero.
+ */
+struct ksled_fetch {
+	__u32 function;
+	__u16 tag;
+	__u8 source;
+	__u8 flags;
+	__u8 test;
+	__u8 nr_loads;
+	__u8 first_bit;
+	__u8 nr_bits;
+	__u16 max_bytes;
+	__u16 padding;
+	__u64 constant;
+	__s32 offsets[KSLED_MAX_LOADS + 1];
+	char text[KSLED_STRING_BYTES];
+	__u32 padding2;
+};
+
+#define KSLED_MAX_TRACEPOINTS	4096
+
+/**
+ * struct ksled_tracepoint - record each hit of one of the kernel's trace events
+ * @id: As in its file "id" in tracefs. Its module is pinned until the recording ends.
+ * @flags: Zero.
+ */
+struct ksled_tracepoint {
+	__u32 id;
+	__u32 flags;
+};
+
+/**
+ * enum ksled_flow_kind - where a &struct ksled_instruction leads
+ * @KSLED_FLOW_NEXT: To the next.
+ * @KSLED_FLOW_JUMP: To the position @target.
+ * @KSLED_FLOW_FAULT: To the next or, if it faults, to the position @target.
+ * @KSLED_FLOW_CALL: It calls the function @target, which is 0 for code elsewhere.
+ * @KSLED_FLOW_TAIL: The same, by a jump.
+ * @KSLED_FLOW_RETURN: It returns.
+ * @KSLED_FLOW_END: Nowhere: it is a trap, or a call that never returns.
+ * @KSLED_FLOW_UNKNOWN: It cannot be told.
+ */
+enum ksled_flow_kind {
+	KSLED_FLOW_NEXT		= 0,
+	KSLED_FLOW_JUMP		= 1,
+	KSLED_FLOW_FAULT	= 2,
+	KSLED_FLOW_CALL		= 3,
+	KSLED_FLOW_TAIL		= 4,
+	KSLED_FLOW_RETURN	= 5,
+	KSLED_FLOW_END		= 6,
+	KSLED_FLOW_UNKNOWN	= 7,
+};
+
+/* It can go on to the next instead: by the condition in its bytes, or as the kernel patches it. */
+#define KSLED_INSN_OR_NEXT	(1U << 0)
+/* A CALL or TAIL that may reach any function: through a pointer or a thunk, or by a static call. */
+#define KSLED_INSN_INDIRECT	(1U << 1)
+
+/* A position is an offset in a function or, from 1 up above this, in one of its cold parts. */
+#define KSLED_POSITION_PART_SHIFT	24
+
+/**
+ * struct ksled_instruction - an element of &ksled_listing.instructions
+ * @function: The id of the function that it is part of.
+ * @position: Where it is in that.
+ * @target: See @kind.
+ * @kind: An &enum ksled_flow_kind.
+ * @flags: KSLED_INSN_* bits.
+ * @len: The length of @bytes.
+ * @bytes: All of it for NEXT and FAULT, and the opcode of a conditional jump. Otherwise none.
+ *	They can hold addresses.
+ * @padding: Zero.
+ */
+struct ksled_instruction {
+	__u32 function;
+	__u32 position;
+	__u32 target;
+	__u8 kind;
+	__u8 flags;
+	__u8 len;
+	__u8 bytes[15];
+	__u16 padding;
+};
+
+#define KSLED_MAX_LISTING	(1U << 20)
+
+/**
+ * struct ksled_listing - read the code of some functions, in order, without its padding
+ * @selection: Which. Those that cannot be traced are passed over. A sled that is
+ *	patched shows as %KSLED_FLOW_UNKNOWN.
+ * @element_bytes: The size of &struct ksled_instruction as the caller knows it.
+ * @count: Room at @instructions, up to %KSLED_MAX_LISTING. Too little gets ENOSPC.
+ *	Out: how many were put there.
+ * @instructions: Where to put them.
+ */
+struct ksled_listing {
+	struct ksled_selection selection;
+	__u32 element_bytes;
+	__u32 count;
+	__aligned_u64 instructions;
 };
 
 /* The most that a cut lists. If more have fired, the last is the slowest of the rest. */
@@ -877,7 +1080,8 @@ struct ksled_trigger {
 /**
  * struct ksled_firing - a call that fired a trigger. Its records may be missing.
  * @entry_tsc: The time of its entry.
- * @exit_tsc: The time of the record that ended it.
+ * @exit_tsc: The time of the record that ended it. For %KSLED_TRIGGER_STUCK, this and
+ *	the next are when it fired, and @entry_tsc is not before the recording's start.
  * @trigger_tsc: The time of its %KSLED_EV_TRIGGER.
  * @value: As in &struct ksled_fired.
  * @function: Its id.
@@ -1046,5 +1250,8 @@ struct ksled_clock_request {
 #define KSLED_IOC_DECODE	_IOW(KSLED_IOC_TYPE, 0x5a, struct ksled_selection)
 #define KSLED_IOC_ADD_ROOTS	_IOW(KSLED_IOC_TYPE, 0x5b, struct ksled_selection)
 #define KSLED_IOC_FIND_CALLEES	_IOW(KSLED_IOC_TYPE, 0x5c, struct ksled_selection)
+#define KSLED_IOC_ADD_FETCH	_IOW(KSLED_IOC_TYPE, 0x5d, struct ksled_fetch)
+#define KSLED_IOC_ADD_EVENT	_IOW(KSLED_IOC_TYPE, 0x5e, struct ksled_tracepoint)
+#define KSLED_IOC_GET_CODE	_IOWR(KSLED_IOC_TYPE, 0x5f, struct ksled_listing)
 
 #endif /* _UAPI_KSLED_H */

@@ -86,6 +86,16 @@ static_assert(NMI_MASK == 0xf0UL << 8 * KSLED_HARDIRQ_BYTE);
 #define KSLED_SYMBOL_FN_ARGS	void *data, const char *name, struct module *mod, unsigned long addr
 #endif
 
+#if KSLED_KERNEL(6, 17)
+#define KSLED_UNBOUND_WQ	system_dfl_wq
+#else
+#define KSLED_UNBOUND_WQ	system_unbound_wq
+#endif
+
+/* These are exported, but declared in a header that modules do not get. */
+void rcu_expedite_gp(void);
+void rcu_unexpedite_gp(void);
+
 /* Some tracepoints call their probes with preemption on. */
 #define KSLED_PROBES_PREEMPTIBLE	KSLED_KERNEL(6, 13)
 

@@ -66,9 +66,11 @@ static __always_inline bool gate_keeps_overflow(const struct ksled_gate *gate,
 }
 
 static __always_inline void gate_enter(struct ksled_tracer *tracer, u32 what, u16 sp,
-				       const struct ksled_args *args, bool shared)
+				       struct ksled_arguments args, bool shared)
 {
-	bool opens = !tracer->gate.under || what & KSLED_WHAT_ROOT;
+	bool opens = !tracer->gate.under || what & KSLED_WHAT_ROOT ||
+		     (what & KSLED_WHAT_VALUES &&
+		      ksled_values_admit(&tracer->rec, what & KSLED_MAX_ID, args));
 	bool selected = KSLED_ENTRY_KIND(what) != KSLED_EV_HIDDEN;
 	struct ksled_stack *stack = ksled_stack_get(&tracer->rec.stacks, sp, opens);
 	struct ksled_frame *frame;
@@ -97,7 +99,7 @@ static __always_inline void gate_enter(struct ksled_tracer *tracer, u32 what, u1
 }
 
 /* Preemption must be off. */
-void ksled_gate_enter(struct ksled_tracer *tracer, u32 what, u16 sp, const struct ksled_args *args,
+void ksled_gate_enter(struct ksled_tracer *tracer, u32 what, u16 sp, struct ksled_arguments args,
 		      bool shared)
 {
 	gate_enter(tracer, what, sp, args, shared);
@@ -110,7 +112,7 @@ asmlinkage void ksled_gate_entry(u32 what, const struct ksled_regs *regs, u32 sp
 	preempt_disable_notrace();
 	tracer = ksled_tracer_here();
 	if (tracer)
-		gate_enter(tracer, what, sp, &regs->args, false);
+		gate_enter(tracer, what, sp, ksled_arguments_of(regs), false);
 	preempt_enable_notrace();
 }
 
@@ -118,12 +120,10 @@ static __always_inline void gate_exit(struct ksled_tracer *tracer, struct ksled_
 				      u32 what, u16 sp, const struct ksled_regs *regs)
 {
 	enum ksled_kind kind = what >> 24;
-	u64 tsc;
 
 	/* The id of a LEAVE is a sled's. */
 	if (ksled_stack_exit(stack, kind, kind == KSLED_EV_LEAVE ? 0 : what & KSLED_MAX_ID, sp)) {
-		tsc = ksled_tracer_put_exit(tracer, what, sp, regs);
-		ksled_triggers_end(&tracer->triggers, stack, what, tsc, regs->rax);
+		ksled_tracer_end_call(tracer, stack, what, sp, regs);
 	} else if (gate_keeps_overflow(&tracer->gate, stack) ||
 		   (kind == KSLED_EV_TAIL && stack->depth && ksled_stack_top(stack)->sp == sp)) {
 		ksled_tracer_put_exit(tracer, what, sp, regs);
@@ -165,11 +165,13 @@ bool ksled_gate_is_open(struct ksled_tracer *tracer)
 
 /*
  * Calls are being paired, but the rings have not started. Find the roots that are under
- * way. Every kept call that has no entry in the rings then began before they did.
+ * way, and the calls that may be stuck already. Every kept call that has no entry in the
+ * rings then began before they did.
  */
 void ksled_gate_seed(struct ksled_tracer *tracer)
 {
-	if (!ksled_tracer_is_gated(tracer) || !ksled_stacks_are_used(&tracer->rec.stacks))
+	if (!(ksled_tracer_is_gated(tracer) || tracer->triggers.stuck.period) ||
+	    !ksled_stacks_are_used(&tracer->rec.stacks))
 		return;
 	tracer->gate.seeding = true;
 	ksled_census_take(&tracer->rec);
@@ -192,6 +194,9 @@ void ksled_gate_found(struct ksled_tracer *tracer, struct task_struct *task,
 
 	ksled_stack_empty(stack);
 	while (count--) {
+		/* With no gate, only a watched function tells of its exit. */
+		if (!ksled_tracer_is_gated(tracer) && !ksled_rules_watch_id(&tracer->rec, calls[count].id))
+			continue;
 		frame = ksled_stack_push(stack, calls[count].id, calls[count].sp, calls[count].unseen,
 					 false);
 		if (!frame || !gate_admit(&tracer->gate, stack, frame, true, true))

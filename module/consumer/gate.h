@@ -6,7 +6,7 @@
 
 int ksled_gate_prepare(struct ksled_tracer *tracer);
 int ksled_gate_add_roots(struct ksled_owner *owner, const unsigned long *funcs);
-void ksled_gate_enter(struct ksled_tracer *tracer, u32 what, u16 sp, const struct ksled_args *args,
+void ksled_gate_enter(struct ksled_tracer *tracer, u32 what, u16 sp, struct ksled_arguments args,
 		      bool shared);
 bool ksled_gate_is_open(struct ksled_tracer *tracer);
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Put a module's own data into the trace: markers, and XRay's events. */
+/* Put a module's own words into the trace: markers, XRay's events, tracepoints and what it logs. */
+#include <linux/ctype.h>
 #include <linux/export.h>
 #include <linux/uaccess.h>
 
 #include "gate.h"
+#include "runtime/done.h"
 #include "sdk/ksled_api.h"
 
 /* What ksled_event in sdk/kbuild/sleds.S has pushed. */
@@ -42,6 +44,56 @@ asmlinkage void ksled_message_event(u32 what, const struct ksled_regs *regs)
 
 	if (what >> 24 != KSLED_EV_NONE)
 		message_write(what, event->type, event->data, event->size);
+}
+
+/* A dump of registers has addresses, which a trace must not. One may be cut short by @len. */
+static void hide_addresses(char *text, size_t len)
+{
+	size_t start, end;
+
+	for (start = 0; start < len; start = end + 1) {
+		for (end = start; end < len && isxdigit(text[end]); end++)
+			;
+		if (end - start >= (end == len ? 4 : 16) && (text[start] | 0x20) == 'f' &&
+		    (text[start + 1] | 0x20) == 'f')
+			while (start < end)
+				text[start++] = 'x';
+	}
+}
+
+static noinline void log_write(const char *text, size_t len)
+{
+	size_t i, kept = min_t(size_t, len, KSLED_LOG_BYTES);
+	char copy[KSLED_LOG_BYTES + 1];
+
+	for (i = 0; i < kept; i++)
+		copy[i] = READ_ONCE(text[i]);
+	copy[kept] = '\0';
+	hide_addresses(copy, kept < len ? kept : kept + 1);
+	ksled_ring_write(ksled_what(KSLED_EV_LOG, len & KSLED_MAX_ID), 0, copy, kept + 1);
+}
+
+/* Only a reader can tell for sure whether a call is open, but most messages are far from any. */
+void ksled_message_log(struct ksled_recording *rec, const char *text, size_t len)
+{
+	struct ksled_tracer *tracer;
+
+	preempt_disable_notrace();
+	tracer = ksled_tracer_here();
+	if (tracer && ksled_done_is_pending(rec) && ksled_gate_is_open(tracer))
+		log_write(text, len - (len && text[len - 1] == '\n'));
+	preempt_enable_notrace();
+}
+
+void ksled_message_tracepoint(u32 id, const void *record, u32 bytes)
+{
+	struct ksled_tracer *tracer;
+
+	preempt_disable_notrace();
+	tracer = ksled_tracer_here();
+	if (tracer && ksled_gate_is_open(tracer))
+		ksled_ring_write(ksled_what(KSLED_EV_TRACEPOINT, id), 0, record, bytes);
+	preempt_enable_notrace();
 }
 
 void __ksled_mark(const char *label, u64 value)

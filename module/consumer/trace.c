@@ -13,6 +13,7 @@
 #include "gate.h"
 #include "runtime/census.h"
 #include "runtime/done.h"
+#include "runtime/fetch.h"
 #include "runtime/follow.h"
 #include "runtime/task.h"
 #include "runtime/wake.h"
@@ -25,7 +26,7 @@
 
 struct ksled_tracer *ksled_tracing __read_mostly;
 
-static __always_inline void record_entry(u32 what, u16 sp, const struct ksled_args *args, bool shared)
+static __always_inline void record_entry(u32 what, u16 sp, struct ksled_arguments args, bool shared)
 {
 	struct ksled_tracer *tracer;
 	u64 tsc;
@@ -36,7 +37,7 @@ static __always_inline void record_entry(u32 what, u16 sp, const struct ksled_ar
 		ksled_gate_enter(tracer, what, sp, args, true);
 	} else if (tracer) {
 		tsc = ksled_tracer_put_entry(tracer, what, sp, args);
-		if (what & KSLED_WHAT_WATCHED && tsc)
+		if (what & KSLED_WHAT_WATCHED)
 			ksled_triggers_enter(&tracer->triggers, what, sp, tsc, shared);
 	}
 	preempt_enable_notrace();
@@ -45,23 +46,27 @@ static __always_inline void record_entry(u32 what, u16 sp, const struct ksled_ar
 static __always_inline void record_exit(u32 what, const struct ksled_regs *regs, u16 sp, bool watched)
 {
 	struct ksled_tracer *tracer;
-	u64 tsc;
+	struct ksled_stack *stack;
 
 	preempt_disable_notrace();
 	tracer = ksled_tracer_here();
 	if (tracer) {
 		/* A trigger would never see the end of a call that it does not watch. */
 		what = ksled_follow(what, regs, watched ? KSLED_WHAT_WATCHED : 0);
-		tsc = ksled_tracer_put_exit(tracer, what, sp, regs);
-		if (watched && tsc)
-			ksled_triggers_exit(&tracer->triggers, what, sp, tsc, regs->rax);
+		stack = watched ? ksled_stack_get(&tracer->rec.stacks, sp, false) : NULL;
+		if (stack && ksled_stack_exit(stack, what >> 24, 0, sp))
+			ksled_tracer_end_call(tracer, stack, what, sp, regs);
+		else
+			ksled_tracer_put_exit(tracer, what, sp, regs);
+		if (stack)
+			ksled_stack_put(stack);
 	}
 	preempt_enable_notrace();
 }
 
 asmlinkage void ksled_trace_entry(u32 what, const struct ksled_regs *regs, u32 sp)
 {
-	record_entry(what, sp, &regs->args, false);
+	record_entry(what, sp, ksled_arguments_of(regs), false);
 }
 
 asmlinkage void ksled_trace_exit(u32 what, const struct ksled_regs *regs, u32 sp)
@@ -85,7 +90,8 @@ static void tracer_slow_entry(u32 what, const struct pt_regs *regs)
 {
 	struct ksled_args args = ksled_ftrace_args(regs);
 
-	record_entry(what, ksled_ftrace_sp(regs), &args, true);
+	record_entry(what, ksled_ftrace_sp(regs),
+		     (struct ksled_arguments) { &args, (unsigned long *)regs->sp + 1 }, true);
 }
 
 static struct ksled_slow_route tracer_slow_route = { .enter = tracer_slow_entry };
@@ -93,8 +99,12 @@ static struct ksled_slow_route tracer_slow_route = { .enter = tracer_slow_entry 
 static int tracer_prepare(struct ksled_owner *owner, const unsigned long *funcs)
 {
 	struct ksled_stacks *stacks = &owner->recording->stacks;
-	int err = ksled_gate_prepare(ksled_tracer_of(owner->recording));
+	struct ksled_tracer *tracer = ksled_tracer_of(owner->recording);
+	int err = ksled_gate_prepare(tracer);
 
+	if (ksled_source_is_kernel(&owner->text->source))
+		WRITE_ONCE(tracer->rec.has_kernel, true);
+	ksled_rules_prepare(owner);
 	return err ?: ksled_stacks_are_used(stacks) ? ksled_tails_add(&stacks->tails, owner, funcs) : 0;
 }
 
@@ -109,7 +119,11 @@ static struct ksled_route tracer_route_entry(const struct ksled_owner *owner, u3
 		variant = &ksled_variant_full;
 		what |= KSLED_WHAT_ARGS;
 	}
-	if (ksled_triggers_watch(owner, func)) {
+	if (ksled_values_at_entry(owner, func)) {
+		variant = &ksled_variant_full;
+		what |= KSLED_WHAT_VALUES;
+	}
+	if (ksled_rules_watch(owner, func)) {
 		variant = &ksled_variant_watched;
 		what |= KSLED_WHAT_WATCHED | unseen;
 	}
@@ -137,7 +151,7 @@ static struct ksled_route tracer_route_sled(const struct ksled_owner *owner,
 	what = ksled_follow_prepare(owner, sled);
 	if (ksled_tracer_is_gated(tracer))
 		variant = &ksled_variant_gated;
-	else if (ksled_triggers_watch(owner, sled->func))
+	else if (ksled_rules_watch(owner, sled->func))
 		variant = &ksled_variant_watched;
 	else if (what >> KSLED_WHAT_VIA_SHIFT)
 		variant = &ksled_variant_full;
@@ -153,7 +167,7 @@ static void tracer_removed(struct ksled_owner *owner, const unsigned long *funcs
 	u32 func;
 
 	ksled_for_each_in_set(func, funcs, owner) {
-		if (ksled_triggers_watch(owner, func) ||
+		if (ksled_rules_watch(owner, func) ||
 		    ksled_tracer_is_gated(ksled_tracer_of(owner->recording)))
 			ksled_stacks_forget(&owner->recording->stacks);
 		preempt_disable();
@@ -205,6 +219,7 @@ static int tracer_init(struct ksled_recording *rec, const struct ksled_config *c
 	struct ksled_tracer *tracer = ksled_tracer_of(rec);
 	int err;
 
+	ksled_events_init(&tracer->events, ksled_message_tracepoint);
 	if ((u64)config->ring_bytes * nr_cpu_ids > memory_limit())
 		return -ENOMEM;
 	err = ksled_area_alloc(&tracer->slots, config->ring_bytes) ?:
@@ -234,6 +249,7 @@ static void tracer_start(struct ksled_recording *rec)
 	static_branch_enable(&ksled_marking);
 	ksled_census_mark(rec, KSLED_CENSUS_START);
 	ksled_census_take(rec);
+	ksled_stuck_start(&ksled_tracer_of(rec)->triggers.stuck);
 }
 
 /* Rings that overwrite nothing have told of every call already. */
@@ -247,6 +263,7 @@ static void tracer_finish(struct ksled_recording *rec)
 
 static void tracer_halt(struct ksled_recording *rec)
 {
+	ksled_stuck_halt(&ksled_tracer_of(rec)->triggers.stuck);
 	static_branch_disable(&ksled_marking);
 	ksled_rings_stop();
 	WRITE_ONCE(ksled_tracing, NULL);
@@ -256,6 +273,8 @@ static void tracer_uninit(struct ksled_recording *rec)
 {
 	struct ksled_tracer *tracer = ksled_tracer_of(rec);
 
+	ksled_events_uninit(&tracer->events);
+	ksled_stuck_uninit(&tracer->triggers.stuck);
 	ksled_panic_unregister(&tracer->panic);
 	ksled_wake_sync();
 	ksled_snapshots_uninit(&tracer->triggers.snapshots);
@@ -287,26 +306,31 @@ static bool tracer_found(struct ksled_recording *rec, struct task_struct *task,
 {
 	struct ksled_tracer *tracer = ksled_tracer_of(rec);
 	bool gated = ksled_tracer_is_gated(tracer);
-	struct ksled_open open = {
-		.pid = task->pid,
-		.cpu = task_cpu(task),
-		.state = task == current ? KSLED_OPEN_RUNNING :
-			 task_is_running(task) ? KSLED_OPEN_PREEMPTED : KSLED_OPEN_SLEEPING,
+	struct ksled_open_detail detail = {
+		.open.pid = task->pid,
+		.open.cpu = task_cpu(task),
+		.open.state = task == current ? KSLED_OPEN_RUNNING :
+			      task_is_running(task) ? KSLED_OPEN_PREEMPTED : KSLED_OPEN_SLEEPING,
 	};
+	u32 size = sizeof(detail.open);
 
 	if (!count)
 		return true;
-	if (gated && ksled_stack_is_busy(&rec->stacks, task))
+	if ((gated || tracer->gate.seeding) && ksled_stack_is_busy(&rec->stacks, task))
 		return false;
 	if (tracer->gate.seeding) {
 		ksled_gate_found(tracer, task, calls, count);
 		return true;
 	}
-	ksled_task_describe(rec->tasks, task, &open.task);
-	for (; count--; calls++)
-		if (!gated || ksled_gate_has(tracer, task, calls))
-			ksled_ring_write(ksled_what(KSLED_EV_OPEN, calls->id), calls->sp, &open,
-					 sizeof(open));
+	ksled_task_describe(rec->tasks, task, &detail.open.task);
+	if (rec->wakers && detail.open.state == KSLED_OPEN_SLEEPING)
+		size += ksled_wakeups_find_place(rec, task, detail.place);
+	for (; count--; calls++) {
+		if (gated && !ksled_gate_has(tracer, task, calls))
+			continue;
+		ksled_ring_write(ksled_what(KSLED_EV_OPEN, calls->id), calls->sp, &detail, size);
+		size = sizeof(detail.open);
+	}
 	return true;
 }
 
@@ -320,12 +344,12 @@ const struct ksled_recording_ops ksled_trace_ops = {
 		.route_entry = tracer_route_entry,
 		.route_sled = tracer_route_sled,
 		.removed = tracer_removed,
-		.release = ksled_triggers_release,
+		.release = ksled_rules_release,
 	},
 	.size = sizeof(struct ksled_tracer),
 	.flags = KSLED_COMMON_FLAGS | KSLED_RECORD_RETVAL | KSLED_RECORD_ARGS | KSLED_RECORD_IRQS |
 		 KSLED_RECORD_OVERWRITE | KSLED_RECORD_PANIC_DUMP | KSLED_RECORD_RDTSC |
-		 KSLED_RECORD_UNDER | KSLED_RECORD_WAKEUPS,
+		 KSLED_RECORD_UNDER | KSLED_RECORD_WAKEUPS | KSLED_RECORD_LOG,
 	.settle = tracer_settle,
 	.init = tracer_init,
 	.start = tracer_start,
@@ -334,9 +358,24 @@ const struct ksled_recording_ops ksled_trace_ops = {
 	.uninit = tracer_uninit,
 	.switched = tracer_switched,
 	.found = tracer_found,
+	.logged = ksled_message_log,
 };
 
 /* Without ksled_lock. The caller's file holds the recording, so the areas stay. */
+int ksled_trace_add_fetch(struct ksled_owner *owner, const struct ksled_fetch *request)
+{
+	struct ksled_tracer *tracer = ksled_tracer_of(owner->recording);
+	struct ksled_rule rule = { .kind = KSLED_RULE_FETCH, .fetch = *request };
+	bool at_return = request->source == KSLED_SOURCE_RETVAL;
+
+	if (!ksled_fetch_is_valid(request) || (request->test && !tracer->gate.under))
+		return -EINVAL;
+	if (at_return && ksled_triggers_pair(&tracer->triggers))
+		return -ENOMEM;
+	tracer->reads_results |= at_return;
+	return ksled_rules_add(owner, request->function, &rule, at_return);
+}
+
 int ksled_trace_map(struct ksled_tracer *tracer, struct vm_area_struct *vma)
 {
 	switch (vma->vm_pgoff) {

@@ -4,9 +4,11 @@
 
 #include "arch/x86/recorder.h"
 #include "base/area.h"
+#include "events.h"
 #include "panic.h"
 #include "runtime/ring.h"
 #include "trigger.h"
+#include "values.h"
 
 #define KSLED_MIN_RING_BYTES	SZ_64K
 #define KSLED_MAX_RING_BYTES	SZ_1G
@@ -15,6 +17,7 @@
 #define KSLED_WHAT_WATCHED	BIT(31)
 #define KSLED_WHAT_ARGS		BIT(29)
 #define KSLED_WHAT_ROOT		BIT(28)
+#define KSLED_WHAT_VALUES	BIT(27)
 
 /**
  * struct ksled_gate - which calls a trace keeps, going by the calls around them
@@ -39,6 +42,8 @@ struct ksled_gate {
  * @tail: The same for a jump.
  * @gate: What it keeps.
  * @triggers: What makes it ask for a snapshot.
+ * @events: The kernel's own that it records.
+ * @reads_results: Some fetch starts from a return value.
  * @panic: Prints the last events.
  */
 struct ksled_tracer {
@@ -48,6 +53,8 @@ struct ksled_tracer {
 	const struct ksled_variant *entry, *ret, *tail;
 	struct ksled_gate gate;
 	struct ksled_triggers triggers;
+	struct ksled_events events;
+	bool reads_results;
 	struct ksled_panic panic;
 };
 
@@ -75,12 +82,15 @@ static __always_inline struct ksled_tracer *ksled_tracer_here(void)
 
 /* These two write a function event, with the values that are wanted, as ksled_ring_write(). */
 static __always_inline u64 ksled_tracer_put_entry(const struct ksled_tracer *tracer, u32 what,
-						  u16 sp, const struct ksled_args *args)
+						  u16 sp, struct ksled_arguments args)
 {
 	bool with_args = what & KSLED_WHAT_ARGS || tracer->rec.flags & KSLED_RECORD_ARGS;
+	u64 tsc = ksled_ring_write(ksled_what(KSLED_ENTRY_KIND(what), what & KSLED_MAX_ID), sp,
+				   args.regs, with_args ? sizeof(*args.regs) : 0);
 
-	return ksled_ring_write(ksled_what(KSLED_ENTRY_KIND(what), what & KSLED_MAX_ID), sp, args,
-				with_args ? sizeof(*args) : 0);
+	if (unlikely(what & KSLED_WHAT_VALUES))
+		ksled_values_enter(&tracer->rec, what & KSLED_MAX_ID, sp, args);
+	return tsc;
 }
 
 static __always_inline u64 ksled_tracer_put_exit(const struct ksled_tracer *tracer, u32 what, u16 sp,
@@ -93,6 +103,23 @@ static __always_inline u64 ksled_tracer_put_exit(const struct ksled_tracer *trac
 				sizeof(regs->rax) : 0);
 }
 
+/* The same for the way out that ends the top call of @stack, which is then popped. */
+static __always_inline void ksled_tracer_end_call(struct ksled_tracer *tracer, struct ksled_stack *stack,
+						  u32 what, u16 sp, const struct ksled_regs *regs)
+{
+	if (unlikely(tracer->reads_results) && what >> 24 == KSLED_EV_EXIT)
+		ksled_values_return(&tracer->rec, stack, regs->rax);
+	ksled_triggers_end(&tracer->triggers, stack, what, ksled_tracer_put_exit(tracer, what, sp, regs),
+			   regs->rax);
+}
+
+/* Past the recorder's return address is that of the function, and then come its arguments. */
+static inline struct ksled_arguments ksled_arguments_of(const struct ksled_regs *regs)
+{
+	return (struct ksled_arguments) { &regs->args, &regs->return_address + 2 };
+}
+
+int ksled_trace_add_fetch(struct ksled_owner *owner, const struct ksled_fetch *request);
 int ksled_trace_map(struct ksled_tracer *tracer, struct vm_area_struct *vma);
 
 /* For recorder.S. */
@@ -101,5 +128,8 @@ asmlinkage void ksled_trace_exit(u32 what, const struct ksled_regs *regs, u32 sp
 asmlinkage void ksled_trace_watched_exit(u32 what, const struct ksled_regs *regs, u32 sp);
 asmlinkage void ksled_trace_resched(void);
 asmlinkage void ksled_message_event(u32 what, const struct ksled_regs *regs);
+
+void ksled_message_log(struct ksled_recording *rec, const char *text, size_t len);
+void ksled_message_tracepoint(u32 id, const void *record, u32 bytes);
 
 #endif /* _KSLED_TRACE_H */

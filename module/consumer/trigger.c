@@ -7,7 +7,8 @@
 #include "runtime/wake.h"
 #include "trigger.h"
 
-#define TRIGGER_FLAGS	(KSLED_TRIGGER_SLOW | KSLED_TRIGGER_ERROR32 | KSLED_TRIGGER_ERROR64)
+#define TIMES	(KSLED_TRIGGER_SLOW | KSLED_TRIGGER_STUCK)
+#define ERRORS	(KSLED_TRIGGER_ERROR32 | KSLED_TRIGGER_ERROR64)
 
 /* A call whose end was not seen has no time, so it can fire nothing. It is counted instead. */
 static void abandon_call(struct ksled_stack *stack, enum ksled_ending how)
@@ -22,6 +23,7 @@ void ksled_triggers_init(struct ksled_triggers *triggers, struct ksled_recording
 {
 	triggers->rec = rec;
 	ksled_snapshots_init(&triggers->snapshots);
+	ksled_stuck_init(&triggers->stuck, rec, &triggers->snapshots);
 }
 
 /* Have the trace pair calls, for triggers or for its gate. */
@@ -32,68 +34,22 @@ int ksled_triggers_pair(struct ksled_triggers *triggers)
 
 bool ksled_trigger_is_valid(const struct ksled_recording *rec, const struct ksled_trigger *request)
 {
-	return request->flags && !(request->flags & ~TRIGGER_FLAGS) &&
-	       !(request->flags & KSLED_TRIGGER_SLOW) == !request->min_cycles &&
+	return request->flags && !(request->flags & ~(TIMES | ERRORS)) && !request->padding &&
+	       !(request->flags & TIMES) == !request->min_cycles &&
+	       request->error <= (request->flags & ERRORS ? MAX_ERRNO : 0) &&
 	       rec->flags & KSLED_RECORD_OVERWRITE;
-}
-
-static int decode_one(struct ksled_text *text, u32 func)
-{
-	unsigned long *set = ksled_text_new_set(text);
-	int err;
-
-	if (!set)
-		return -ENOMEM;
-	__set_bit(func, set);
-	err = ksled_text_decode(text, set);
-	bitmap_free(set);
-	return err;
 }
 
 /* The request must be valid, and its function one of @owner's text. */
 int ksled_triggers_add(struct ksled_triggers *triggers, struct ksled_owner *owner,
 		       const struct ksled_trigger *request)
 {
-	u32 slot, func = request->function - owner->first_function;
-	struct ksled_text *text = owner->text;
-	int err;
+	struct ksled_rule rule = { .kind = KSLED_RULE_TRIGGER, .trigger = *request };
+	int err = ksled_triggers_pair(triggers) ?: ksled_snapshots_allow_firings(&triggers->snapshots);
 
-	if (text->gone)
-		return -ESTALE;
-	err = decode_one(text, func);
-	if (err)
-		return err;
-	if (text->funcs[func].reason)
-		return -EINVAL;
-	if (!bitmap_empty(owner->patched, text->nr_funcs))
-		return -EBUSY;
-	for (slot = 0; slot < triggers->end && !triggers->texts[slot]->gone; slot++)
-		;
-	if (slot == KSLED_MAX_TRIGGERS)
-		return -ENOSPC;
-
-	owner->data = owner->data ?: ksled_text_new_set(text);
-	if (!owner->data)
-		return -ENOMEM;
-	err = ksled_triggers_pair(triggers) ?: ksled_snapshots_allow_firings(&triggers->snapshots);
-	if (err)
-		return err;
-
-	triggers->texts[slot] = text;
-	triggers->slots[slot].flags = request->flags;
-	triggers->slots[slot].min_cycles = request->min_cycles;
-	WRITE_ONCE(triggers->slots[slot].function, request->function);
-	WRITE_ONCE(triggers->end, max(triggers->end, slot + 1));
-
-	/* The call ends where its last tail call does, so all of those are watched too. */
-	__set_bit(func, owner->data);
-	ksled_text_follow_tails(text, owner->data, false);
-	return 0;
-}
-
-void ksled_triggers_release(struct ksled_owner *owner)
-{
-	bitmap_free(owner->data);
+	if (!err && request->flags & KSLED_TRIGGER_STUCK)
+		err = ksled_stuck_allow(&triggers->stuck, request->min_cycles);
+	return err ?: ksled_rules_add(owner, request->function, &rule, true);
 }
 
 static u32 trigger_causes(const struct ksled_trigger *trigger, s64 cycles, bool returned, u64 rax)
@@ -103,6 +59,8 @@ static u32 trigger_causes(const struct ksled_trigger *trigger, s64 cycles, bool 
 	/* Negative if the call has moved to a CPU whose clock is behind. */
 	if (cycles >= 0 && cycles >= trigger->min_cycles)
 		causes |= KSLED_TRIGGER_SLOW;
+	if (trigger->error && (u32)rax != -trigger->error)
+		returned = false;
 	if (returned && IS_ERR_VALUE((long)(s32)rax))
 		causes |= KSLED_TRIGGER_ERROR32;
 	if (returned && IS_ERR_VALUE(rax))
@@ -139,20 +97,19 @@ static u64 value_to_keep(const struct ksled_recording *rec, u64 rax, u32 causes)
 {
 	if (rec->flags & KSLED_RECORD_RETVAL)
 		return rax;
-	return causes & (KSLED_TRIGGER_ERROR32 | KSLED_TRIGGER_ERROR64) ? (s32)rax : 0;
+	return causes & ERRORS ? (s32)rax : 0;
 }
 
 /* The call of @frame has ended at @tsc, with the record @what. Only an EXIT has a result in @rax. */
 static void check_call(struct ksled_triggers *triggers, const struct ksled_frame *frame, u32 what,
 		       u64 tsc, u64 rax)
 {
-	const struct ksled_trigger *slot, *end = triggers->slots + READ_ONCE(triggers->end);
 	bool returned = what >> 24 == KSLED_EV_EXIT;
+	const struct ksled_rule *rule;
 	u32 causes = 0;
 
-	for (slot = triggers->slots; slot < end; slot++)
-		if (READ_ONCE(slot->function) == frame->id)
-			causes |= trigger_causes(slot, tsc - frame->tsc, returned, rax);
+	ksled_for_each_rule(rule, ksled_rules_of(triggers->rec, frame->id), KSLED_RULE_TRIGGER)
+		causes |= trigger_causes(&rule->trigger, tsc - frame->tsc, returned, rax);
 	if (causes)
 		trigger_fire(triggers, frame, what, tsc,
 			     returned ? value_to_keep(triggers->rec, rax, causes) : 0,
@@ -193,16 +150,4 @@ void ksled_triggers_end(struct ksled_triggers *triggers, struct ksled_stack *sta
 			return;
 		}
 	}
-}
-
-/* A watched function has taken a way out, and has recorded @what at @tsc. */
-void ksled_triggers_exit(struct ksled_triggers *triggers, u32 what, u16 sp, u64 tsc, u64 rax)
-{
-	struct ksled_stack *stack = ksled_stack_get(&triggers->rec->stacks, sp, false);
-
-	if (!stack)
-		return;
-	if (ksled_stack_exit(stack, what >> 24, 0, sp))
-		ksled_triggers_end(triggers, stack, what, tsc, rax);
-	ksled_stack_put(stack);
 }

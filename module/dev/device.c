@@ -8,6 +8,7 @@
 #include <asm/tsc.h>
 
 #include "base/kernel.h"
+#include "base/util.h"
 #include "consumer/calibrate.h"
 #include "consumer/counts.h"
 #include "consumer/gate.h"
@@ -23,6 +24,7 @@
 #include "runtime/task.h"
 #include "runtime/wake.h"
 #include "table.h"
+#include "text/listing.h"
 
 /* Far more than any module has functions or sleds. */
 #define MAX_WORDS	(1 << 20)
@@ -47,6 +49,9 @@ union ioctl_arg {
 	struct ksled_cut cut;
 	struct ksled_release release;
 	struct ksled_clock_request clock;
+	struct ksled_fetch fetch;
+	struct ksled_tracepoint tracepoint;
+	struct ksled_listing listing;
 };
 
 static struct ksled_triggers *triggers_of(struct ksled_client *client)
@@ -171,12 +176,22 @@ static int change_add_roots(struct ksled_load *load, const unsigned long *funcs)
 	return ksled_load_recorded(load) ? ksled_gate_add_roots(load->recorded, funcs) : -ENOMEM;
 }
 
-static int change_selection(struct ksled_client *client, const struct ksled_selection *request,
-			    change_fn change)
-{
-	bool takes_threshold = change == change_patch || change == change_count;
-	unsigned long *funcs = NULL;
+/* Some functions of a load, or all of them if @funcs is NULL. */
+struct selection {
 	struct ksled_load *load;
+	unsigned long *funcs;
+};
+
+static void selection_put(struct selection *chosen)
+{
+	mutex_unlock(&ksled_lock);
+	bitmap_free(chosen->funcs);
+}
+
+/* Make the set that @request chooses. If this succeeds it holds ksled_lock, until selection_put(). */
+static int selection_get(struct selection *chosen, struct ksled_client *client,
+			 const struct ksled_selection *request, bool takes_threshold)
+{
 	u32 *ids;
 	int err;
 
@@ -187,17 +202,55 @@ static int change_selection(struct ksled_client *client, const struct ksled_sele
 		return PTR_ERR(ids);
 
 	mutex_lock(&ksled_lock);
-	load = ksled_client_load(client, request->module);
-	err = !load ? -ENOENT : !takes_threshold && request->threshold ? -EINVAL : 0;
+	*chosen = (struct selection) { ksled_client_load(client, request->module) };
+	err = !chosen->load ? -ENOENT : !takes_threshold && request->threshold ? -EINVAL : 0;
 	/* Every function is passed on as NULL, so that to remove them all needs no memory. */
 	if (!err && (ids || request->threshold)) {
-		funcs = ksled_text_new_set(load->text);
-		err = funcs ? choose(load, request, ids, funcs) : -ENOMEM;
+		chosen->funcs = ksled_text_new_set(chosen->load->text);
+		err = chosen->funcs ? choose(chosen->load, request, ids, chosen->funcs) : -ENOMEM;
 	}
-	err = err ?: change(load, funcs);
-	mutex_unlock(&ksled_lock);
-	bitmap_free(funcs);
 	kvfree(ids);
+	if (err)
+		selection_put(chosen);
+	return err;
+}
+
+static int change_selection(struct ksled_client *client, const struct ksled_selection *request,
+			    change_fn change)
+{
+	struct selection chosen;
+	int err = selection_get(&chosen, client, request, change == change_patch || change == change_count);
+
+	if (err)
+		return err;
+	err = change(chosen.load, chosen.funcs);
+	selection_put(&chosen);
+	return err;
+}
+
+static int ioctl_get_code(struct ksled_client *client, union ioctl_arg *arg)
+{
+	struct ksled_listing *request = &arg->listing;
+	struct ksled_instruction *list;
+	struct selection chosen;
+	int err;
+
+	if (!request->element_bytes || request->element_bytes > KSLED_MAX_ELEMENT_BYTES)
+		return -EINVAL;
+	if (request->count > KSLED_MAX_LISTING)
+		return -E2BIG;
+	list = kvmalloc_array(request->count, sizeof(*list), GFP_KERNEL);
+	err = list ? selection_get(&chosen, client, &request->selection, false) : -ENOMEM;
+	if (!err) {
+		/* A text of callees has no code of its own. */
+		err = chosen.load->text->caller ? -EINVAL :
+		      ksled_listing_make(chosen.load->text, chosen.funcs, chosen.load->first_function,
+					 list, &request->count);
+		selection_put(&chosen);
+	}
+	err = err ?: ksled_copy_elements(u64_to_user_ptr(request->instructions), request->element_bytes,
+					 list, sizeof(*list), request->count);
+	kvfree(list);
 	return err;
 }
 
@@ -287,6 +340,20 @@ static int ioctl_add_trigger(struct ksled_client *client, union ioctl_arg *arg)
 	if (!ksled_load_recorded(load))
 		return -ENOMEM;
 	return ksled_triggers_add(triggers_of(client), load->recorded, &arg->trigger);
+}
+
+static int ioctl_add_fetch(struct ksled_client *client, union ioctl_arg *arg)
+{
+	struct ksled_load *load = ksled_client_load_of(client, arg->fetch.function);
+
+	if (!load)
+		return -ENOENT;
+	return ksled_load_recorded(load) ? ksled_trace_add_fetch(load->recorded, &arg->fetch) : -ENOMEM;
+}
+
+static int ioctl_add_event(struct ksled_client *client, union ioctl_arg *arg)
+{
+	return ksled_events_add(&ksled_tracer_of(client->recording)->events, &arg->tracepoint);
 }
 
 static int ioctl_calibrate(struct ksled_client *client, union ioctl_arg *arg)
@@ -444,6 +511,9 @@ static const struct ioctl {
 	IOCTL(KSLED_IOC_DECODE,		ioctl_decode,		UNLOCKED),
 	IOCTL(KSLED_IOC_ADD_ROOTS,	ioctl_add_roots,	RECORDS | UNLOCKED, &ksled_trace_ops),
 	IOCTL(KSLED_IOC_FIND_CALLEES,	ioctl_find_callees,	RECORDS | UNLOCKED, &ksled_trace_ops),
+	IOCTL(KSLED_IOC_ADD_FETCH,	ioctl_add_fetch,	RECORDS, &ksled_trace_ops),
+	IOCTL(KSLED_IOC_ADD_EVENT,	ioctl_add_event,	RECORDS, &ksled_trace_ops),
+	IOCTL(KSLED_IOC_GET_CODE,	ioctl_get_code,		UNLOCKED),
 };
 
 /* Asked at every operation, as a descriptor can be inherited and lockdown raised. */

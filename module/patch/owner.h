@@ -19,7 +19,7 @@ struct ksled_owner;
 #define KSLED_WHAT_VIA_SHIFT	28
 
 /* The top bits of an entry's word are its consumer's. */
-#define KSLED_ENTRY_KIND(what)	((what) >> 24 & 0xf)
+#define KSLED_ENTRY_KIND(what)	((what) >> 24 & 7)
 
 /**
  * struct ksled_route - what a patched sled does

@@ -63,6 +63,13 @@ static void write_done(struct ksled_recording *rec, enum ksled_level level,
 	raw_cpu_write(rec->marks->heads[level], head_now());
 }
 
+/* May the work that runs now have recorded a call? Preemption is off. */
+bool ksled_done_is_pending(struct ksled_recording *rec)
+{
+	return !ksled_in_task() || (ksled_task_is_unfinished(rec->tasks) &&
+				    raw_cpu_read(rec->marks->heads[KSLED_LEVEL_TASK]) != head_now());
+}
+
 /* Write a record that is no part of a call, and so needs no DONE after it. Preemption is off. */
 void ksled_done_write_aside(struct ksled_recording *rec, u32 what, const void *payload, u32 size)
 {

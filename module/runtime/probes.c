@@ -158,6 +158,13 @@ static void probe_softirq_exit(void *data, unsigned int nr)
 	record_irq(data, KSLED_EV_IRQ_EXIT, true);
 }
 
+static void probe_console(void *data, const char *text, size_t len)
+{
+	struct ksled_recording *rec = data;
+
+	rec->ops->logged(rec, text, len);
+}
+
 static void probe_suspend(void *data, const char *action, int value, bool start)
 {
 	struct ksled_clocks *clocks = &((struct ksled_recording *)data)->clocks;
@@ -188,6 +195,7 @@ static struct probe probes[] __ro_after_init = {
 	{ "hrtimer_expire_entry", probe_hrtimer_entry, KSLED_RECORD_WAKEUPS },
 	{ "task_rename", probe_rename },
 	{ "sched_process_fork", probe_fork, KSLED_RECORD_FILTER },
+	{ "console", probe_console, KSLED_RECORD_LOG },
 	{ "suspend_resume", probe_suspend },
 	{ "sys_enter", probe_sys_enter },
 	{ "sys_exit", probe_sys_exit },

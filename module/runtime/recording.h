@@ -38,6 +38,7 @@ struct ksled_found {
  * @found: A census has found these open calls of a task, the innermost first. The task
  *	stands still, and false asks for another try.
  * @revisit: Optional. After the first census, takes the place of the search and of @found.
+ * @logged: With %KSLED_RECORD_LOG. What runs now has put this text in the kernel's log.
  */
 struct ksled_recording_ops {
 	struct ksled_consumer consumer;
@@ -54,6 +55,7 @@ struct ksled_recording_ops {
 	bool (*found)(struct ksled_recording *rec, struct task_struct *task,
 		      const struct ksled_found *calls, u32 count);
 	bool (*revisit)(struct ksled_recording *rec, struct task_struct *task);
+	void (*logged)(struct ksled_recording *rec, const char *text, size_t len);
 };
 
 /**
@@ -62,6 +64,7 @@ struct ksled_recording_ops {
  * @flags: Its KSLED_RECORD_* bits.
  * @running: It has been started, and not stopped since.
  * @has_run: It has been started at some time.
+ * @has_kernel: It is a trace, and may have patched the kernel's own functions.
  * @scope: Whose calls it takes.
  * @tasks: What it says of tasks.
  * @marks: Where each CPU's work began. See done.c.
@@ -82,6 +85,7 @@ struct ksled_recording {
 	u32 flags;
 	bool running;
 	bool has_run;
+	bool has_kernel;
 	struct ksled_scope scope;
 	struct ksled_tasks *tasks;
 	struct ksled_marks __percpu *marks;

@@ -35,6 +35,10 @@
 #define LOSS_GAP	1
 #define LOSS_EVENT	2
 
+/* Besides the function events, these belong to the last TASK record. */
+#define TASKS_OWN	(GENMASK_ULL(KSLED_EV_DONE, KSLED_EV_TRIGGER) | \
+			 GENMASK_ULL(KSLED_EV_LOG, KSLED_EV_VALUE))
+
 #define SLOTS_FOR(bytes)	(1 + DIV_ROUND_UP(bytes, KSLED_DATA_BYTES))
 #define SYNC_SLOTS		SLOTS_FOR(sizeof(struct ksled_sync))
 #define TASK_SLOTS		SLOTS_FOR(sizeof(struct ksled_task))
@@ -269,8 +273,7 @@ u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size)
 	struct ksled_ring *ring = raw_cpu_ptr(&ksled_ring);
 	struct ksled_record record = { .sp = sp, .what = what };
 	bool is_event = KSLED_RECORD_KIND(&record) < KSLED_EV_DATA;
-	bool needs_task = is_event || (KSLED_RECORD_KIND(&record) >= KSLED_EV_TRIGGER &&
-				       KSLED_RECORD_KIND(&record) <= KSLED_EV_DONE);
+	bool needs_task = is_event || TASKS_OWN & BIT_ULL(KSLED_RECORD_KIND(&record) % 64);
 	struct claim claim;
 	u64 head, loss, tsc;
 	bool fits;

@@ -142,25 +142,18 @@ void ksled_wakeups_record(struct ksled_recording *rec, struct task_struct *task)
 			       offsetof(struct ksled_wake, name) + len + 1);
 }
 
-/*
- * The first function past those of the scheduler, which all have that word in their names.
- * @frame is that of the tracepoint's probe. To unwind ksled's own frames would double the cost.
- */
-static const struct name *find_place(struct ksled_wakers *here, const unsigned long *frame)
+/* The first function past those of the scheduler, which all have that word in their names. */
+static const struct name *find_place(struct ksled_recording *rec, struct task_struct *task,
+				     struct pt_regs *regs)
 {
-	struct pt_regs regs = {
-		.bp = READ_ONCE_NOCHECK(frame[0]),
-		.ip = READ_ONCE_NOCHECK(frame[1]) - 1,
-		.sp = (unsigned long)(frame + 2),
-		.cs = __KERNEL_CS,
-	};
+	struct ksled_wakers *here = raw_cpu_ptr(rec->wakers);
 	bool in_scheduler = false;
 	struct unwind_state state;
 	const struct name *name;
 	unsigned long addr;
 	u32 frames = 0;
 
-	for (unwind_start(&state, current, &regs, NULL);
+	for (unwind_start(&state, task, regs, NULL);
 	     !unwind_done(&state) && frames++ < MAX_FRAMES; unwind_next_frame(&state)) {
 		addr = unwind_get_return_address(&state);
 		if (!addr || unwind_error(&state))
@@ -176,6 +169,32 @@ static const struct name *find_place(struct ksled_wakers *here, const unsigned l
 	return NULL;
 }
 
+/* @task sleeps, and is kept from waking. Returns the size of the name in @place, or 0. */
+u32 ksled_wakeups_find_place(struct ksled_recording *rec, struct task_struct *task, char *place)
+{
+	unsigned long irqs = ksled_mute_begin();
+	const struct name *name = find_place(rec, task, NULL);
+	u32 size = name ? name->len + 1 : 0;
+
+	if (name)
+		memcpy(place, name->text, KSLED_NAME_LEN);
+	ksled_mute_end(irqs);
+	return size;
+}
+
+/* To unwind ksled's own frames, below that of the scheduler's probe, would double the cost. */
+static const struct name *find_own_place(struct ksled_recording *rec, const unsigned long *frame)
+{
+	struct pt_regs regs = {
+		.bp = READ_ONCE_NOCHECK(frame[0]),
+		.ip = READ_ONCE_NOCHECK(frame[1]) - 1,
+		.sp = (unsigned long)(frame + 2),
+		.cs = __KERNEL_CS,
+	};
+
+	return find_place(rec, current, &regs);
+}
+
 /* Add to @detail, whose first member is set, and return how much of it is worth recording. */
 u32 ksled_wakeups_describe_switch(struct ksled_recording *rec, struct task_struct *next,
 				  const unsigned long *frame, struct ksled_switch_detail *detail)
@@ -186,7 +205,7 @@ u32 ksled_wakeups_describe_switch(struct ksled_recording *rec, struct task_struc
 	if (detail->sched.reason == KSLED_SWITCH_SLEEP && ksled_task_is_unfinished(rec->tasks) &&
 	    READ_ONCE(rec->running)) {
 		irqs = ksled_mute_begin();
-		place = find_place(raw_cpu_ptr(rec->wakers), frame);
+		place = find_own_place(rec, frame);
 		ksled_mute_end(irqs);
 	}
 	if (!place && !next->pid)

@@ -43,6 +43,8 @@ struct notifier_block { };
 #define lockdep_assert_held(...)	do { } while (0)
 
 #define BIT(nr)				(1UL << (nr))
+#define BIT_ULL(nr)			(1ULL << (nr))
+#define GENMASK_ULL(high, low)		(2 * BIT_ULL(high) - BIT_ULL(low))
 #define SZ_64K				0x10000UL
 #define SZ_2G				0x80000000UL
 #define DIV_ROUND_UP(n, d)		(((n) + (d) - 1) / (d))
