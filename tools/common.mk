@@ -18,8 +18,8 @@ BASE_CFLAGS := -std=gnu11 -msse4.2 -D_GNU_SOURCE -I$(TOP) -I$(TOP)/tools/lib \
 	       -Wno-unused-parameter -Wno-missing-field-initializers
 
 LIB_PACKAGES := libzstd
-COMMAND_PACKAGES := $(LIB_PACKAGES) libbpf libdw libelf libkmod libprotobuf-c ncursesw \
-		    smartcols yajl zlib
+COMMAND_PACKAGES := $(LIB_PACKAGES) libbpf libdw libelf libkmod libprotobuf-c libtraceevent \
+		    ncursesw smartcols yajl zlib
 LIB_HEADERS := $(wildcard $(TOP)/tools/lib/libksled*.h)
 
 MAKEFLAGS += --no-print-directory

@@ -36,6 +36,7 @@ const char *ksled_error(void);
 #include "libksled_trace.h"
 #include "libksled_calls.h"
 #include "libksled_recording.h"
+#include "libksled_values.h"
 #include "libksled_blocks.h"
 #include "libksled_profile.h"
 

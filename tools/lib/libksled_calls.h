@@ -22,6 +22,7 @@
 /* Only with KSLED_PAIR_BOUNDS. The call has the time that is in the trace: a lower bound. */
 #define KSLED_CALL_EARLIER	(1U << 10)	/* it began before @start */
 #define KSLED_CALL_UNFINISHED	(1U << 11)	/* in place of OPEN: it went on after @end */
+#define KSLED_CALL_STUCK	(1U << 12)	/* it fired a trigger while it was still running */
 /* Set by a callback, to have the call's @unique stay in that of the call around it. */
 #define KSLED_CALL_IGNORED	(1U << 23)
 /* These are free for the callbacks' use. */
@@ -76,6 +77,9 @@ struct ksled_span {
  * @self_sleep: The part of @time.sleep that is in @self.
  * @runnable: The part of @time.sleep from each wakeup until it had a CPU again. It needs
  *	%KSLED_OPT_WAKEUPS.
+ * @values: The first of those that have been recorded for it, or NULL. It has none yet when
+ *	it begins, and those of its arguments by the time that its first child does.
+ * @sp: The low bits of the stack pointer at its entry. This is set from the start.
  */
 struct ksled_call {
 	const struct ksled_func *func;
@@ -102,6 +106,8 @@ struct ksled_call {
 	const struct ksled_name *name;
 	uint64_t self_sleep;
 	uint64_t runnable;
+	const struct ksled_val *values;
+	uint16_t sp;
 };
 
 /**
@@ -161,6 +167,8 @@ struct ksled_pause {
  * or are open at its end, the time that is in it. Overwritten rings are read twice.
  */
 #define KSLED_PAIR_BOUNDS	(1U << 1)
+/* Give notes to the callback for messages, and not to that for other events. */
+#define KSLED_PAIR_NOTES	(1U << 2)
 
 /**
  * struct ksled_pair_ops - callbacks, in time order. Any may be NULL.
@@ -170,9 +178,10 @@ struct ksled_pause {
  * @switch_out: A thread leaves its CPU.
  * @switch_in: It is back. Not called if a gap may hide part of the pause.
  * @gap: A GAP event, after the calls that it cuts have ended.
- * @other: Any event that is not a gap, a message, or a function's entry or way out.
+ * @other: Any event that is not a gap, a message, a value, or a function's entry or way out.
  * @message: A message, with the innermost open call of its task and context, or NULL.
  * @flags: KSLED_PAIR_* bits. Others get -EINVAL.
+ * @still_out: With %KSLED_PAIR_BOUNDS: the trace ends during this pause in a call.
  *
  * A callback that returns nonzero is the last: ksled_reader_pair() returns that.
  */
@@ -186,6 +195,7 @@ struct ksled_pair_ops {
 	int (*other)(void *ctx, const struct ksled_event *event);
 	int (*message)(void *ctx, const struct ksled_event *event, struct ksled_call *call);
 	uint64_t flags;
+	int (*still_out)(void *ctx, const struct ksled_pause *pause);
 };
 
 /* Read all of a new reader's events, and pair them into calls. */

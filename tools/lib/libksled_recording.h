@@ -70,7 +70,8 @@ int ksled_device_lingering(struct ksled_device *device, const struct ksled_linge
 /**
  * struct ksled_recording_config - what to record. Unused members are zero.
  * @size: sizeof() this structure.
- * @path: The trace file. An older one is replaced once there are events to keep, but
+ * @path: The trace file, or with %KSLED_OPT_MEMORY only its name in messages.
+ *	An older one is replaced once there are events to keep, but
  *	not before ksled_recording_poll() or ksled_recording_stop(). From then on
  *	it can be read, however the recording ends.
  * @command: Stored in the trace.
@@ -142,6 +143,7 @@ struct ksled_recording_info {
 #define KSLED_CAUSE_SLOW	(1U << 0)	/* the call took too long */
 #define KSLED_CAUSE_ERROR32	(1U << 1)	/* eax is -4095 to -1 */
 #define KSLED_CAUSE_ERROR64	(1U << 2)	/* rax is -4095 to -1 */
+#define KSLED_CAUSE_STUCK	(1U << 3)	/* it has taken too long, and is still running */
 
 /**
  * struct ksled_snapshot - a saved snapshot, valid until the next
@@ -202,10 +204,15 @@ int ksled_recording_add_types(struct ksled_recording *recording, const struct ks
 int ksled_recording_add_task(struct ksled_recording *recording, pid_t pid, bool children);
 /*
  * With KSLED_OPT_OVERWRITE, from @before_patch: select @func, and ask for a snapshot
- * when a call of it meets one of @causes. @min_cycles is for KSLED_CAUSE_SLOW, else 0.
+ * when a call of it meets one of @causes. @min_cycles is for _SLOW and _STUCK, else 0.
  */
 int ksled_recording_add_trigger(struct ksled_recording *recording, const struct ksled_func *func,
 				uint32_t causes, uint64_t min_cycles);
+/* The same for the one positive errno @error. @causes says how wide it is. */
+int ksled_recording_add_errno_trigger(struct ksled_recording *recording, const struct ksled_func *func,
+				      uint32_t causes, int error);
+/* From @before_patch: is @func about to be selected, by the filters or by what was added? */
+bool ksled_recording_selects(const struct ksled_recording *recording, const struct ksled_func *func);
 /*
  * With KSLED_OPT_OVERWRITE: save what the rings have gained since the last snapshot
  * as the trace @path. It reaches further back if a call that has fired began earlier.
@@ -221,6 +228,9 @@ int ksled_recording_snapshot(struct ksled_recording *recording, const char *path
  */
 int ksled_recording_snapshot_slowest(struct ksled_recording *recording, const char *path,
 				     const struct ksled_snapshot **snapshot);
+/* With KSLED_OPT_MEMORY: take a snapshot, and open it. Its calls are not counted. */
+int ksled_recording_snapshot_open(struct ksled_recording *recording,
+				  const struct ksled_snapshot **snapshot, struct ksled_trace **trace);
 /* Stop and drain. The functions below do not need the device. */
 int ksled_recording_stop(struct ksled_recording *recording);
 /* Put the trace in its place even if it has no events, and compress it if there is room. */

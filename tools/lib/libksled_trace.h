@@ -9,6 +9,7 @@
 
 struct ksled_reader;
 struct ksled_trace;
+struct ksled_val;
 
 #define KSLED_OPT_RETVAL	(1U << 0)	/* exits carry rax */
 #define KSLED_OPT_ARGS		(1U << 1)	/* entries carry six registers */
@@ -22,7 +23,10 @@ struct ksled_trace;
 #define KSLED_OPT_UNDER		(1U << 10)	/* only calls inside some functions are recorded */
 #define KSLED_OPT_EXACT		(1U << 11)	/* a call that jumps out ends when its target does */
 #define KSLED_OPT_WAKEUPS	(1U << 12)	/* who wakes whom, and where tasks sleep */
+#define KSLED_OPT_LOG		(1U << 13)	/* what traced calls put in the kernel's log */
 #define KSLED_OPT_CALLEES	(1U << 24)	/* calls of code that is not traced are leaves */
+#define KSLED_OPT_WHEN		(1U << 25)	/* as UNDER, for the calls that meet a condition */
+#define KSLED_OPT_MEMORY	(1U << 26)	/* the trace and its snapshots are in no file */
 
 /**
  * struct ksled_trace_info - how a trace was made
@@ -113,6 +117,10 @@ enum ksled_event_type {
 	KSLED_EVENT_OPEN	= 29,	/* a census has found the thread in a call */
 	KSLED_EVENT_CENSUS	= 30,	/* marks the start or the end of one */
 	KSLED_EVENT_WAKE	= 32,	/* a thread is woken, or started */
+	KSLED_EVENT_VALUE	= 33,	/* of an open call */
+	KSLED_EVENT_TRACEPOINT	= 34,	/* this and the next two are notes */
+	KSLED_EVENT_LOG		= 35,
+	KSLED_EVENT_STUCK	= 36,	/* a call that is still running fires a trigger */
 	KSLED_EVENT_CULPRIT	= 128,	/* a call that fires a trigger begins */
 	KSLED_EVENT_GAP		= 256,	/* this CPU's records are missing from here */
 	KSLED_EVENT_GAP_END	= 257,	/* to here; a last gap has no end */
@@ -179,6 +187,15 @@ static inline bool ksled_is_message(uint32_t type)
 	return type >= KSLED_EVENT_MARK && type <= KSLED_EVENT_TYPED;
 }
 
+/*
+ * A note has a &struct ksled_msg too, which can be longer. That of a TRACEPOINT has the
+ * event's record and no text. That of STUCK has only a value: how long the call has run.
+ */
+static inline bool ksled_is_note(uint32_t type)
+{
+	return type >= KSLED_EVENT_TRACEPOINT && type <= KSLED_EVENT_STUCK;
+}
+
 /**
  * struct ksled_msg - what ksled_mark(), or an XRay custom or typed event, had to say
  * @value: A marker's value, or a typed event's type. Otherwise 0.
@@ -203,11 +220,12 @@ struct ksled_msg {
  * @cpu: Where.
  * @pid: The current thread, which for SWITCH is the one that leaves; or
  *	%KSLED_PID_UNKNOWN.
- * @thread: That thread. Never NULL if @type is HIDDEN or below, WAKE or a message.
- * @func: HIDDEN and below, UNPATCH, TRIGGER, CULPRIT, OPEN, CUSTOM and TYPED: the
- *	function. Otherwise NULL.
+ * @thread: That thread. Never NULL if @type is HIDDEN or below, WAKE, a message or a note.
+ * @func: HIDDEN and below, UNPATCH, TRIGGER, CULPRIT, OPEN, CUSTOM, TYPED, VALUE and
+ *	STUCK: the function. Otherwise NULL.
  * @target: LEAVE: the symbol that it jumps to. SWITCH: the function in which @thread goes
- *	to sleep. WAKE: the name of the interrupt. Or "". It lives as long as the reader.
+ *	to sleep, and OPEN: in which it sleeps. WAKE: the name of the interrupt. Or "". It
+ *	lives as long as the reader.
  * @id: The record's id. For SWITCH, the pid that runs next, and for WAKE the one woken.
  * @sp: The low bits of the stack pointer.
  * @nr_values: The length of @values.
@@ -218,8 +236,9 @@ struct ksled_msg {
  * @next: SWITCH: the thread that runs next, or NULL if the trace has not named it.
  *	WAKE: the one that is woken.
  * @reason: SWITCH: an &enum ksled_pause_reason. WAKE: an &enum ksled_waker_kind.
- * @msg: MARK, CUSTOM and TYPED: the message.
+ * @msg: A message's, or a note's.
  * @next_cpu: WAKE: where @next last ran.
+ * @val: VALUE: the value.
  */
 struct ksled_event {
 	uint64_t tsc;
@@ -238,6 +257,7 @@ struct ksled_event {
 	uint32_t reason;
 	const struct ksled_msg *msg;
 	uint32_t next_cpu;
+	const struct ksled_val *val;
 };
 
 /**

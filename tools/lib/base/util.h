@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/cycles.h"
+#include "base/escape.h"
 #include "libksled.h"
 #include "uapi/ksled.h"
 
@@ -69,10 +70,5 @@ int ksled__import_struct(void *to, size_t to_bytes, const void *from, size_t fro
 
 /* A callee is recorded unless a rule of @filter, which may be NULL, leaves it out by name. */
 bool ksled__filter_takes_callee(const struct ksled_filter *filter, const struct ksled_func *func);
-
-/* Make @len bytes printable. @to needs room for 4 * @len + 1. */
-void ksled__escape_bytes(char *to, const void *from, size_t len);
-/* The same, but stop at a NUL. */
-void ksled__escape(char *to, const char *from, size_t len);
 
 #endif /* KSLED_LIB_UTIL_H */

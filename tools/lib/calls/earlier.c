@@ -120,6 +120,8 @@ void ksled__earlier_on_open(struct pairing *p, const struct ksled_event *event)
 	if (!task)
 		return;
 	place_task(p, task, event);
+	if (task->state == TASK_PAUSED && *event->target)
+		task->place = event->target;
 	if (!p->matcher.stray || (task->state != TASK_RUNNING && gap_is_open(p)))
 		return;
 	ksled__earlier_meet(p, task, event);
@@ -251,6 +253,7 @@ void ksled__earlier_begin(struct pairing *p, struct ksled_reader *reader,
 void ksled__earlier_finish(struct pairing *p, struct ksled_reader *reader, struct task *task)
 {
 	struct ksled_event end = { .cpu = task->cpu };
+	struct ksled_pause pause;
 
 	if (!task->stack.top || task->state == TASK_UNKNOWN)
 		return;
@@ -259,8 +262,11 @@ void ksled__earlier_finish(struct pairing *p, struct ksled_reader *reader, struc
 		end.tsc = min_u64(end.tsc, reader->summary.last_tsc);
 	} else {
 		end.tsc = max_u64(p->earlier.whole_until, task->paused_at);
-		ksled__stack_charge_pause(&task->stack, &(struct ksled_pause) {
-			.start = task->paused_at, .end = end.tsc, .reason = task->reason });
+		pause = ksled__task_pause(task);
+		pause.end = end.tsc;
+		pause.end_cpu = pause.cpu;
+		ksled__stack_charge_pause(&task->stack, &pause);
+		matcher_call(&p->matcher, still_out, &pause);
 	}
 	ksled__stack_end_unfinished(&p->matcher, &task->stack, &end);
 }

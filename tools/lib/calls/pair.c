@@ -168,7 +168,7 @@ static void task_appear(struct pairing *p, struct task *task, const struct ksled
 	ksled__task_run(p, task, event);
 }
 
-static struct ksled_pause task_pause(const struct task *task)
+struct ksled_pause ksled__task_pause(const struct task *task)
 {
 	return (struct ksled_pause) {
 		.thread = task->thread,
@@ -196,7 +196,7 @@ static void switch_out(struct pairing *p, struct task *task, const struct ksled_
 	if (task->reason == KSLED_PAUSE_DEAD || task_missed_gap(p, task))
 		task_cut(p, task, event, KSLED_CALL_CUT);
 
-	pause = task_pause(task);
+	pause = ksled__task_pause(task);
 	matcher_call(&p->matcher, switch_out, &pause);
 }
 
@@ -224,7 +224,7 @@ static void switch_in(struct pairing *p, struct task *task, const struct ksled_e
 		return;
 	}
 
-	pause = task_pause(task);
+	pause = ksled__task_pause(task);
 	pause.end = event->tsc;
 	pause.end_cpu = event->cpu;
 	pause.wakeup = wakeup_of(&pause);
@@ -437,8 +437,20 @@ static void on_done(struct pairing *p, const struct ksled_event *event)
 	}
 }
 
+/* It changes nothing, so that the calls are the same whether or not notes are wanted. */
+static void on_note(struct pairing *p, const struct ksled_event *event)
+{
+	struct task *task = task_of(event->thread);
+	struct level *level = level_of(p, task, event);
+	struct stack *stack = level ? &level->stack : task && !event->context ? &task->stack : NULL;
+
+	matcher_call(&p->matcher, message, event, stack ? ksled__stack_call(stack) : NULL);
+}
+
 static void on_other(struct pairing *p, const struct ksled_event *event)
 {
+	struct ksled_call *call;
+
 	switch (event->type) {
 	case KSLED_EVENT_GAP:
 		on_gap(p, event);
@@ -447,7 +459,21 @@ static void on_other(struct pairing *p, const struct ksled_event *event)
 	case KSLED_EVENT_MARK:
 	case KSLED_EVENT_CUSTOM:
 	case KSLED_EVENT_TYPED:
+	case KSLED_EVENT_VALUE:
 		on_function(p, event);
+		return;
+	case KSLED_EVENT_TRACEPOINT:
+	case KSLED_EVENT_LOG:
+		if (!(p->matcher.ops->flags & KSLED_PAIR_NOTES))
+			break;
+		on_note(p, event);
+		return;
+	case KSLED_EVENT_STUCK:
+		call = task_of(event->thread) ? ksled__stack_mark_stuck(&task_of(event->thread)->stack, event) :
+						NULL;
+		if (!(p->matcher.ops->flags & KSLED_PAIR_NOTES))
+			break;
+		matcher_call(&p->matcher, message, event, call);
 		return;
 	case KSLED_EVENT_GAP_END:
 		p->gaps_ended++;
@@ -632,7 +658,7 @@ int ksled_reader_pair(struct ksled_reader *reader, const struct ksled_pair_ops *
 
 	if (ret)
 		return ret;
-	if (known.flags & ~(u64)(KSLED_PAIR_UNORDERED | KSLED_PAIR_BOUNDS))
+	if (known.flags & ~(u64)(KSLED_PAIR_UNORDERED | KSLED_PAIR_BOUNDS | KSLED_PAIR_NOTES))
 		return fail(EINVAL, "this libksled does not know the pairing flags %#lx", known.flags);
 	reader->defers = known.flags & KSLED_PAIR_UNORDERED && !reader->summary.events;
 

@@ -121,6 +121,7 @@ int ksled__pairing_run(struct pairing *p, struct ksled_reader *reader);
 void ksled__pairing_uninit(struct pairing *p);
 struct task *ksled__task_get(struct pairing *p, const struct ksled_thread *thread);
 void ksled__task_set_busy(struct pairing *p, struct task *task);
+struct ksled_pause ksled__task_pause(const struct task *task);
 void ksled__task_run(struct pairing *p, struct task *task, const struct ksled_event *event);
 
 /* In earlier.c. */

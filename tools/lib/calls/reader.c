@@ -11,6 +11,10 @@ ASSERT_SAME(KSLED_EVENT_DONE, KSLED_EV_DONE);
 ASSERT_SAME(KSLED_EVENT_OPEN, KSLED_EV_OPEN);
 ASSERT_SAME(KSLED_EVENT_CENSUS, KSLED_EV_CENSUS);
 ASSERT_SAME(KSLED_EVENT_WAKE, KSLED_EV_WAKE);
+ASSERT_SAME(KSLED_EVENT_VALUE, KSLED_EV_VALUE);
+ASSERT_SAME(KSLED_EVENT_TRACEPOINT, KSLED_EV_TRACEPOINT);
+ASSERT_SAME(KSLED_EVENT_LOG, KSLED_EV_LOG);
+ASSERT_SAME(KSLED_EVENT_STUCK, KSLED_EV_STUCK);
 ASSERT_SAME(KSLED_WAKER_TASK, KSLED_WAKE_TASK);
 ASSERT_SAME(KSLED_WAKER_TIMER, KSLED_WAKE_TIMER);
 ASSERT_SAME(KSLED_WAKER_DEVICE, KSLED_WAKE_DEVICE);
@@ -241,23 +245,76 @@ static int take_done(struct ksled_reader *reader, struct stream *stream)
 	return 1;
 }
 
-/* Its task is the one that a census has found, and need not be on any CPU. */
-static int take_open(struct ksled_reader *reader, struct stream *stream)
+/* The task of such a record is one that has been looked at, and need not be on any CPU. */
+static int name_found(struct ksled_reader *reader, u32 pid, const struct ksled_task *task)
 {
-	struct ksled_open open;
 	struct thread *thread;
-	int err;
+	int err = meet_traced(reader, pid, reader->event.cpu, task, &thread);
 
-	if (stream->payload_bytes < sizeof(open))
-		return fail_damaged(&reader->file, "the record of an open call is incomplete");
-	memcpy(&open, stream->values, sizeof(open));
-	err = meet_traced(reader, open.pid, stream->cpu, &open.task, &thread);
 	if (err)
 		return err;
 	reader->event.thread = &thread->pub;
 	reader->event.pid = thread->pub.pid;
 	reader->event.context = KSLED_CTX_TASK;
 	return name_function(reader);
+}
+
+static int take_open(struct ksled_reader *reader, struct stream *stream)
+{
+	struct ksled_open_detail detail;
+	int ret;
+
+	if (stream->payload_bytes < sizeof(detail.open))
+		return fail_damaged(&reader->file, "the record of an open call is incomplete");
+	ksled__copy_struct(&detail, sizeof(detail), stream->values, stream->payload_bytes);
+	ret = name_found(reader, detail.open.pid, &detail.open.task);
+	return ret < 0 ? ret : take_name(reader, detail.place);
+}
+
+static int take_stuck(struct ksled_reader *reader, struct stream *stream)
+{
+	struct ksled_stuck stuck;
+
+	if (stream->payload_bytes < offsetof(struct ksled_stuck, task) + sizeof(stuck.task))
+		return fail_damaged(&reader->file, "the record of a stuck call is incomplete");
+	ksled__copy_struct(&stuck, sizeof(stuck), stream->values, stream->payload_bytes);
+	reader->msg = (struct ksled_msg){ .value = stuck.cycles, .bytes = "", .text = "" };
+	reader->event.msg = &reader->msg;
+	return name_found(reader, stuck.pid, &stuck.task);
+}
+
+static int take_value(struct ksled_reader *reader, struct stream *stream)
+{
+	const struct ksled_trace *trace = reader->trace;
+	struct ksled_value in;
+
+	ksled__copy_struct(&in, sizeof(in), stream->values, stream->payload_bytes);
+	if (!stream->thread || stream->payload_bytes < offsetof(struct ksled_value, bytes) + in.count ||
+	    in.tag >= trace->nr_expressions ||
+	    !ksled__expression_read(trace->expressions[in.tag], &in, &reader->val, reader->val_text))
+		return fail_damaged(&reader->file, "a value makes no sense");
+	reader->event.val = &reader->val;
+	name_thread(&reader->event, stream);
+	return name_function(reader);
+}
+
+/* A tracepoint's record, or a line of the log. */
+static int take_note(struct ksled_reader *reader, struct stream *stream)
+{
+	struct ksled_msg *msg = &reader->msg;
+
+	if (!stream->thread)
+		return fail_damaged(&reader->file, "a note belongs to no task");
+	*msg = (struct ksled_msg){ 0, stream->payload_bytes, stream->payload_bytes, stream->values, "" };
+	if (stream->kind == KSLED_EV_LOG) {
+		msg->kept_bytes = strnlen(msg->bytes, min_u64(stream->payload_bytes, KSLED_LOG_BYTES));
+		msg->size_bytes = max_u64(stream->id, msg->kept_bytes);
+		ksled__escape_bytes(reader->msg_text, msg->bytes, msg->kept_bytes);
+		msg->text = reader->msg_text;
+	}
+	reader->event.msg = msg;
+	name_thread(&reader->event, stream);
+	return 1;
 }
 
 /* These belong to a call, and so to the task of the function events. */
@@ -321,6 +378,13 @@ static int take_other(struct ksled_reader *reader, struct stream *stream)
 	case KSLED_EV_CUSTOM:
 	case KSLED_EV_TYPED:
 		return take_message(reader, stream);
+	case KSLED_EV_VALUE:
+		return take_value(reader, stream);
+	case KSLED_EV_TRACEPOINT:
+	case KSLED_EV_LOG:
+		return take_note(reader, stream);
+	case KSLED_EV_STUCK:
+		return take_stuck(reader, stream);
 	case KSLED_EVENT_GAP:
 		reader->summary.gaps++;
 		reader->summary.lost += stream->values[0];

@@ -24,6 +24,8 @@
  * @file: Shared by the streams.
  * @msg: Where @event.msg points.
  * @msg_text: Where @msg.text points.
+ * @val: Where @event.val points.
+ * @val_text: Where @val.text may point.
  * @ahead: Function events with no payload, which are nearly all. Merging a batch
  *	of them keeps its cache misses apart from the branches of whoever uses them.
  * @resets: Shared by the streams.
@@ -43,7 +45,11 @@ struct ksled_reader {
 	struct threads threads;
 	struct chunk_file file;
 	struct ksled_msg msg;
-	char msg_text[4 * KSLED_MESSAGE_BYTES + 1];
+	struct ksled_val val;
+	union {
+		char msg_text[4 * KSLED_LOG_BYTES + 1];
+		char val_text[VALUE_TEXT_BYTES];
+	};
 	struct ksled_event ahead[READ_AHEAD];
 	struct resets resets;
 	void *names;

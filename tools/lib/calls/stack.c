@@ -60,7 +60,7 @@ static int add_slab(struct matcher *matcher)
 
 	if (matcher->nr_frames >= MAX_FRAMES)
 		return fail(E2BIG, "the trace has over %u calls open at once", MAX_FRAMES);
-	slab = malloc(sizeof(*slab));
+	slab = calloc(1, sizeof(*slab));
 	if (!slab)
 		return fail_nomem();
 
@@ -74,11 +74,24 @@ static int add_slab(struct matcher *matcher)
 	return 0;
 }
 
+/* A frame that is free has none. */
+static __noinline void free_values(struct ksled_call *call)
+{
+	while (call->values) {
+		const struct ksled_val *val = call->values;
+
+		call->values = val->next;
+		free((void *)val);
+	}
+}
+
 void ksled__matcher_uninit(struct matcher *matcher)
 {
 	while (matcher->slabs) {
 		struct slab *slab = matcher->slabs;
 
+		for (size_t i = 0; i < SLAB_FRAMES; i++)
+			free_values(&slab->frames[i].call);
 		matcher->slabs = slab->next;
 		free(slab);
 	}
@@ -267,6 +280,8 @@ static __always_inline void end_chain(struct matcher *matcher, struct stack *sta
 		}
 		if (unlikely(frame->same))
 			account_recursion(frame);
+		if (unlikely(call->values))
+			free_values(call);
 
 		stack->top = frame->up;
 		stack->height--;
@@ -382,6 +397,7 @@ static __always_inline void push(struct matcher *matcher, struct stack *stack,
 	call->depth = parent ? parent->depth + 1 : 0;
 	call->context = event->context;
 	call->cpu = event->cpu;
+	call->sp = event->sp;
 	call->migrations = stack->migrations;
 	call->unique = (struct ksled_span){};
 	call->self = 0;
@@ -504,6 +520,56 @@ static void mark_culprit(struct matcher *matcher, struct stack *stack,
 	stack->top->fires_at = event->values[0];
 }
 
+static bool is_call_of(const struct frame *frame, const struct ksled_event *event)
+{
+	return frame->call.func == event->func &&
+	       (frame->sp == event->sp || frame->call.sp == event->sp);
+}
+
+struct ksled_call *ksled__stack_mark_stuck(struct stack *stack, const struct ksled_event *event)
+{
+	for (struct frame *frame = stack->top; frame; frame = frame->up) {
+		if (is_call_of(frame, event) && !frame->hidden) {
+			frame->call.flags |= KSLED_CALL_STUCK;
+			return &frame->call;
+		}
+	}
+	return NULL;
+}
+
+/* The end of the list of @call's values, or NULL if that has the expression of @val already. */
+static const struct ksled_val **end_of_values(struct ksled_call *call, const struct ksled_val *val)
+{
+	const struct ksled_val **link = &call->values;
+
+	for (; *link; link = (const struct ksled_val **)&(*link)->next) {
+		if ((*link)->expr == val->expr)
+			return NULL;
+	}
+	return link;
+}
+
+/* A function can be twice in one chain of tail calls. Each of the two then gets a result. */
+static void add_value(struct matcher *matcher, struct stack *stack, const struct ksled_event *event)
+{
+	size_t bytes = strlen(event->val->text) + 1;
+	const struct ksled_val **link = NULL;
+	struct ksled_val *copy;
+
+	for (struct frame *frame = stack->top; frame && !link; frame = frame->up)
+		link = is_call_of(frame, event) ? end_of_values(&frame->call, event->val) : NULL;
+	if (!link)
+		return;
+	copy = malloc(sizeof(*copy) + bytes);
+	if (!copy) {
+		matcher->ret = matcher->ret ?: fail_nomem();
+		return;
+	}
+	*copy = *event->val;
+	copy->text = memcpy(copy + 1, event->val->text, bytes);
+	*link = copy;
+}
+
 static __noinline void apply_any(struct matcher *matcher, struct stack *stack,
 				 const struct ksled_event *event)
 {
@@ -514,6 +580,8 @@ static __noinline void apply_any(struct matcher *matcher, struct stack *stack,
 	if (unlikely(event->type > KSLED_EV_HIDDEN)) {
 		if (event->type == KSLED_EVENT_CULPRIT)
 			mark_culprit(matcher, stack, event);
+		else if (event->type == KSLED_EVENT_VALUE)
+			add_value(matcher, stack, event);
 		else
 			matcher_call(matcher, message, event, ksled__stack_call(stack));
 		return;

@@ -45,7 +45,7 @@ struct matcher {
 
 void ksled__matcher_uninit(struct matcher *matcher);
 
-/* Apply function events, CULPRITs or messages. */
+/* Apply function events, CULPRITs, values or messages. */
 void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
 			const struct ksled_event *events, size_t count);
 /* End all but the lowest @height calls at @event, as INFERRED, CUT or OPEN. */
@@ -66,6 +66,8 @@ void ksled__stack_end_unfinished(struct matcher *matcher, struct stack *stack,
 				 const struct ksled_event *event);
 /* Whether every open call lies inside the one that @event names. */
 bool ksled__stack_is_inside(const struct stack *stack, const struct ksled_event *event);
+/* Flag the call that a STUCK event names, and return it; or NULL if it is not open. */
+struct ksled_call *ksled__stack_mark_stuck(struct stack *stack, const struct ksled_event *event);
 /* The number of calls that began before @tsc. */
 u32 ksled__stack_height_before(const struct stack *stack, u64 tsc);
 /* The innermost call that is not hidden, or NULL. */

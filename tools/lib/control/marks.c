@@ -177,6 +177,9 @@ int ksled__marks_find(struct marks *marks, const struct window *windows, u32 nr_
 		return fail_nomem();
 
 	for (const struct ksled_firing *f = firings; f < firings + nr_firings; f++) {
+		/* It has no exit. A census tells of it, and of all the calls around and inside it. */
+		if (f->cause == KSLED_TRIGGER_STUCK)
+			continue;
 		marks->list[marks->count++] = (struct mark){ f, MARK_ENTRY, f->entry_tsc, NOWHERE };
 		marks->list[marks->count++] = (struct mark){ f, MARK_EXIT, f->exit_tsc, NOWHERE };
 		marks->list[marks->count++] = (struct mark){ f, MARK_TRIGGER, f->trigger_tsc, NOWHERE };

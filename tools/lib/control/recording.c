@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A recording: patch each load of the attached modules, and drain to a file. */
+#include <search.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -20,7 +21,11 @@ ASSERT_SAME(KSLED_OPT_CENSUS, KSLED_RECORD_CENSUS);
 ASSERT_SAME(KSLED_OPT_UNDER, KSLED_RECORD_UNDER);
 ASSERT_SAME(KSLED_OPT_EXACT, KSLED_RECORD_EXACT);
 ASSERT_SAME(KSLED_OPT_WAKEUPS, KSLED_RECORD_WAKEUPS);
+ASSERT_SAME(KSLED_OPT_LOG, KSLED_RECORD_LOG);
 ASSERT_SAME(KSLED_DEPTH_MAX, KSLED_MAX_DEPTH);
+
+/* The kernel knows nothing of these. */
+#define OWN_OPTIONS	(KSLED_OPT_CALLEES | KSLED_OPT_WHEN | KSLED_OPT_MEMORY)
 
 static int start_file(struct ksled_recording *rec)
 {
@@ -46,8 +51,8 @@ static int start_file(struct ksled_recording *rec)
 	uname(&uts);
 	memcpy(info.kernel, uts.release, sizeof(info.kernel));
 
-	return ksled__writer_open(rec->config.path, (int)rec->config.fd, &info,
-				  rec->config.command ?: "", &rec->writer);
+	return ksled__writer_open(rec->config.path, rec->config.options & KSLED_OPT_MEMORY ? IN_MEMORY :
+				  (int)rec->config.fd, &info, rec->config.command ?: "", &rec->writer);
 }
 
 static int call_hook(struct ksled_recording *rec, int (*hook)(void *, const struct ksled_mod *),
@@ -58,23 +63,19 @@ static int call_hook(struct ksled_recording *rec, int (*hook)(void *, const stru
 	return ret < 0 ? ret : 0;
 }
 
-static bool is_watched(const struct ksled_recording *rec, const struct ksled_func *func)
-{
-	for (size_t i = 0; i < rec->nr_watched; i++) {
-		if (rec->watched[i] == func->id)
-			return true;
-	}
-	return false;
-}
-
 static bool is_wanted(const void *ctx, const struct ksled_func *func)
 {
 	const struct ksled_recording *rec = ctx;
 
 	if (func->mod->is_callees)
 		return ksled__filter_takes_callee(rec->config.filter, func);
-	return ksled__filter_traces(is_watched(rec, func) ? NULL : rec->config.filter, func) ||
+	return ksled__filter_traces(to_func(func)->has_rule ? NULL : rec->config.filter, func) ||
 	       (rec->config.under && ksled__filter_traces(rec->config.under, func));
+}
+
+bool ksled_recording_selects(const struct ksled_recording *rec, const struct ksled_func *func)
+{
+	return is_wanted(rec, func);
 }
 
 static int patch_selection(struct ksled_recording *rec, const struct ksled_mod *mod)
@@ -162,8 +163,9 @@ int ksled_recording_new(struct ksled_device *device, const struct ksled_recordin
 	rec->session = (struct session){ device, &ops, rec, &rec->info.late_loads };
 	err = import_struct(&rec->config, config);
 	rec->config.options &= ~KSLED_OPT_UNDER;
-	rec->config.options |= rec->config.under ? KSLED_OPT_UNDER : 0;
-	rings = (struct ksled_config){ rec->config.options & ~KSLED_OPT_CALLEES, rec->config.ring_bytes,
+	rec->config.options |= rec->config.under || rec->config.options & KSLED_OPT_WHEN ?
+			       KSLED_OPT_UNDER : 0;
+	rings = (struct ksled_config){ rec->config.options & ~OWN_OPTIONS, rec->config.ring_bytes,
 				       rec->config.depth };
 
 	err = err ?: rec->config.path ? 0 : fail(EINVAL, "a recording needs a path");
@@ -197,7 +199,7 @@ void ksled_recording_free(struct ksled_recording *rec)
 	ksled__writer_free(rec->writer);
 	ksled__writer_free(rec->saved);
 	free(rec->clocks.samples);
-	free(rec->watched);
+	tdestroy(rec->expressions, free);
 	free(rec);
 }
 
@@ -312,6 +314,35 @@ int ksled_recording_add_types(struct ksled_recording *rec, const struct ksled_mo
 			      const void *types, size_t bytes)
 {
 	return ksled__writer_add(rec->writer, CHUNK_TYPES, mod->id, types, bytes);
+}
+
+int ksled_recording_attach(struct ksled_recording *rec, const char *name, const void *data,
+			   size_t bytes)
+{
+	struct file_attachment *head;
+	int err;
+
+	if (strlen(name) >= sizeof(head->name))
+		return fail(ENAMETOOLONG, "the name of the attachment %s is too long", name);
+	head = calloc(1, sizeof(*head) + bytes);
+	if (!head)
+		return fail_nomem();
+	memcpy(head->name, name, strlen(name));
+	memcpy(head + 1, data, bytes);
+	err = ksled__writer_add(rec->writer, CHUNK_ATTACHMENT, 0, head, sizeof(*head) + bytes);
+	free(head);
+	return err;
+}
+
+int ksled_recording_add_event(struct ksled_recording *rec, uint32_t id)
+{
+	struct ksled_tracepoint event = { id };
+
+	if (!ioctl(rec->session.device->fd, KSLED_IOC_ADD_EVENT, &event))
+		return 0;
+	if (errno == ENOSPC)
+		return fail(ENOSPC, "a recording takes %d events at the most", KSLED_MAX_TRACEPOINTS);
+	return fail_errno("cannot record the event with id %u", id);
 }
 
 int ksled_recording_add_task(struct ksled_recording *rec, pid_t pid, bool children)

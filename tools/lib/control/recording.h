@@ -13,8 +13,8 @@ struct ksled_recording {
 	struct writer *writer;
 	struct writer *saved;		/* of the last snapshot, until the trace is saved */
 	struct ksled_snapshot snapshot;
-	u32 *watched;			/* the functions that have triggers */
-	size_t nr_watched;
+	void *expressions;		/* for tsearch(): those in the trace; see arming.c */
+	u32 nr_expressions;
 	struct rings rings;
 	struct clocks clocks;		/* the last that were added to @writer */
 	int broken;			/* the error that left events out of @writer */

@@ -1,30 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A recording's triggers, and the snapshots that save the calls that fire them. */
+/* The snapshots that save the calls that fire a recording's triggers. */
+#include <stdio.h>
+
 #include "control/recording.h"
-
-ASSERT_SAME(KSLED_CAUSE_SLOW, KSLED_TRIGGER_SLOW);
-ASSERT_SAME(KSLED_CAUSE_ERROR32, KSLED_TRIGGER_ERROR32);
-ASSERT_SAME(KSLED_CAUSE_ERROR64, KSLED_TRIGGER_ERROR64);
-
-int ksled_recording_add_trigger(struct ksled_recording *rec, const struct ksled_func *func,
-				uint32_t causes, uint64_t min_cycles)
-{
-	u32 *watched = ksled__grow(rec->watched, rec->nr_watched, sizeof(*watched));
-	struct ksled_trigger trigger = { func->id, causes, min_cycles };
-
-	if (!watched)
-		return fail_nomem();
-	rec->watched = watched;
-	watched[rec->nr_watched++] = func->id;
-
-	/* A load that is gone already has no calls to miss. */
-	if (!ioctl(rec->session.device->fd, KSLED_IOC_ADD_TRIGGER, &trigger) || errno == ESTALE)
-		return 0;
-	if (errno == ENOSPC)
-		return fail(ENOSPC, "no room for a trigger on %s: too many functions have one",
-			    func->name);
-	return fail_errno("cannot put a trigger on %s", func->name);
-}
+#include "file/trace.h"
 
 static const struct ksled_func *find_func(const struct ksled_device *device, u32 id)
 {
@@ -122,6 +101,21 @@ int ksled_recording_snapshot(struct ksled_recording *rec, const char *path,
 
 	*snapshot = &rec->snapshot;
 	return ret < 0 ? ret : 0;
+}
+
+int ksled_recording_snapshot_open(struct ksled_recording *rec, const struct ksled_snapshot **snapshot,
+				  struct ksled_trace **trace)
+{
+	char self[32];
+	int err;
+
+	if (!(rec->config.options & KSLED_OPT_MEMORY))
+		return fail(EINVAL, "only a recording in memory has snapshots with no file");
+	err = ksled_recording_snapshot(rec, rec->config.path, snapshot);
+	if (err)
+		return err;
+	snprintf(self, sizeof(self), "/proc/self/fd/%d", ksled__writer_fd(rec->saved));
+	return ksled__trace_open_as(self, rec->config.path, trace);
 }
 
 int ksled_recording_snapshot_slowest(struct ksled_recording *rec, const char *path,

@@ -33,6 +33,8 @@ enum chunk_type {
 	CHUNK_CLOCKS	= 8,	/* struct ksled_clock_sample, any number; the key is their size */
 	CHUNK_BUILTIN	= 9,	/* struct file_builtin, then function ids; the key is a module's id */
 	CHUNK_DECODED	= 10,	/* as CHUNK_MODULE, once more of its functions have been decoded */
+	CHUNK_EXPRESSION = 11,	/* struct file_expression, and what it counts; the key is a tag */
+	CHUNK_ATTACHMENT = 12,	/* struct file_attachment, then bytes */
 };
 
 /* How a payload is stored: as it is, or in one of these ways. */
@@ -81,6 +83,16 @@ struct file_builtin {
 	char name[KSLED_MODULE_NAME_LEN];
 	u32 source;		/* an enum ksled_builtin_source */
 	u32 padding;
+};
+
+/* The numbers of the enumerators follow, as u64. Then the expression and their names, with NULs. */
+struct file_expression {
+	u32 kind;		/* an enum ksled_val_kind */
+	u32 nr_enumerators;
+};
+
+struct file_attachment {
+	char name[64];
 };
 
 /* The sizes of the uapi structures that follow. */
@@ -143,6 +155,9 @@ static inline size_t events_max_slots(u32 nr_cpus)
 /* What runs beside the workload is faster with AVX2, but does not need it. */
 #define __avx2		__attribute__((__target__("avx2")))
 #define has_avx2()	__builtin_cpu_supports("avx2")
+
+/* In place of the descriptor that a trace is to be written to. */
+#define IN_MEMORY	(-2)
 
 struct buffer {
 	void *data;

@@ -22,6 +22,7 @@ struct func {
 	u32 unseen;			/* 1 + the index of its first unseen way out, or 0 */
 	u32 index;			/* in a trace: dense, from 0 */
 	u32 stored_flags;		/* in a device: the FILE_PATCH_FLAGS that its trace has */
+	bool has_rule;			/* in a device: a trigger or a value selects it */
 };
 
 struct builtin {

@@ -7,6 +7,7 @@
  * compressed copy takes its place in one step.
  */
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "file/pack.h"
@@ -46,12 +47,22 @@ static int hand_over(struct store *store, int err, struct store **result)
 	return err;
 }
 
+static int create_in_memory(struct store *store)
+{
+	store->in_memory = true;
+	store->has_name = true;
+	store->file.fd = memfd_create("ksled", MFD_CLOEXEC);
+	return store->file.fd < 0 ? fail_errno("cannot create %s", store->file.path) : 0;
+}
+
 int ksled__store_new(const char *path, int fd, struct store **result)
 {
 	struct store *store = allocate(path);
 
 	if (!store)
 		return fail_nomem();
+	if (fd == IN_MEMORY)
+		return hand_over(store, create_in_memory(store), result);
 	if (fd <= 0)
 		return hand_over(store, ksled__unnamed_create(&store->file, -1), result);
 
@@ -72,8 +83,8 @@ int ksled__store_copy(struct store *from, const char *path, struct store **resul
 	store->size = from->size;
 	/* A snapshot that is to replace another does so only when it is whole. */
 	store->wants_name = access(path, F_OK) != 0;
-	err = ksled__unnamed_create(&store->file, from->file.fd) ?:
-	      ksled__file_copy(&store->file, from->file.fd, from->size);
+	err = from->in_memory ? create_in_memory(store) : ksled__unnamed_create(&store->file, from->file.fd);
+	err = err ?: ksled__file_copy(&store->file, from->file.fd, from->size);
 	pthread_mutex_unlock(&from->lock);
 	return hand_over(store, err, result);
 }
@@ -138,7 +149,7 @@ static int write_whole(struct store *store, const struct iovec *iov, int count)
 
 static int fail_write(const struct store *store, int err)
 {
-	bool kept = store->has_name && store->has_events && !store->file.is_stream;
+	bool kept = store->has_name && store->has_events && !store->file.is_stream && !store->in_memory;
 
 	return fail(-err, "cannot write %s: %s%s", store->file.path, strerror(-err),
 		    kept ? "; it has the events up to then" : "");

@@ -17,7 +17,8 @@
  * @pack_err: Why @file could not be compressed.
  * @has_events: Some chunk in it has.
  * @wants_name: It is to get its name as soon as it has events.
- * @has_name: It has.
+ * @has_name: It has, or is never to get one.
+ * @in_memory: It is in no file system, and nor are its copies.
  */
 struct store {
 	pthread_mutex_t lock;
@@ -29,9 +30,10 @@ struct store {
 	bool has_events;
 	bool wants_name;
 	bool has_name;
+	bool in_memory;
 };
 
-/* With an @fd above 0 the bytes go there, in order, and @path is only for messages. */
+/* With an @fd above 0 the bytes go there, in order. Then, and %IN_MEMORY, @path is for messages. */
 int ksled__store_new(const char *path, int fd, struct store **store);
 /* A file with the bytes and the owner of @from, which wants its name if that is free. */
 int ksled__store_copy(struct store *from, const char *path, struct store **store);

@@ -179,6 +179,49 @@ static int load_clocks(struct loader *loader)
 	return err;
 }
 
+static int load_expression(struct loader *loader)
+{
+	struct ksled_trace *trace = loader->trace;
+	struct expression **all = ksled__grow(trace->expressions, trace->nr_expressions, sizeof(void *));
+	int err = -EBADMSG;
+
+	if (!all)
+		return fail_nomem();
+	trace->expressions = all;
+	if (loader->chunk.key == trace->nr_expressions)
+		err = ksled__expression_unpack(loader->raw.data, loader->chunk.raw_bytes,
+					       &all[trace->nr_expressions]);
+	trace->nr_expressions += !err;
+	return err == -EBADMSG ? fail_damaged(&loader->file, "an expression makes no sense") : err;
+}
+
+static int load_attachment(struct loader *loader)
+{
+	struct ksled_trace *trace = loader->trace;
+	struct ksled_attachment **all = ksled__grow(trace->attachments, trace->nr_attachments,
+						    sizeof(void *));
+	const struct file_attachment *head = loader->raw.data;
+	size_t bytes = loader->chunk.raw_bytes - sizeof(*head);
+	struct ksled_attachment *attachment;
+	char *data;
+
+	if (!all)
+		return fail_nomem();
+	trace->attachments = all;
+	if (loader->chunk.raw_bytes < sizeof(*head))
+		return fail_damaged(&loader->file, "an attachment has no name");
+	attachment = malloc(sizeof(*attachment) + bytes + 1 + 4 * sizeof(head->name) + 1);
+	if (!attachment)
+		return fail_nomem();
+
+	data = memcpy(attachment + 1, head + 1, bytes);
+	data[bytes] = '\0';
+	ksled__escape(data + bytes + 1, head->name, sizeof(head->name));
+	*attachment = (struct ksled_attachment){ data + bytes + 1, data, bytes };
+	all[trace->nr_attachments++] = attachment;
+	return 0;
+}
+
 static int load_end(struct loader *loader)
 {
 	struct ksled_trace *trace = loader->trace;
@@ -221,6 +264,8 @@ static int load_chunk(struct loader *loader)
 		[CHUNK_CLOCKS] = load_clocks,
 		[CHUNK_BUILTIN] = load_builtin,
 		[CHUNK_DECODED] = load_decoded,
+		[CHUNK_EXPRESSION] = load_expression,
+		[CHUNK_ATTACHMENT] = load_attachment,
 	};
 	u32 type = loader->chunk.type;
 	int err;
@@ -404,7 +449,7 @@ static int load(struct ksled_trace *trace)
 	return err ?: group_reloads(trace) ?: find_start(trace);
 }
 
-int ksled_trace_open(const char *path, struct ksled_trace **result)
+int ksled__trace_open_as(const char *path, const char *name, struct ksled_trace **result)
 {
 	struct ksled_trace *trace = calloc(1, sizeof(*trace));
 	int err;
@@ -412,7 +457,7 @@ int ksled_trace_open(const char *path, struct ksled_trace **result)
 	if (!trace)
 		return fail_nomem();
 
-	trace->path = strdup(path);
+	trace->path = strdup(name);
 	/* Opening a FIFO must not wait for a writer. */
 	trace->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (trace->fd < 0)
@@ -427,6 +472,11 @@ int ksled_trace_open(const char *path, struct ksled_trace **result)
 	return 0;
 }
 
+int ksled_trace_open(const char *path, struct ksled_trace **result)
+{
+	return ksled__trace_open_as(path, path, result);
+}
+
 void ksled_trace_close(struct ksled_trace *trace)
 {
 	if (!trace)
@@ -435,6 +485,12 @@ void ksled_trace_close(struct ksled_trace *trace)
 		ksled__mod_free(trace->mods[i]);
 	for (u32 cpu = 0; trace->cpus && cpu < trace->info.nr_cpus; cpu++)
 		free(trace->cpus[cpu].chunks);
+	for (size_t i = 0; i < trace->nr_expressions; i++)
+		free(trace->expressions[i]);
+	for (size_t i = 0; i < trace->nr_attachments; i++)
+		free(trace->attachments[i]);
+	free(trace->expressions);
+	free(trace->attachments);
 	if (trace->fd >= 0)
 		close(trace->fd);
 	free((void *)trace->info.command);
@@ -461,6 +517,11 @@ const struct ksled_mod *ksled_trace_mod(const struct ksled_trace *trace, size_t 
 const struct ksled_func *ksled_trace_func(const struct ksled_trace *trace, uint32_t id)
 {
 	return id < trace->func_limit && trace->funcs[id] ? &trace->funcs[id]->pub : NULL;
+}
+
+const struct ksled_attachment *ksled_trace_attachment(const struct ksled_trace *trace, size_t index)
+{
+	return index < trace->nr_attachments ? trace->attachments[index] : NULL;
 }
 
 size_t ksled_trace_nr_groups(const struct ksled_trace *trace)

@@ -3,6 +3,7 @@
 #define KSLED_LIB_TRACE_H
 
 #include "file/clocks.h"
+#include "file/expression.h"
 #include "file/module.h"
 
 struct trace_cpu {
@@ -26,6 +27,13 @@ struct ksled_trace {
 	size_t nr_funcs;
 	size_t nr_groups;
 	struct clocks clocks;
+	struct expression **expressions;	/* by tag */
+	size_t nr_expressions;
+	struct ksled_attachment **attachments;	/* each is one allocation */
+	size_t nr_attachments;
 };
+
+/* ksled_trace_open(), but messages call the file @name. */
+int ksled__trace_open_as(const char *path, const char *name, struct ksled_trace **trace);
 
 #endif /* KSLED_LIB_TRACE_H */

@@ -5,6 +5,7 @@
  * They are written with little packing while the workload runs, and compressed
  * when it is over.
  */
+#include <stdio.h>
 #include <unistd.h>
 
 #include "file/encode.h"
@@ -215,7 +216,14 @@ int ksled__writer_publish(struct writer *writer)
 int ksled__writer_pack(struct writer *writer, u64 *calls)
 {
 	*calls = writer->streamed_calls;
-	return writer->store->file.is_stream ? 0 : ksled__store_pack(writer->store, calls);
+	if (writer->store->file.is_stream || writer->store->in_memory)
+		return 0;
+	return ksled__store_pack(writer->store, calls);
+}
+
+int ksled__writer_fd(const struct writer *writer)
+{
+	return writer->store->file.fd;
 }
 
 int ksled__writer_pack_error(const struct writer *writer)

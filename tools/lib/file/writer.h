@@ -35,6 +35,8 @@ int ksled__writer_add_slots(struct writer *writer, u32 cpu, const struct ksled_r
 int ksled__writer_publish(struct writer *writer);
 /* Put it there in any case, count its calls, and compress it if that can be done. */
 int ksled__writer_pack(struct writer *writer, u64 *calls);
+/* For reading what has been written, whether or not it has a name. */
+int ksled__writer_fd(const struct writer *writer);
 /* The errno that kept it from being compressed, or 0. */
 int ksled__writer_pack_error(const struct writer *writer);
 /* Put it there in any case, and wait until it is on the disk. */

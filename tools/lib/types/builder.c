@@ -178,6 +178,7 @@ void ksled__builder_function(struct builder *builder, uint32_t index, const stru
 		.flags = flags | SIGNATURE_TYPED,
 	};
 	builder->last_constant = 0;
+	builder->next_stack = 0;
 	/* The address for a result in memory is a hidden first argument. */
 	builder->next_reg = result->bytes > MAX_IN_REGISTERS;
 	if (place_unknown(result)) {
@@ -192,6 +193,7 @@ void ksled__builder_arg_in(struct builder *builder, const char *name, const stru
 {
 	add_value(builder, name, type, reg);
 	builder->current->nr_args++;
+	builder->passed = (struct passing){ reg, NOT_ON_STACK };
 
 	/* A comparator has two like pointers to constants, after a context or before one. */
 	if (builder->current->nr_args > MAX_COMPARATOR_ARGS)
@@ -211,6 +213,16 @@ void ksled__builder_arg(struct builder *builder, const char *name, const struct 
 		builder->next_reg = VALUE_NO_REGISTER;
 	fits = regs && type->bytes <= MAX_IN_REGISTERS && builder->next_reg + regs <= KSLED_NR_ARGS;
 	ksled__builder_arg_in(builder, name, type, fits ? builder->next_reg : VALUE_NO_REGISTER);
-	if (fits)
+	if (fits) {
 		builder->next_reg += regs;
+		return;
+	}
+
+	/* The alignment of a long argument is not known, and may leave a hole before it. */
+	if (builder->next_reg == VALUE_NO_REGISTER || type->bytes > UINT16_MAX ||
+	    (regs > 1 && builder->next_stack % MAX_IN_REGISTERS))
+		builder->next_stack = NOT_ON_STACK;
+	builder->passed.stack_offset = builder->next_stack;
+	if (builder->next_stack != NOT_ON_STACK)
+		builder->next_stack += regs * REGISTER_BYTES;
 }

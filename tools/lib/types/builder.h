@@ -17,6 +17,14 @@ struct section {
 	size_t bytes;
 };
 
+#define NOT_ON_STACK	UINT32_MAX
+
+/* An argument is in a register, or this far into those on the stack, or nobody knows where. */
+struct passing {
+	unsigned int reg;
+	uint32_t stack_offset;
+};
+
 struct builder {
 	const struct ksled_mod *mod;
 	struct types_header header;
@@ -27,6 +35,8 @@ struct builder {
 	void *enums;			/* for tsearch() */
 	struct signature *current;
 	unsigned int next_reg;		/* VALUE_NO_REGISTER once it is uncertain */
+	uint32_t next_stack;		/* the same for the bytes of arguments on the stack */
+	struct passing passed;		/* how @current's latest argument is */
 	uintptr_t last_constant;	/* that of @current's latest argument */
 	bool failed;			/* memory has run out */
 };
