@@ -45,6 +45,7 @@ extern const struct command cmd_report;
 extern const struct command cmd_stat;
 extern const struct command cmd_top;
 extern const struct command cmd_tree;
+extern const struct command cmd_watch;
 extern const struct command cmd_why;
 
 /* Exit with the library's message if @ret is negative. */

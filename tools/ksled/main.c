@@ -17,6 +17,7 @@ static const struct command * const commands[] = {
 	&cmd_diff,
 	&cmd_dump,
 	&cmd_export,
+	&cmd_watch,
 	&cmd_stat,
 	&cmd_top,
 	&cmd_blocks,

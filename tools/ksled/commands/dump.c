@@ -60,13 +60,14 @@ static const char *event_name(const struct ksled_event *event)
 		[KSLED_EVENT_OPEN] = "open",
 		[KSLED_EVENT_CENSUS] = "census",
 		[KSLED_EVENT_WAKE] = "wake",
+		[KSLED_EVENT_VALUE] = "value",
 		[KSLED_EVENT_CULPRIT] = "culprit",
 		[KSLED_EVENT_GAP] = "gap",
 		[KSLED_EVENT_GAP_END] = "gap_end",
 	};
 	uint32_t type = event->type;
 
-	if (ksled_is_message(type))
+	if (ksled_is_message(type) || ksled_is_note(type))
 		return message_kind(event);
 	return type < ARRAY_SIZE(names) && names[type] ? names[type] : "unknown";
 }
@@ -88,7 +89,7 @@ static bool is_hidden(struct dump *dump, const struct ksled_event *event)
 
 static bool is_wanted(struct dump *dump, const struct ksled_event *event)
 {
-	if (ksled_is_message(event->type))
+	if (ksled_is_message(event->type) || ksled_is_note(event->type) || event->type == KSLED_EVENT_VALUE)
 		return true;
 	if (event->func && event->type != KSLED_EVENT_OPEN)
 		return !is_hidden(dump, event);
@@ -138,6 +139,8 @@ static struct label describe(const struct view *view, const struct ksled_event *
 	*text.s = '\0';
 	if (event->type == KSLED_EVENT_LEAVE)
 		snprintf(text.s, sizeof(text.s), "%s", event->target);
+	else if (event->type == KSLED_EVENT_OPEN && *event->target)
+		snprintf(text.s, sizeof(text.s), "sleeps in %s", event->target);
 	else if (event->type == KSLED_EVENT_DONE && event->id && event->id < ARRAY_SIZE(works))
 		snprintf(text.s, sizeof(text.s), "%s", works[event->id]);
 	else if (event->type == KSLED_EVENT_GAP && v[0])
@@ -145,6 +148,18 @@ static struct label describe(const struct view *view, const struct ksled_event *
 	else if (event->type == KSLED_EVENT_TRIGGER && event->nr_values > 2 && v[0] <= event->tsc)
 		return firing_text((uint32_t)v[2], view_ns(view, event->tsc - v[0]), v[1]);
 	return text;
+}
+
+/* The text of a note or a value can be longer than any other. */
+static void print_detail(struct dump *dump, const struct ksled_event *event)
+{
+	struct phrase value = {};
+
+	if (event->type == KSLED_EVENT_VALUE)
+		phrase_add(&value, "", "%s=%s", event->val->expr, event->val->text);
+	table_text(dump->table, value.s ?: ksled_is_note(event->type) ? event->msg->text :
+								       describe(&dump->view, event).s);
+	free(value.s);
 }
 
 static void print_message(struct table *table, const struct ksled_event *event)
@@ -173,8 +188,10 @@ static void print_time(struct dump *dump, enum ksled_clock clock, uint64_t tsc)
 		table_none(dump->table);
 }
 
-static void print_event(struct dump *dump, const struct ksled_event *event)
+static void print_event(struct dump *dump, const struct note *note)
 {
+	const struct ksled_event *event = &note->event;
+	const char *name = event->type == KSLED_EVENT_TRACEPOINT ? event->target : "";
 	const char *comm = event->thread ? event->thread->comm : "";
 	const struct ksled_func *func = event->func;
 	const struct view *view = &dump->view;
@@ -191,15 +208,15 @@ static void print_event(struct dump *dump, const struct ksled_event *event)
 	table_text(table, comm);
 	table_text(table, ksled_context_name(event->context));
 	table_text(table, event_name(event));
-	table_text(table, func ? func->module : "");
-	table_text(table, func ? func->name : "");
-	table_text(table, func && human ? func_label(func, view->several_modules).s : "");
+	table_text(table, func ? func->module : note->system);
+	table_text(table, func ? func->name : name);
+	table_text(table, func && human ? func_label(func, view->several_modules).s : name);
 	if (func)
 		table_number(table, func->id);
 	else
 		table_none(table);
 	table_text(table, comm);
-	table_text(table, describe(view, event).s);
+	print_detail(dump, event);
 	print_message(table, event);
 	print_time(dump, KSLED_CLOCK_REALTIME, event->tsc);
 	print_time(dump, KSLED_CLOCK_DMESG, event->tsc);
@@ -232,7 +249,7 @@ static int run(int argc, char **argv)
 
 	while (check(ksled_reader_next(dump.view.reader, &event))) {
 		if (is_wanted(&dump, event))
-			print_event(&dump, event);
+			print_event(&dump, view_note(&dump.view, event));
 	}
 
 	table_finish(dump.table);
@@ -247,7 +264,8 @@ const struct command cmd_dump = {
 	.usage = "[OPTION]...",
 	.help = "A call starts with 'entry'. It ends with 'exit', with 'tail' (a jump within\n"
 		"the module) or with 'leave' (a jump out of it, to the function in DETAIL).\n"
-		"'mark' is a module's ksled_mark(); 'custom' and 'typed' are XRay's events.\n\n"
+		"'mark' is a module's ksled_mark(); 'custom' and 'typed' are XRay's events.\n"
+		"'value' is from --value, 'tracepoint' from --event, and 'log' from printk().\n\n"
 		"Examples:\n"
 		"  ksled dump | less\n"
 		"  ksled dump --time dmesg\n"

@@ -5,20 +5,24 @@
 #include "errors/origins.h"
 #include "errors/ranking.h"
 #include "view/values.h"
+#include "view/when.h"
 
 /* People see this many paths of an origin, unless they ask for all. */
 #define BRIEF_PATHS	3
 
+#define LAST_COLUMNS \
+	OPT_GROUP({ "offset" }, { "file" }, { "line" }, { "pid" }, { "comm" }, { "tsc" }, { "time_ns" }, {})
+
 static const struct column origin_columns[] = {
 	{ "module" }, { "function" }, { "errno" }, { "count" },
 	{ "escaped" }, { "handled" }, { "unknown" }, { "path" }, { "ambiguous" },
-	{ "outcome" }, { "rivals" }, { "failed" }, { "undecided" }, {}
+	{ "outcome" }, { "rivals" }, { "failed" }, { "undecided" }, LAST_COLUMNS
 };
 
 static const struct column path_columns[] = {
 	{ "module" }, { "function" }, { "errno" }, { "count" },
 	{ "fate" }, { "handled_by" }, { "became" }, { "perhaps_from" }, { "path" },
-	{ "ambiguous" }, { "outcome" }, { "rivals" }, { "undecided_in" }, { "syscall" }, {}
+	{ "ambiguous" }, { "outcome" }, { "rivals" }, { "undecided_in" }, { "syscall" }, LAST_COLUMNS
 };
 
 static const char * const fate_names[NR_FATES] = { "escaped", "handled", "unknown" };
@@ -34,7 +38,8 @@ static const char * const outcome_names[] = {
 
 struct errors {
 	struct view view;
-	struct strings names;
+	struct errnos errnos;
+	struct when when;
 	bool escaped;
 	bool all_paths;
 	struct origins found;
@@ -45,26 +50,10 @@ struct errors {
 	uint64_t without_syscall;	/* listed, though their system call's result is missing */
 };
 
-static void opt_errno(const struct opt *opt, const char *text)
-{
-	const char *name = text + (*text == '-');
-
-	for (int error = 1; error <= MAX_ERRNO; error++) {
-		if (!strcasecmp(name, errno_text(error).s)) {
-			opt_strings(opt, name);
-			return;
-		}
-	}
-	opt_refuse(opt, text, "a name such as ENOSPC");
-}
-
 static bool is_wanted(const struct errors *e, const struct path *path)
 {
-	bool named = !e->names.count;
-
-	for (size_t i = 0; i < e->names.count; i++)
-		named |= !strcasecmp(e->names.list[i], errno_text(path->top->error).s);
-	return named && (!e->escaped || path->returned);
+	return !path->top->origin->unwanted && (!e->errnos.any || e->errnos.has[path->top->error]) &&
+	       (!e->escaped || path->returned);
 }
 
 /* A -1 that may be a plain number is listed only for whoever asks for EPERM. */
@@ -80,7 +69,7 @@ static void choose_paths(struct errors *e)
 			continue;
 		if (path->doubtful && path->top->error != EPERM) {
 			e->doubtful += path->count;
-		} else if (path->doubtful && !e->names.count) {
+		} else if (path->doubtful && !e->errnos.any) {
 			e->minus_ones += path->count;
 		} else {
 			paths[count++] = path;
@@ -196,14 +185,35 @@ static void print_path(const struct errors *e, const struct path *path)
 	free(route);
 }
 
+static void print_places(const struct places *places)
+{
+	if (places->count == 1) {
+		printf("  at %s\n", places->phrase);
+		return;
+	}
+	printf("  at one of %zu places, which the trace cannot tell apart:\n", places->count);
+	for (const char *line = places->phrase; *line; line += *line == '\n') {
+		printf("    %.*s\n", (int)strcspn(line, "\n"), line);
+		line += strcspn(line, "\n");
+	}
+}
+
 static void print_origin(const struct errors *e, const struct origin *origin)
 {
 	size_t shown = e->all_paths || origin->nr_paths < BRIEF_PATHS ? origin->nr_paths : BRIEF_PATHS;
 	const struct step *step = origin->paths[0]->top->origin;
+	const struct instance *instance = &origin->paths[0]->instance;
 
 	printf("%s%s%s arose in %s, %s time%s\n", origin == e->origins ? "" : "\n",
 	       errno_text(step->error).s, origin->paths[0]->doubtful ? ", or a plain -1," : "",
 	       name_of(e, step->func).s, text_count(origin->count).s, plural(origin->count));
+	if (step->places)
+		print_places(step->places);
+	else if (e->found.placer.known)
+		printf("  at a place that the trace cannot tell\n");
+	printf("  %s %s (%u) at %s%s\n", origin->count > 1 ? "such as in" : "in", instance->comm,
+	       instance->pid, when_text(&e->when, &e->view, instance->start, 6).s,
+	       when_is_date(&e->when) ? "" : " s");
 	for (size_t i = 0; i < shown; i++)
 		print_path(e, origin->paths[i]);
 	if (shown < origin->nr_paths)
@@ -243,6 +253,13 @@ static void print_row(const struct errors *e, struct table *table, const struct 
 		table_text(table, name_of(e, path->fork).s);
 		table_text(table, syscall_text(path).s);
 	}
+	table_text(table, step->places ? step->places->offsets : "");
+	table_text(table, step->places ? step->places->files : "");
+	table_text(table, step->places ? step->places->lines : "");
+	table_number(table, path->instance.pid);
+	table_text(table, path->instance.comm);
+	table_number(table, path->instance.start);
+	table_number(table, view_time(&e->view, path->instance.start));
 	free(rivals);
 	free(route);
 }
@@ -286,12 +303,12 @@ static int run(int argc, char **argv)
 	struct errors e = {};
 	const struct opt opts[] = {
 		VIEW_OPTIONS(&e.view),
-		{ 'e', "errno", "NAME", "only this error; may be repeated", opt_errno, &e.names },
+		{ 'e', "errno", "NAME", "only this error; may be repeated", opt_errno, &e.errnos },
 		{ 0, "escaped", NULL, "not the errors that were handled", opt_flag, &e.escaped },
 		{ 0, "paths", NULL, "every path; in CSV and JSON, a row for each", opt_flag,
 		  &e.all_paths },
-		{ 'p', "pid", "LIST", "only these threads or processes", opt_ranges,
-		  &e.view.filter.pids },
+		WHEN_OPTION(&e.when),
+		FILTER_OPTIONS(&e.view.filter),
 		{}
 	};
 
@@ -299,6 +316,7 @@ static int run(int argc, char **argv)
 	view_open(&e.view);
 	if (!(e.view.info->options & KSLED_OPT_RETVAL))
 		errx(EXIT_FAILURE, "%s has no return values; record with --retval", e.view.input);
+	when_check(&e.when, &e.view);
 	origins_find(&e.found, &e.view);
 	choose_paths(&e);
 
@@ -312,7 +330,6 @@ static int run(int argc, char **argv)
 	print_limits(&e);
 
 	free(e.origins);
-	free(e.names.list);
 	origins_uninit(&e.found);
 	view_close(&e.view);
 	return EXIT_SUCCESS;
@@ -325,10 +342,12 @@ const struct command cmd_errors = {
 	.help = "The trace must have been recorded with --retval. An error has escaped if the\n"
 		"outermost recorded call returned it, and was handled if a caller did not.\n"
 		"Errors that made a system call fail come first. Where the trace cannot tell\n"
-		"which of several errors a function passed on, all are named.\n\n"
+		"which of several errors a function passed on, all are named. Likewise for the\n"
+		"place in the function. The filters choose among the calls where errors arose.\n\n"
 		"Examples:\n"
 		"  sudo ksled record -m xfs --retval -- ./workload\n"
 		"  ksled errors --escaped\n"
-		"  ksled errors -e ENOSPC --paths --format csv\n",
+		"  ksled errors -e ENOSPC --paths --format csv\n"
+		"  ksled tree --errno ENOSPC\n",
 	.run = run,
 };

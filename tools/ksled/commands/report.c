@@ -17,6 +17,7 @@ static const struct column part_columns[][3] = {
 	[SPLIT_CPU]	= { { "cpu", "CPU", COLUMN_RIGHT } },
 	[SPLIT_CONTEXT]	= { { "context", "CONTEXT" } },
 	[SPLIT_CALLER]	= { { "caller" }, { NULL, "CALLER" } },
+	[SPLIT_VALUE]	= { { "value", "VALUE" } },
 	[SPLIT_TIME]	= { { "since_ns" }, { NULL, "SECONDS", COLUMN_RIGHT } },
 };
 
@@ -24,6 +25,11 @@ static void opt_split(const struct opt *opt, const char *text)
 {
 	opt_choice(opt, text);
 	*(enum split *)opt->value += SPLIT_TASK;
+}
+
+static const char *values_of(const struct row *row)
+{
+	return (const char *)row->part;		/* NOLINT(performance-no-int-to-ptr) */
 }
 
 static int compare_rows(const void *a, const void *b, void *ctx)
@@ -34,7 +40,9 @@ static int compare_rows(const void *a, const void *b, void *ctx)
 	if (report->breakdown.split == SPLIT_TIME && x->part != y->part)
 		return compare_u64(x->part, y->part);
 	return stats_compare(&x->stats, &y->stats, report->sort) ?:
-	       compare_u64(x->func->group, y->func->group) ?: compare_u64(x->part, y->part);
+	       compare_u64(x->func->group, y->func->group) ?:
+	       (report->breakdown.split == SPLIT_VALUE ? strcmp(values_of(x), values_of(y)) :
+							 compare_u64(x->part, y->part));
 }
 
 static void print_part(const struct report *report, struct table *table, const struct row *row)
@@ -61,6 +69,9 @@ static void print_part(const struct report *report, struct table *table, const s
 			caller = func_label(row->caller, report->view.several_modules);
 		table_text(table, caller.s);
 		table_text(table, row->caller ? caller.s : "(untraced code)");
+		break;
+	case SPLIT_VALUE:
+		table_text(table, values_of(row));
 		break;
 	case SPLIT_TIME:
 		table_number(table, since_ns);
@@ -110,6 +121,8 @@ static void report_functions(struct report *report)
 
 	breakdown_read(breakdown);
 	view->empty = !breakdown->count;
+	if (breakdown->split == SPLIT_VALUE)
+		view->wanted = "call with a value";
 	view_start_output(view);
 	if (view->format == FORMAT_TABLE && !view->empty)
 		report_summary(breakdown);
@@ -127,8 +140,8 @@ static void parse(struct report *report, int argc, char **argv)
 		{ 's', "sort", "COLUMN", "by self, calls, p99 or another, not by total", opt_metric,
 		  &report->sort, METRIC_CHOICES },
 		{ 'n', "limit", "N", "only the first N rows", opt_count, &report->limit },
-		{ 0, "by", "WHAT", "a row for each task, cpu, context or caller", opt_split,
-		  &breakdown->split, CHOICES("task", "cpu", "context", "caller") },
+		{ 0, "by", "WHAT", "a row for each task, cpu, context, caller or value", opt_split,
+		  &breakdown->split, CHOICES("task", "cpu", "context", "caller", "value") },
 		{ 0, "interval", "TIME", "rows for each stretch of TIME", opt_period,
 		  &breakdown->interval_ns },
 		{ 0, "callers", "GLOB", "who calls this function, and what it takes", opt_string,
@@ -184,6 +197,7 @@ const struct command cmd_report = {
 		"  ksled report --sort self-sleep -n 10\n"
 		"  ksled report --under xfs_file_fsync --since 2s --until 3s\n"
 		"  ksled report -f xfs_file_write_iter --by task\n"
+		"  ksled report --by value\n"
 		"  ksled report --histogram xfs_buf_lock\n"
 		"  ksled report -i old.data --format csv\n",
 	.run = run,

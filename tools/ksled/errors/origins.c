@@ -24,6 +24,7 @@
  * @fork: As in &struct path.
  * @suspects: The same.
  * @confirmed: A function that certainly returns errors has returned it.
+ * @instance: As in &struct path.
  */
 struct error {
 	struct error *next;
@@ -32,6 +33,7 @@ struct error {
 	const struct ksled_func *fork;
 	const struct suspects *suspects;
 	bool confirmed;
+	struct instance instance;
 };
 
 /* An open call's data. It has none until a child leaves something in it. */
@@ -39,9 +41,12 @@ struct frame {
 	struct error *errors;
 	const struct ksled_func *jumper;
 	const char *target;
+	struct children children;
 };
 
 struct search {
+	const struct filter *filter;
+	struct placer *placer;
 	struct routes *routes;
 	struct results results;
 	struct outcomes outcomes;
@@ -54,6 +59,7 @@ static void settle(struct search *search, const struct ksled_call *call, struct 
 	end.top = error->step;
 	end.fork = error->fork;
 	end.suspects = error->suspects;
+	end.instance = error->instance;
 	end.doubtful = !error->confirmed;
 	if (end.fork && end.fate == FATE_ESCAPED)
 		end.fate = FATE_UNKNOWN;
@@ -190,6 +196,21 @@ static void turn_into(struct search *search, const struct ksled_call *call, stru
 		settle(search, call, error, end);
 }
 
+/* The filters choose among origins only, since every call is needed to follow an error. */
+static struct error *arise(struct search *search, const struct ksled_call *call,
+			   const struct frame *frame, int number)
+{
+	bool wanted = call->flags & CALL_PASSED && filter_lasts(search->filter, call);
+	struct error *error = zalloc(1, sizeof(*error));
+
+	error->passed = routes_step(search->routes, (struct step) {
+		NULL, call->func, number, frame->jumper, frame->target,
+		wanted ? placer_find(search->placer, call, &frame->children, number) : NULL, !wanted
+	});
+	error->instance = (struct instance){ call->start, call->thread->pid, call->name->comm };
+	return error;
+}
+
 static void end_seen(struct search *search, struct ksled_call *call, struct frame *frame,
 		     struct result_type type)
 {
@@ -203,9 +224,7 @@ static void end_seen(struct search *search, struct ksled_call *call, struct fram
 		climb(search, error, call->func);
 
 	if (!errors && belief != BELIEF_NONE) {
-		errors = zalloc(1, sizeof(*errors));
-		errors->passed = routes_step(search->routes, (struct step){
-					     NULL, call->func, number, frame->jumper, frame->target });
+		errors = arise(search, call, frame, number);
 		turn_into(search, call, frame, number, belief == BELIEF_CERTAIN);
 	}
 	while ((error = pop(&frame->errors)))
@@ -216,6 +235,12 @@ static void end_seen(struct search *search, struct ksled_call *call, struct fram
 		error->confirmed |= belief == BELIEF_CERTAIN;
 		hand_up(search, call, error, type.fallible == FALLIBLE_YES);
 	}
+}
+
+static int begin(void *ctx, struct ksled_call *call)
+{
+	filter_admits(((struct search *)ctx)->filter, call);
+	return 0;
 }
 
 static int end(void *ctx, struct ksled_call *call)
@@ -230,7 +255,10 @@ static int end(void *ctx, struct ksled_call *call)
 		end_seen(search, call, frame, type);
 	else
 		end_unseen(search, call, frame);
+	free(frame->children.list);
 	free(call->data);
+	if (call->parent && search->placer->known)
+		placer_note_child(search->placer, &frame_of(call->parent)->children, call);
 
 	/* A call that cannot fail, such as an unlock, says nothing of the one before it. */
 	if (type.fallible == FALLIBLE_NO)
@@ -292,12 +320,17 @@ static void merge_paths(struct path_set *merged, struct path_set *paths)
 
 void origins_find(struct origins *origins, struct view *view)
 {
-	static const struct ksled_pair_ops ops = { .end = end, .gap = other, .other = other };
-	struct search search = { .routes = &origins->routes, .outcomes.routes = &origins->routes };
+	static const struct ksled_pair_ops ops = {
+		.size = sizeof(ops), .begin = begin, .end = end, .gap = other, .other = other
+	};
+	struct search search = {
+		&view->filter, &origins->placer, &origins->routes, .outcomes.routes = &origins->routes
+	};
 
 	*origins = (struct origins){};
+	placer_init(&origins->placer, view->trace);
 	results_init(&search.results, view);
-	view_pair(view, &ops, &search);
+	view_pair_all(view, &ops, &search);
 	outcomes_finish(&search.outcomes);
 	confirm_eperm(&search, &search.outcomes.paths, ksled_trace_nr_groups(view->trace));
 	merge_paths(&origins->paths, &search.outcomes.paths);
@@ -310,5 +343,6 @@ void origins_find(struct origins *origins, struct view *view)
 void origins_uninit(struct origins *origins)
 {
 	path_set_clear(&origins->paths);
+	placer_uninit(&origins->placer);
 	routes_uninit(&origins->routes);
 }

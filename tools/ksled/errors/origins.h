@@ -10,12 +10,14 @@
  * struct origins - the errors of a trace
  * @paths: The ways that they went, doubtful ones included.
  * @routes: Owns what those point to.
+ * @placer: Owns the places.
  * @called: Functions that were called.
  * @untyped: Those of them that have no types.
  */
 struct origins {
 	struct path_set paths;
 	struct routes routes;
+	struct placer placer;
 	uint64_t called;
 	uint64_t untyped;
 };

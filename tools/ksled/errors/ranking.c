@@ -16,7 +16,8 @@ static enum outcome rank_of(const struct path *path)
 
 static int compare_places(const struct step *x, const struct step *y)
 {
-	return compare_u64(x->func->group, y->func->group) ?: x->error - y->error;
+	return compare_u64(x->func->group, y->func->group) ?: x->error - y->error ?:
+	       strcmp(x->places ? x->places->offsets : "", y->places ? y->places->offsets : "");
 }
 
 static int compare_routes(const struct step *x, const struct step *y)

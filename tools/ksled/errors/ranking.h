@@ -11,7 +11,7 @@ struct share {
 };
 
 /**
- * struct origin - the errors of one errno from one function
+ * struct origin - the errors of one errno from one place in one function
  * @paths: Their paths, the gravest first.
  * @nr_paths: The number of those.
  * @count: The number of errors.

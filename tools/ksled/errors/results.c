@@ -120,15 +120,12 @@ void results_init(struct results *results, struct view *view)
 		.end = note_result,
 		.flags = KSLED_PAIR_UNORDERED,
 	};
-	int ret;
 
 	*results = (struct results) {
 		.types = zalloc(highest_id(view->trace) + 1, sizeof(*results->types)),
 		.habits = zalloc(ksled_trace_nr_groups(view->trace), sizeof(*results->habits)),
 	};
-	ret = ksled_reader_pair(view->reader, &ops, results);
-	progress_stop();
-	check(ret);
+	view_pair_all(view, &ops, results);
 	view_rewind(view);
 }
 

@@ -20,6 +20,7 @@ static int compare_steps(const void *a, const void *b)
 
 	return compare_addresses(x->below, y->below) ?:
 	       compare_funcs(x->func, y->func) ?: x->error - y->error ?:
+	       compare_addresses(x->places, y->places) ?: x->unwanted - y->unwanted ?:
 	       compare_funcs(x->jumper, y->jumper) ?: strcmp(x->target ?: "", y->target ?: "");
 }
 
@@ -91,8 +92,10 @@ struct path *path_set_add(struct path_set *set, const struct path *path)
 		set->list[set->count++] = stored;
 	}
 	stored->count += path->count;
-	if (path->latest > stored->latest)
+	if (path->latest > stored->latest) {
 		stored->latest = path->latest;
+		stored->instance = path->instance;
+	}
 	return stored;
 }
 

@@ -3,7 +3,7 @@
 #ifndef KSLED_ROUTES_H
 #define KSLED_ROUTES_H
 
-#include "cli.h"
+#include "code/places.h"
 
 enum fate {
 	FATE_ESCAPED,		/* the outermost recorded call returned it */
@@ -35,6 +35,8 @@ enum outcome {
  * @jumper: Where it arose: the last child that could fail, if that left by a jump
  *	and so may have returned the error unseen. Otherwise NULL.
  * @target: Where that child jumped to.
+ * @places: Where it arose: the place in @func, or NULL if the trace does not tell.
+ * @unwanted: Where it arose: the view's filters leave that call out.
  * @origin: The first step.
  */
 struct step {
@@ -43,7 +45,16 @@ struct step {
 	int error;
 	const struct ksled_func *jumper;
 	const char *target;
+	const struct places *places;
+	bool unwanted;
 	const struct step *origin;
+};
+
+/* The call in which one error arose. Its task's name lives as long as the view's reader. */
+struct instance {
+	uint64_t start;
+	uint32_t pid;
+	const char *comm;
 };
 
 /* A set of functions, in the order of their groups. Equal sets are at one address. */
@@ -71,6 +82,7 @@ struct suspects {
  * @count: Their number. The members from here on are no part of a path's identity.
  * @final: How many were the last error of their task to have an outcome for the user.
  * @latest: When the last of them ended.
+ * @instance: Where that one arose.
  */
 struct path {
 	const struct step *top;
@@ -88,6 +100,7 @@ struct path {
 	uint64_t count;
 	uint64_t final;
 	uint64_t latest;
+	struct instance instance;
 };
 
 /* @list is in order of appearance, and @index owns the paths. All zero is empty. */

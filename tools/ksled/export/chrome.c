@@ -92,13 +92,15 @@ static void put_slice(void *ctx, const struct slice *slice)
 		put_us(json, end - start);
 	else
 		yajl_gen_double(json, to_us(end) - to_us(start));
-	if (slice->args || *retval.s || slice->place) {
+	if (slice->args || *retval.s || slice->values || slice->place) {
 		json_string(json, "args");
 		yajl_gen_map_open(json);
 		if (slice->args)
 			put_text(json, "args", args_text(slice->func, slice->args).s);
 		if (*retval.s)
 			put_text(json, "retval", retval.s);
+		if (slice->values)
+			put_text(json, "values", slice->values);
 		if (slice->place)
 			put_text(json, "place", slice->place);
 		yajl_gen_map_close(json);
@@ -132,8 +134,9 @@ static void put_message(void *ctx, const struct track *track, const struct ksled
 	json_string(json, "args");
 	yajl_gen_map_open(json);
 	put_text(json, "data", event->msg->text);
-	put_number(json, "size_bytes", event->msg->size_bytes);
-	if (event->type != KSLED_EVENT_CUSTOM)
+	if (ksled_is_message(event->type))
+		put_number(json, "size_bytes", event->msg->size_bytes);
+	if (ksled_is_message(event->type) && event->type != KSLED_EVENT_CUSTOM)
 		put_number(json, "value", event->msg->value);
 	yajl_gen_map_close(json);
 	yajl_gen_map_close(json);

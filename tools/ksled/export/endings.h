@@ -9,11 +9,12 @@
 
 #include "cli.h"
 
-/* The members are those of &struct ksled_call. schedule.c has a list too, of its own things. */
+/* As in &struct ksled_call, with @values as text. schedule.c has a list too, of its own things. */
 struct ending {
 	uint64_t end;
 	uint64_t retval;
 	const char *target;
+	const char *values;
 	uint32_t flags;
 	bool wanted;
 };

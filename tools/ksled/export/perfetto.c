@@ -132,7 +132,7 @@ static Perfetto__DebugAnnotation annotation(const char *name, const char *text, 
 static void put_begin(void *ctx, const struct slice *slice)
 {
 	Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
-	Perfetto__DebugAnnotation given, returned, place, *notes[3];
+	Perfetto__DebugAnnotation given, returned, values, place, *notes[4];
 	struct label args, retval = slice_retval(slice);
 	uint64_t flow = slice->flow;
 	struct perfetto *p = ctx;
@@ -145,6 +145,10 @@ static void put_begin(void *ctx, const struct slice *slice)
 	if (*retval.s) {
 		returned = annotation("retval", retval.s, 0);
 		notes[event.n_debug_annotations++] = &returned;
+	}
+	if (slice->values) {
+		values = annotation("values", slice->values, 0);
+		notes[event.n_debug_annotations++] = &values;
 	}
 	if (slice->place) {
 		place = annotation("place", slice->place, 0);
@@ -183,7 +187,8 @@ static void put_message(void *ctx, const struct track *track, const struct ksled
 	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_INSTANT;
 	event.name = name.s;
 	event.debug_annotations = notes;
-	event.n_debug_annotations = ARRAY_SIZE(notes) - (message->type == KSLED_EVENT_CUSTOM);
+	event.n_debug_annotations = ksled_is_note(message->type) ? 1 :
+				    ARRAY_SIZE(notes) - (message->type == KSLED_EVENT_CUSTOM);
 	put_event(ctx, track, message->tsc, &event);
 }
 

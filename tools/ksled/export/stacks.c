@@ -3,6 +3,9 @@
  * Summing calls by their stacks. The time of a call that is filtered out stays
  * with its caller, so that a frame is as long as report says that its calls are.
  */
+#include <search.h>
+
+#include "array.h"
 #include "stacks.h"
 
 /* Beyond this, a new stack is counted as SYMBOL_OTHER under the longest one that is known. */
@@ -13,6 +16,13 @@ struct visit {
 	struct frame *frame;
 	struct ksled_span below;
 };
+
+static void list_symbol(struct stacks *stacks, struct symbol *symbol)
+{
+	stacks->symbols = make_room(stacks->symbols, stacks->nr_symbols, sizeof(void *));
+	symbol->index = stacks->nr_symbols++;
+	stacks->symbols[symbol->index] = symbol;
+}
 
 static const struct symbol *get_symbol(struct stacks *stacks, enum symbol_kind kind,
 				       const struct ksled_func *func)
@@ -31,9 +41,41 @@ static const struct symbol *get_symbol(struct stacks *stacks, enum symbol_kind k
 		symbol->name = must(strdup(names[kind]));
 	symbol->func = func;
 	symbol->kind = kind;
-	symbol->index = stacks->nr_symbols++;
-	stacks->symbols[symbol->index] = symbol;
+	list_symbol(stacks, symbol);
 	return symbol;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct symbol *)a)->name, ((const struct symbol *)b)->name);
+}
+
+/* Calls with different values are different frames. A result comes too late for its callees. */
+static const struct symbol *symbol_of_call(struct stacks *stacks, const struct ksled_call *call)
+{
+	const struct symbol *plain = get_symbol(stacks, SYMBOL_FUNCTION, call->func);
+	struct phrase values = {}, name = {};
+	struct symbol *symbol, **found;
+
+	for (const struct ksled_val *val = call->values; val; val = val->next) {
+		if (!strstr(val->expr, "$retval") && stacks->nr_symbols < MAX_FRAMES)
+			phrase_add(&values, ", ", "%s=%s", val->expr, val->text);
+	}
+	if (!values.s)
+		return plain;
+	phrase_add(&name, "", "%s {%s}", plain->name, values.s);
+	free(values.s);
+
+	symbol = zalloc(1, sizeof(*symbol));
+	*symbol = (struct symbol){ name.s, call->func, SYMBOL_FUNCTION };
+	found = must(tsearch(symbol, &stacks->with_values, compare_names));
+	if (*found == symbol) {
+		list_symbol(stacks, symbol);
+	} else {
+		free(name.s);
+		free(symbol);
+	}
+	return *found;
 }
 
 static int compare_frames(const void *a, const void *b)
@@ -44,10 +86,9 @@ static int compare_frames(const void *a, const void *b)
 	return strcmp(x->name, y->name) ?: compare_u64(x->index, y->index);
 }
 
-static struct frame *get_child(struct stacks *stacks, struct frame *parent, enum symbol_kind kind,
-			       const struct ksled_func *func)
+static struct frame *get_child(struct stacks *stacks, struct frame *parent, const struct symbol *symbol)
 {
-	const struct symbol *symbol = get_symbol(stacks, kind, func);
+	const struct ksled_func *func = symbol->func;
 	struct frame *frame;
 
 	if (func && parent->symbol->kind == SYMBOL_OTHER)
@@ -56,7 +97,7 @@ static struct frame *get_child(struct stacks *stacks, struct frame *parent, enum
 	if (frame)
 		return frame;
 	if (func && stacks->paths.count >= MAX_FRAMES)
-		return get_child(stacks, parent, SYMBOL_OTHER, NULL);
+		return get_child(stacks, parent, get_symbol(stacks, SYMBOL_OTHER, NULL));
 
 	frame = paths_add(&stacks->paths, &parent->node, symbol->index);
 	frame->symbol = symbol;
@@ -77,10 +118,10 @@ static struct visit *get_visit(struct stacks *stacks, struct ksled_call *call)
 	if (parent)
 		above = get_visit(stacks, parent)->frame;
 	else if (call->context != KSLED_CTX_TASK)
-		above = get_child(stacks, above, SYMBOL_SOFTIRQ + call->context - KSLED_CTX_SOFTIRQ,
-				  NULL);
+		above = get_child(stacks, above,
+				  get_symbol(stacks, SYMBOL_SOFTIRQ + call->context - KSLED_CTX_SOFTIRQ, NULL));
 	visit = zalloc(1, sizeof(*visit));
-	visit->frame = get_child(stacks, above, SYMBOL_FUNCTION, call->func);
+	visit->frame = get_child(stacks, above, symbol_of_call(stacks, call));
 	call->data = visit;
 	return visit;
 }
@@ -92,7 +133,7 @@ static void split(struct stacks *stacks, struct frame *frame, enum symbol_kind k
 	if (cycles > *self)
 		cycles = *self;
 	if (cycles)
-		get_child(stacks, frame, kind, NULL)->self += cycles;
+		get_child(stacks, frame, get_symbol(stacks, kind, NULL))->self += cycles;
 	*self -= cycles;
 }
 
@@ -171,7 +212,6 @@ void stacks_init(struct stacks *stacks, struct view *view)
 
 	*stacks = (struct stacks) {
 		.view = view,
-		.symbols = zalloc(nr_keys, sizeof(void *)),
 		.by_key = zalloc(nr_keys, sizeof(struct symbol)),
 	};
 	stacks->root.symbol = get_symbol(stacks, SYMBOL_ALL, NULL);
@@ -197,6 +237,7 @@ void stacks_uninit(struct stacks *stacks)
 	paths_uninit(&stacks->paths);
 	for (uint32_t i = 0; i < stacks->nr_symbols; i++)
 		free(stacks->symbols[i]->name);
+	tdestroy(stacks->with_values, free);
 	free(stacks->symbols);
 	free(stacks->by_key);
 }

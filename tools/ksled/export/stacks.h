@@ -63,6 +63,7 @@ struct frame {
  * @symbols: Those in use, by index.
  * @nr_symbols: Their number.
  * @by_key: The same by kind, and from %SYMBOL_FUNCTION on by function group.
+ * @with_values: For tsearch(): those of functions whose name has values after it.
  * @calls: The calls in it.
  * @gaps: What the trace lacks, in words, or "".
  */
@@ -73,6 +74,7 @@ struct stacks {
 	struct symbol **symbols;
 	uint32_t nr_symbols;
 	struct symbol *by_key;
+	void *with_values;
 	uint64_t calls;
 	char gaps[96];
 };

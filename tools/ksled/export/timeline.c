@@ -12,6 +12,7 @@
 
 #include "endings.h"
 #include "timeline.h"
+#include "view/pool.h"
 #include "view/values.h"
 
 enum { CPU_HARDIRQ, CPU_NMI, CPU_GAPS, TRACKS_PER_CPU };
@@ -46,6 +47,7 @@ struct timeline {
 	struct track **tracks;
 	size_t nr_tracks;
 	void *claims;		/* for tsearch() */
+	struct pool values;
 	uint64_t last_tsc;
 	uint64_t calls;
 	uint64_t flows;
@@ -85,6 +87,8 @@ struct label instant_name(const struct ksled_event *event)
 	if (event->type == KSLED_EVENT_MARK && msg->kept_bytes)
 		snprintf(name.s, sizeof(name.s), "%s%s", msg->text,
 			 msg->kept_bytes < msg->size_bytes ? "..." : "");
+	else if (event->type == KSLED_EVENT_TRACEPOINT)
+		snprintf(name.s, sizeof(name.s), "%s", event->target);
 	else if (event->type == KSLED_EVENT_TYPED)
 		snprintf(name.s, sizeof(name.s), "[typed %" PRIu64 "]", msg->value);
 	else
@@ -213,6 +217,7 @@ static int survey_end(void *ctx, struct ksled_call *call)
 		.end = call->end,
 		.retval = call->retval,
 		.target = call->target,
+		.values = pool_take(&t->values, values_text(call)),
 		.flags = call->flags,
 		.wanted = filter_lasts(&t->view->filter, call),
 	};
@@ -232,7 +237,7 @@ static int survey_message(void *ctx, const struct ksled_event *event, struct ksl
 {
 	struct timeline *t = ctx;
 
-	if (!call && !t->view->filter.min)
+	if (!call && !t->view->filter.min && event->type != KSLED_EVENT_LOG)
 		add_track(t, event->thread, event->thread->name, event->context, event->cpu);
 	return 0;
 }
@@ -345,6 +350,7 @@ static int begin(void *ctx, struct ksled_call *call)
 		.target = ending->target,
 		.args = call->args,
 		.retval = ending->retval,
+		.values = ending->values,
 		.start = call->start,
 		.end = ending->end,
 		.flags = ending->flags,
@@ -425,10 +431,11 @@ static int write_message(void *ctx, const struct ksled_event *event, struct ksle
 	const struct slice *slice = call ? call->data : NULL;
 	struct timeline *t = ctx;
 
-	if (!t->ops->message || (call ? !slice : t->view->filter.min != 0))
+	if (!t->ops->message || (call ? !slice : t->view->filter.min || event->type == KSLED_EVENT_LOG))
 		return 0;
 	t->ops->message(t->ctx, slice ? slice->track :
-			stack_track(t, event->thread, event->context, event->cpu), event);
+			stack_track(t, event->thread, event->context, event->cpu),
+			&view_note(t->view, event)->event);
 	outfile_check(t->out);
 	return 0;
 }
@@ -510,11 +517,12 @@ uint64_t timeline_write(struct view *view, const struct outfile *out,
 	static const struct ksled_pair_ops survey = {
 		.begin = survey_begin, .end = survey_end, .gap = survey_gap,
 		.switch_in = survey_switch_in, .other = pass_to_schedule,
-		.message = survey_message, .flags = KSLED_PAIR_BOUNDS,
+		.message = survey_message, .flags = KSLED_PAIR_BOUNDS | KSLED_PAIR_NOTES,
 	};
 	static const struct ksled_pair_ops write = {
 		.begin = begin, .end = end, .switch_in = switch_in, .gap = write_gap,
-		.other = write_other, .message = write_message, .flags = KSLED_PAIR_BOUNDS,
+		.other = write_other, .message = write_message,
+		.flags = KSLED_PAIR_BOUNDS | KSLED_PAIR_NOTES,
 	};
 	static const struct schedule_ops scheduling = { meet, identify, write_switch, write_waking };
 	struct timeline t = { view, out, ops, ctx, endings_new() };
@@ -534,6 +542,7 @@ uint64_t timeline_write(struct view *view, const struct outfile *out,
 	for (size_t i = 0; i < t.nr_tracks; i++)
 		free(t.tracks[i]);
 	free(t.tracks);
+	pool_uninit(&t.values);
 	endings_free(t.endings);
 	return t.calls;
 }

@@ -37,6 +37,7 @@ enum slice_kind {
  * @target: As in &struct ksled_call.
  * @args: The same.
  * @retval: The same. Use slice_retval().
+ * @values: The same, as text, or NULL.
  * @place: The function in which a sleep began, or NULL.
  * @flow: The number of the wakeup that it begins with, or 0.
  * @start: On the trace's clock.
@@ -52,6 +53,7 @@ struct slice {
 	const char *target;
 	const uint64_t *args;
 	uint64_t retval;
+	const char *values;
 	const char *place;
 	uint64_t flow;
 	uint64_t start;
@@ -82,7 +84,7 @@ struct arrow {
  * @track: All tracks come before any slice.
  * @begin: A slice begins. On each track, @begin and @end nest and are in time order.
  * @end: It ends.
- * @message: A message, in time order with those.
+ * @message: A message, or a note as view_note() gives it, in time order with those.
  * @arrow: It comes just before the slice that has its number, and so is late for its own
  *	track. Only a format that has this gets those slices.
  * @switched: As in &struct schedule_ops. Each thread that it names has a track.
@@ -120,7 +122,7 @@ char *slice_name(const struct view *view, const struct slice *slice);
 /* What a call returned, or "" if that is nothing or is not known. */
 struct label slice_retval(const struct slice *slice);
 
-/* A marker's label, or else the kind of message. */
+/* A marker's label, a tracepoint's name, or else the kind of message. */
 struct label instant_name(const struct ksled_event *event);
 
 #endif /* KSLED_EXPORT_TIMELINE_H */

@@ -162,3 +162,29 @@ const char *selection_unseen(const struct selection *selection, const struct ksl
 	}
 	return NULL;
 }
+
+static struct ksled_filter *filter_of_glob(const char *glob)
+{
+	struct ksled_filter *filter = filter_of_globs(&(struct strings){ &glob, 1 });
+
+	ksled_filter_set_tracepoints(filter, true);
+	return filter;
+}
+
+bool selection_check_glob(const char *glob, const struct ksled_device *device)
+{
+	struct ksled_filter *filter = filter_of_glob(glob);
+	bool found = selection_check_list(&(struct strings){ &glob, 1 }, device) &&
+		     selection_check_traceable(filter, device);
+
+	ksled_filter_free(filter);
+	return found;
+}
+
+void selection_decode_glob(const char *glob, struct ksled_device *device)
+{
+	struct ksled_filter *filter = filter_of_glob(glob);
+
+	check(ksled_device_decode(device, filter));
+	ksled_filter_free(filter);
+}

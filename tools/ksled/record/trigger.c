@@ -6,22 +6,38 @@
 #include "trigger.h"
 #include "view/values.h"
 
+#define MAX_WARNINGS	5
+
+/* Returns false if @when is none of the things that it can be. */
+static bool parse_when(const struct opt *opt, const char *when, struct trigger *trigger)
+{
+	static const char stuck[] = "stuck=";
+	bool is_stuck = !strncmp(when, stuck, strlen(stuck));
+
+	when += is_stuck ? strlen(stuck) : 0;
+	if (isdigit((unsigned char)*when)) {
+		opt_time(&(struct opt){ .name = opt->name, .value = &trigger->min_ns }, when);
+		trigger->causes = is_stuck ? KSLED_CAUSE_STUCK : KSLED_CAUSE_SLOW;
+		return trigger->min_ns;
+	}
+	if (!strcmp(when, "error32"))
+		trigger->causes = KSLED_CAUSE_ERROR32;
+	else if (!strcmp(when, "error64"))
+		trigger->causes = KSLED_CAUSE_ERROR64;
+	else
+		trigger->error = errno_of_name(when + (strncmp(when, "error=", 6) ? 0 : 6));
+	return !is_stuck && (trigger->causes || trigger->error || !strcmp(when, "error"));
+}
+
 void opt_trigger(const struct opt *opt, const char *text)
 {
-	const char *colon = strrchr(text, ':'), *when = colon ? colon + 1 : "";
+	const char *colon = strrchr(text, ':');
 	struct triggers *triggers = opt->value;
 	struct trigger trigger = {};
 
-	if (isdigit((unsigned char)*when)) {
-		opt_time(&(struct opt){ .name = opt->name, .value = &trigger.min_ns }, when);
-		trigger.causes = trigger.min_ns ? KSLED_CAUSE_SLOW : 0;
-	} else if (!strcmp(when, "error32")) {
-		trigger.causes = KSLED_CAUSE_ERROR32;
-	} else if (!strcmp(when, "error64")) {
-		trigger.causes = KSLED_CAUSE_ERROR64;
-	}
-	if (colon == text || (!trigger.causes && strcmp(when, "error") != 0))
-		opt_refuse(opt, text, "FUNCTION:TIME, such as foo:10ms, or FUNCTION:error");
+	if (!colon || colon == text || !parse_when(opt, colon + 1, &trigger))
+		opt_refuse(opt, text,
+			   "FUNCTION:TIME, such as foo:10ms, or FUNCTION:error, FUNCTION:ENOSPC or FUNCTION:stuck=5s");
 
 	trigger.pattern = must(strndup(text, colon - text));
 	triggers->on_errors |= !trigger.min_ns;
@@ -40,20 +56,15 @@ static uint32_t error_cause(struct result_type type, const char *pattern)
 
 void triggers_decode(const struct triggers *triggers, struct ksled_device *device)
 {
-	for (size_t i = 0; i < triggers->count; i++) {
-		const char *pattern = triggers->list[i].pattern;
-		struct ksled_filter *filter = filter_of_globs(&(struct strings){ &pattern, 1 });
-
-		ksled_filter_set_tracepoints(filter, true);
-		check(ksled_device_decode(device, filter));
-		ksled_filter_free(filter);
-	}
+	for (size_t i = 0; i < triggers->count; i++)
+		selection_decode_glob(triggers->list[i].pattern, device);
 }
 
 int triggers_arm(struct triggers *triggers, struct ksled_recording *recording,
 		 const struct ksled_mod *mod, const void *types, size_t types_bytes)
 {
 	uint32_t khz = ksled_recording_get_info(recording)->tsc_khz;
+	uint64_t doubtful = 0;
 
 	for (struct trigger *t = triggers->list; t < triggers->list + triggers->count; t++) {
 		for (uint32_t i = 0; i < mod->nr_funcs; i++) {
@@ -67,39 +78,30 @@ int triggers_arm(struct triggers *triggers, struct ksled_recording *recording,
 				 error_cause(result_type_in(types, types_bytes, func), t->pattern);
 			if (!causes)
 				continue;
-			ret = ksled_recording_add_trigger(recording, func, causes,
+			ret = t->error ? ksled_recording_add_errno_trigger(recording, func, causes, t->error) :
+			      ksled_recording_add_trigger(recording, func, causes,
 							  ns_to_cycles(t->min_ns, khz));
 			if (ret)
 				return ret;
 			t->armed = true;
-			if (func->flags & KSLED_FN_INFERRED)
+			if (func->flags & KSLED_FN_INFERRED && doubtful++ < MAX_WARNINGS)
 				warnx("warning: the trigger can miss calls of %s (%s)", func->name,
 				      ksled_func_reason(func));
 		}
 	}
+	if (doubtful > MAX_WARNINGS)
+		warnx("warning: and of %s more functions", text_count(doubtful - MAX_WARNINGS).s);
 	return 0;
-}
-
-static bool matches_traceable(const char *pattern, const struct ksled_device *device)
-{
-	struct ksled_filter *filter = filter_of_globs(&(struct strings){ &pattern, 1 });
-	bool found;
-
-	ksled_filter_set_tracepoints(filter, true);
-	found = selection_check_traceable(filter, device);
-	ksled_filter_free(filter);
-	return found;
 }
 
 bool triggers_check(const struct triggers *triggers, const struct ksled_device *device)
 {
 	for (size_t i = 0; i < triggers->count; i++) {
 		const char *pattern = triggers->list[i].pattern;
-		struct strings alone = { &pattern, 1 };
 
 		if (triggers->list[i].armed)
 			continue;
-		if (selection_check_list(&alone, device) && matches_traceable(pattern, device))
+		if (selection_check_glob(pattern, device))
 			warnx("'%s' has no known type that holds an error; try :error32 or :error64",
 			      pattern);
 		return false;

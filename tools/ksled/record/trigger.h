@@ -10,12 +10,14 @@
  * @pattern: Its functions.
  * @min_ns: If not 0, a call that lasts this long fires it.
  * @causes: The KSLED_CAUSE_* bits; 0 for an error as the function's type has it.
+ * @error: The one errno that it is for, or 0.
  * @armed: It has matched a function.
  */
 struct trigger {
 	char *pattern;
 	uint64_t min_ns;
 	uint32_t causes;
+	int error;
 	bool armed;
 };
 

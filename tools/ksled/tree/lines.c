@@ -30,6 +30,7 @@ const struct column line_columns[] = {
 	{ "earlier" },
 	{ "runnable_ns" },
 	{ "self_sleep_ns" },
+	{ "values" },
 	{ NULL, "FUNCTION" },
 	{}
 };
@@ -46,12 +47,20 @@ void line_set_call(struct line *line, const struct view *view, const struct ksle
 		line->self -= cost_in_self(view->info, 1, call->children, call->hidden,
 					   call->self_cpu);
 
-	if (view->format != FORMAT_TABLE && call->args)
-		line->values = must(strdup(args_text(call->func, call->args).s));
-	else if (view->format == FORMAT_TABLE &&
-		 (call->args ||
-		  call->flags & (KSLED_CALL_RETVAL | KSLED_CALL_TRIGGER | KSLED_CALL_PARTIAL)))
-		line->values = must(strdup(call_values(call).s));
+	if (view->format == FORMAT_TABLE) {
+		line->values = call_values(call);
+		return;
+	}
+	line->values = call->args ? must(strdup(args_text(call->func, call->args).s)) : NULL;
+	line->expressions = values_text(call);
+}
+
+void line_copy_call(struct line *line, struct line *from)
+{
+	from->depth = line->depth;
+	from->callers = line->callers;
+	*line = *from;
+	*from = (struct line){};
 }
 
 void line_free(struct line *line)
@@ -61,6 +70,7 @@ void line_free(struct line *line)
 		line_free(child);
 	}
 	free(line->values);
+	free(line->expressions);
 	free(line->callers);
 	free(line);
 }
@@ -124,7 +134,8 @@ static void describe_pause(struct phrase *label, const struct line *line, const 
 	bool preempted = pause->reason == KSLED_PAUSE_PREEMPT;
 	const char *place = preempted ? "" : pause->place;
 
-	phrase_add(label, "", "%s[%s", colour(COLOUR_YELLOW), preempted ? "preempted" : "asleep");
+	phrase_add(label, "", "%s[%s%s", colour(COLOUR_YELLOW),
+		   line->call.flags & KSLED_CALL_UNFINISHED ? "still " : "", preempted ? "preempted" : "asleep");
 	if (*place)
 		phrase_add(label, " ", "in %s", place);
 	if (line->deeper && !waker_names(place, line->call.func))
@@ -222,12 +233,13 @@ static void print_line(const struct printer *printer, const struct line *line)
 	table_text(table, call->target ?: "");
 	table_text(table, line->values ?: "");
 	table_text(table, retval ? retval_text(call->func, call->retval).s : "");
-	table_number(table, !!(call->flags & KSLED_CALL_TRIGGER));
+	table_number(table, !!(call->flags & (KSLED_CALL_TRIGGER | KSLED_CALL_STUCK)));
 	table_number(table, !!(call->flags & KSLED_CALL_PARTIAL));
 	table_number(table, !!(call->flags & KSLED_CALL_EARLIER));
 	print_time(printer, timed && printer->view->info->options & KSLED_OPT_WAKEUPS,
 		   call->runnable, "");
 	print_time(printer, timed, call->self_sleep, "");
+	table_text(table, line->expressions ?: "");
 	table_text(table, phrase_text(&label));
 	free(label.s);
 

@@ -24,6 +24,7 @@ struct candidate {
 
 struct source {
 	struct builder *builder;
+	const struct collector *collector;
 	const struct btf *btf;
 	struct candidate *candidates;
 	size_t count;
@@ -136,6 +137,7 @@ static void read_function(const struct source *src, const struct candidate *cand
 	};
 	const struct btf_type *proto = btf__type_by_id(src->btf, candidate->proto);
 	enum clone clone = clone_of(candidate->name);
+	struct declaration declaration;
 	struct type type;
 
 	if (!proto || !btf_is_func_proto(proto))
@@ -143,6 +145,11 @@ static void read_function(const struct source *src, const struct candidate *cand
 	type = read_type(src, proto->type);
 	ksled__builder_function(src->builder, candidate->index, &type, flags[clone]);
 	src->builder->header.sources |= TYPES_FROM_BTF;
+	declaration.func = ksled_mod_func(src->builder->mod, candidate->index);
+	declaration.result = ctype_from_btf(src->btf, proto->type);
+	declaration.has_result = clone != CLONE_ANY;
+	declaration.has_parameters = clone == CLONE_NONE;
+	declaration.count = 0;
 
 	for (uint32_t i = 0; clone == CLONE_NONE && i < btf_vlen(proto); i++) {
 		const struct btf_param *param = btf_params(proto) + i;
@@ -153,7 +160,10 @@ static void read_function(const struct source *src, const struct candidate *cand
 		}
 		type = read_type(src, param->type);
 		ksled__builder_arg(src->builder, name_at(src->btf, param->name_off), &type);
+		declaration_add(&declaration, src->builder, name_at(src->btf, param->name_off),
+				ctype_from_btf(src->btf, param->type));
 	}
+	collector_show(src->collector, &declaration);
 }
 
 static int compare_candidates(const void *a, const void *b)
@@ -204,9 +214,10 @@ static void match_candidates(struct source *src, uint32_t first_id)
 	}
 }
 
-void types_from_btf(struct builder *builder, struct btf **vmlinux)
+void types_from_btf(struct collector *collector, struct btf **vmlinux)
 {
-	struct source src = { builder };
+	struct builder *builder = &collector->builder;
+	struct source src = { builder, collector };
 	char path[PATH_MAX];
 	struct btf *btf;
 

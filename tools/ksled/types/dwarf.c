@@ -4,34 +4,15 @@
  *
  * DWARF knows functions by address, and says where a clone's arguments are.
  */
-#include <dwarf.h>
-
+#include "dies.h"
 #include "sources.h"
-
-#define for_each_child(child, parent)						\
-	for (int end__ = dwarf_child(parent, child); !end__;			\
-	     end__ = dwarf_siblingof(child, child))
 
 struct source {
 	struct builder *builder;
+	const struct collector *collector;
 	struct symbols symbols;
 	Dwarf_Addr bias;
 };
-
-static Dwarf_Die *follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *result)
-{
-	Dwarf_Attribute attr;
-
-	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attr), result);
-}
-
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word otherwise)
-{
-	Dwarf_Attribute attr;
-	Dwarf_Word number;
-
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attr), &number) ? otherwise : number;
-}
 
 /* The type of @die, without qualifiers and typedefs. NULL means void. */
 static Dwarf_Die *type_of(Dwarf_Die *die, Dwarf_Die *type, bool *offset)
@@ -41,8 +22,7 @@ static Dwarf_Die *type_of(Dwarf_Die *die, Dwarf_Die *type, bool *offset)
 
 		if (tag == DW_TAG_typedef && offset && !strcmp(dwarf_diename(type) ?: "", "loff_t"))
 			*offset = true;
-		if (tag != DW_TAG_typedef && tag != DW_TAG_const_type &&
-		    tag != DW_TAG_volatile_type && tag != DW_TAG_restrict_type)
+		if (!is_alias(tag))
 			break;
 	}
 	return die;
@@ -166,6 +146,7 @@ static void read_signature(struct source *src, Dwarf_Die *function, const struct
 	struct builder *builder = src->builder;
 	enum clone clone = clone_of(symbol->name);
 	Dwarf_Die declared = *function, param;
+	struct declaration declaration;
 	struct type type;
 
 	/* Clang does not rename a function whose signature it has changed. */
@@ -178,6 +159,11 @@ static void read_signature(struct source *src, Dwarf_Die *function, const struct
 	ksled__builder_function(builder, symbol->index, &type,
 			 SIGNATURE_ARGS | (clone == CLONE_ANY ? SIGNATURE_DOUBTFUL : 0));
 	builder->header.sources |= TYPES_FROM_DWARF;
+	declaration.func = ksled_mod_func(builder->mod, symbol->index);
+	declaration.result = ctype_from_dwarf(&declared);
+	declaration.has_result = clone != CLONE_ANY;
+	declaration.has_parameters = true;
+	declaration.count = 0;
 
 	for_each_child(&param, &declared) {
 		if (dwarf_tag(&param) == DW_TAG_unspecified_parameters)
@@ -190,7 +176,9 @@ static void read_signature(struct source *src, Dwarf_Die *function, const struct
 		else
 			ksled__builder_arg_in(builder, dwarf_diename(&param), &type,
 				       find_register(function, &param, symbol->address - src->bias));
+		declaration_add(&declaration, builder, dwarf_diename(&param), ctype_from_dwarf(&param));
 	}
+	collector_show(src->collector, &declaration);
 }
 
 /* Of the functions that the compiler has merged, the one that gave its name counts. */
@@ -211,32 +199,22 @@ static int read_function(Dwarf_Die *function, void *ctx)
 	return DWARF_CB_OK;
 }
 
-/* The kernel has thousands of units, and few of its functions may have been asked for. */
-static bool has_any_lacking(const struct source *src, Dwarf_Die *unit)
+static bool is_lacking(const void *builder, const struct symbol *symbol)
 {
-	const struct symbol *symbol, *last = src->symbols.list + src->symbols.count;
-	Dwarf_Addr base, start, end;
-
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
-		for (symbol = symbols_from(&src->symbols, start + src->bias);
-		     symbol < last && symbol->address < end + src->bias; symbol++) {
-			if (ksled__builder_lacks(src->builder, symbol->index))
-				return true;
-		}
-	}
-	return false;
+	return ksled__builder_lacks(builder, symbol->index);
 }
 
-bool types_from_dwarf(void *builder, const struct module_file *file)
+bool types_from_dwarf(void *collector, const struct module_file *file)
 {
-	struct source src = { builder, file->symbols };
+	struct builder *builder = &((struct collector *)collector)->builder;
+	struct source src = { builder, collector, file->symbols };
 
 	for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(file->dwfl, unit, &src.bias));) {
 		int language = dwarf_srclang(unit);
 
 		/* The assembler knows no types, and Rust has a calling convention of its own. */
 		if (language != DW_LANG_Mips_Assembler && language != DW_LANG_Rust &&
-		    has_any_lacking(&src, unit))
+		    symbols_any_in(&src.symbols, unit, src.bias, is_lacking, builder))
 			dwarf_getfuncs(unit, read_function, &src, 0);
 	}
 	ksled__builder_forget_enums(builder);

@@ -62,7 +62,7 @@ bool module_search(const struct module_search *search, const struct ksled_mod *m
 		if (try_file(search->files.list[i], mod, use, ctx))
 			return true;
 	}
-	if (search->files.count)
+	if (search->files.count && !search->quiet)
 		warnx("warning: no --debuginfo file has the DWARF of the loaded build of %s", mod->name);
 
 	if (mod->is_kernel)

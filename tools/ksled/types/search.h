@@ -11,10 +11,12 @@
  * struct module_search - where to look, before the installed file
  * @files: Module files that the user has named.
  * @command: The command being measured. It may name the module's file.
+ * @quiet: An earlier search has said what is amiss with @files.
  */
 struct module_search {
 	struct strings files;
 	char **command;
+	bool quiet;
 };
 
 /* Such a file, while it is open. */

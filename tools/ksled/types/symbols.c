@@ -141,3 +141,19 @@ const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address)
 
 	return symbol < symbols->list + symbols->count && symbol->address == address ? symbol : NULL;
 }
+
+bool symbols_any_in(const struct symbols *symbols, Dwarf_Die *unit, Dwarf_Addr bias,
+		    bool (*wanted)(const void *ctx, const struct symbol *symbol), const void *ctx)
+{
+	const struct symbol *symbol, *last = symbols->list + symbols->count;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
+		for (symbol = symbols_from(symbols, start + bias);
+		     symbol < last && symbol->address < end + bias; symbol++) {
+			if (wanted(ctx, symbol))
+				return true;
+		}
+	}
+	return false;
+}

@@ -28,5 +28,8 @@ void symbols_place(struct symbols *symbols, const struct ksled_mod *kernel, uint
 /* The first at @address or after it. It may be the end of the list. */
 const struct symbol *symbols_from(const struct symbols *symbols, uint64_t address);
 const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address);
+/* The kernel has thousands of units, and few of its functions may have been asked for. */
+bool symbols_any_in(const struct symbols *symbols, Dwarf_Die *unit, Dwarf_Addr bias,
+		    bool (*wanted)(const void *ctx, const struct symbol *symbol), const void *ctx);
 
 #endif /* KSLED_TYPES_SYMBOLS_H */

@@ -38,18 +38,20 @@ static bool lacks_any(const struct builder *builder)
 
 void *types_find(struct type_search *search, const struct ksled_mod *mod, size_t *bytes)
 {
-	struct builder builder;
+	struct collector collector = { .visitor = search->visitor };
+	struct builder *builder = &collector.builder;
 	void *types;
 
-	check(ksled__builder_init(&builder, mod));
+	check(ksled__builder_init(builder, mod));
 	if (search->sources == SOURCES_ALL || search->sources == SOURCES_BTF)
-		types_from_btf(&builder, &search->vmlinux);
+		types_from_btf(&collector, &search->vmlinux);
 	/* DWARF is matched by the places of all of a module's symbols, which callees do not have. */
-	if ((search->sources == SOURCES_ALL || search->sources == SOURCES_DWARF) && !mod->is_callees &&
-	    lacks_any(&builder))
-		module_search(&search->where, mod, types_from_dwarf, &builder);
+	search->searched_files = (search->sources == SOURCES_ALL || search->sources == SOURCES_DWARF) &&
+				 !mod->is_callees && lacks_any(builder);
+	if (search->searched_files)
+		module_search(&search->where, mod, types_from_dwarf, &collector);
 
-	check(ksled__builder_finish(&builder, &types, bytes));
+	check(ksled__builder_finish(builder, &types, bytes));
 	if (!types && search->sources != SOURCES_NONE)
 		warnx("warning: found no types for %s%s, so %s", mod->is_callees ? "callees in " : "",
 		      mod->name, mod->is_callees ? "their values are in hex" :

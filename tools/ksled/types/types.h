@@ -3,6 +3,7 @@
 #ifndef KSLED_TYPES_TYPES_H
 #define KSLED_TYPES_TYPES_H
 
+#include "ctype.h"
 #include "search.h"
 
 /**
@@ -10,11 +11,15 @@
  * @sources: As --types says.
  * @where: For DWARF.
  * @vmlinux: The kernel's BTF, once it has been needed.
+ * @searched_files: The last search has looked at @where, and said what is amiss with it.
+ * @visitor: Is shown each function that is found, unless it is zero.
  */
 struct type_search {
 	enum { SOURCES_ALL, SOURCES_BTF, SOURCES_DWARF, SOURCES_NONE } sources;
 	struct module_search where;
 	struct btf *vmlinux;
+	bool searched_files;
+	struct type_visitor visitor;
 };
 
 /* Returns what the caller must free, or NULL after a warning. */

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "breakdown.h"
+#include "values.h"
 
 #define CACHE_WAYS		16
 #define CACHE_LINE_BYTES	64
@@ -60,6 +61,8 @@ static uint64_t part_of(struct breakdown *breakdown, const struct ksled_call *ca
 		return call->context;
 	case SPLIT_CALLER:
 		return call->parent ? call->parent->func->group + 1 : 0;
+	case SPLIT_VALUE:
+		return (uintptr_t)pool_take(&breakdown->values, values_text(call));
 	default:
 		return view_time(breakdown->view, call->start) / breakdown->interval_ns;
 	}
@@ -128,7 +131,8 @@ static int add_call(void *ctx, struct ksled_call *call)
 	struct breakdown *breakdown = batch->breakdown;
 	struct ended *ended = &batch->calls[batch->count];
 
-	if (!filter_lasts(&breakdown->view->filter, call)) {
+	if (!filter_lasts(&breakdown->view->filter, call) ||
+	    (breakdown->split == SPLIT_VALUE && !call->values)) {
 		call->flags |= KSLED_CALL_IGNORED;
 		return 0;
 	}
@@ -167,6 +171,7 @@ void breakdown_free(struct breakdown *breakdown)
 {
 	tdestroy(breakdown->index, keep);
 	tdestroy(breakdown->comms, keep);
+	pool_uninit(&breakdown->values);
 	obstack_free(&breakdown->memory, NULL);
 	free(breakdown->latest);
 	free(breakdown->rows);

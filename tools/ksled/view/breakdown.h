@@ -5,6 +5,7 @@
 
 #include <obstack.h>
 
+#include "pool.h"
 #include "stats.h"
 
 enum split {
@@ -13,6 +14,7 @@ enum split {
 	SPLIT_CPU,
 	SPLIT_CONTEXT,
 	SPLIT_CALLER,
+	SPLIT_VALUE,	/* only calls that have values */
 	SPLIT_TIME,
 	SPLIT_COMM,	/* as SPLIT_TASK, but all threads of one name are one part */
 };
@@ -48,6 +50,7 @@ struct breakdown {
 	struct obstack memory;	/* of the rows, so that they share pages */
 	void *index;		/* for tsearch() */
 	void *comms;		/* the same, for SPLIT_COMM: the first &ksled_name of each text */
+	struct pool values;	/* for SPLIT_VALUE, whose parts are the addresses of these */
 	const struct ksled_name *last_name;	/* a cache of that search, with @last_comm */
 	uint32_t last_comm;
 };

@@ -216,26 +216,31 @@ static bool has_context(const struct filter *filter, uint32_t context)
 	return !filter->contexts || filter->contexts & 1U << context;
 }
 
-static int begin(void *ctx, struct ksled_call *call)
+bool filter_admits(const struct filter *filter, struct ksled_call *call)
 {
-	const struct pass *pass = ctx;
-	const struct filter *filter = pass->filter;
 	uint8_t group = filter->groups[call->func->group];
 
-	call->flags |= KSLED_CALL_IGNORED;
 	if (group & GROUP_UNDER || (call->parent && call->parent->flags & CALL_UNDER))
 		call->flags |= CALL_UNDER;
 	else if (filter->under.count)
-		return 0;
+		return false;
 
 	if ((group & (GROUP_INCLUDED | GROUP_EXCLUDED)) != GROUP_INCLUDED ||
 	    !has_context(filter, call->context) ||
 	    !has_place(filter, call->thread, call->cpu, call->start))
-		return 0;
-
-	call->flags &= ~KSLED_CALL_IGNORED;
+		return false;
 	call->flags |= CALL_PASSED;
-	return pass->ops->begin ? pass->ops->begin(pass->ctx, call) : 0;
+	return true;
+}
+
+static int begin(void *ctx, struct ksled_call *call)
+{
+	const struct pass *pass = ctx;
+
+	if (filter_admits(pass->filter, call))
+		return pass->ops->begin ? pass->ops->begin(pass->ctx, call) : 0;
+	call->flags |= KSLED_CALL_IGNORED;
+	return 0;
 }
 
 static int end(void *ctx, struct ksled_call *call)
@@ -274,6 +279,13 @@ static int switch_in(void *ctx, const struct ksled_pause *pause)
 	if (misses_window(pass->filter, pause->start, pause->end))
 		return 0;
 	return pass_pause(pass, pause, pass->ops->switch_in);
+}
+
+static int still_out(void *ctx, const struct ksled_pause *pause)
+{
+	const struct pass *pass = ctx;
+
+	return pass_pause(pass, pause, pass->ops->still_out);
 }
 
 static int gap(void *ctx, const struct ksled_event *event)
@@ -317,6 +329,7 @@ int filter_pair(const struct filter *filter, struct ksled_reader *reader,
 		.gap = gap,
 		.other = other,
 		.message = message,
+		.still_out = still_out,
 	};
 	struct pass pass = { filter, ops, ctx };
 	struct ksled_pair_ops used = filter->narrowed ? narrowing : *ops;

@@ -91,6 +91,9 @@ void filter_set_window(struct filter *filter, uint64_t start, uint64_t end);
 int filter_pair(const struct filter *filter, struct ksled_reader *reader,
 		const struct ksled_pair_ops *ops, void *ctx);
 
+/* What that does as each call begins, for whoever must see them all. Sets %CALL_PASSED, or not. */
+bool filter_admits(const struct filter *filter, struct ksled_call *call);
+
 /* Whether an ended call passes --min-time and reaches the window. If so, its ancestors do. */
 static inline bool filter_lasts(const struct filter *filter, const struct ksled_call *call)
 {

@@ -36,6 +36,27 @@ struct text errno_text(int error)
 	return text;
 }
 
+int errno_of_name(const char *name)
+{
+	name += *name == '-';
+	for (int error = 1; error <= MAX_ERRNO; error++) {
+		if (!strcasecmp(name, errno_text(error).s))
+			return error;
+	}
+	return 0;
+}
+
+void opt_errno(const struct opt *opt, const char *text)
+{
+	struct errnos *errnos = opt->value;
+	int error = errno_of_name(text);
+
+	if (!error)
+		opt_refuse(opt, text, "a name such as ENOSPC");
+	errnos->any = true;
+	errnos->has[error] = true;
+}
+
 int result_errno(struct result_type type, uint64_t rax)
 {
 	int64_t number = type.wide ? (int64_t)rax : (int32_t)rax;
@@ -230,6 +251,8 @@ struct label firing_text(uint32_t cause, uint64_t ns, uint64_t rax)
 	*out.s = '\0';
 	if (cause == KSLED_CAUSE_SLOW) {
 		put(&out, "took %s", text_ns(ns).s);
+	} else if (cause == KSLED_CAUSE_STUCK) {
+		put(&out, "was stuck for %s", text_ns(ns).s);
 	} else {
 		put(&out, "returned ");
 		put_error(&out, (int)(-rax & MAX_ERRNO));
@@ -239,9 +262,13 @@ struct label firing_text(uint32_t cause, uint64_t ns, uint64_t rax)
 
 const char *message_kind(const struct ksled_event *event)
 {
-	if (event->type == KSLED_EVENT_MARK)
-		return "mark";
-	return event->type == KSLED_EVENT_CUSTOM ? "custom" : "typed";
+	static const char * const names[] = {
+		[KSLED_EVENT_MARK] = "mark", [KSLED_EVENT_CUSTOM] = "custom",
+		[KSLED_EVENT_TYPED] = "typed", [KSLED_EVENT_TRACEPOINT] = "tracepoint",
+		[KSLED_EVENT_LOG] = "log", [KSLED_EVENT_STUCK] = "stuck",
+	};
+
+	return names[event->type];
 }
 
 struct label message_text(const struct ksled_event *event)
@@ -267,21 +294,34 @@ struct label message_text(const struct ksled_event *event)
 	return out;
 }
 
-struct label call_values(const struct ksled_call *call)
+char *values_text(const struct ksled_call *call)
 {
-	struct label out;
+	struct phrase text = {};
 
-	*out.s = '\0';
+	for (const struct ksled_val *val = call->values; val; val = val->next)
+		phrase_add(&text, ", ", "%s=%s", val->expr, val->text);
+	return text.s;
+}
+
+char *call_values(const struct ksled_call *call)
+{
+	char *values = values_text(call);
+	struct phrase text = {};
+
 	if (call->args)
-		put(&out, "(%s)", args_text(call->func, call->args).s);
+		phrase_add(&text, "", "(%s)", args_text(call->func, call->args).s);
 	if (call->flags & KSLED_CALL_RETVAL) {
 		struct label result = retval_text(call->func, call->retval);
 
-		put(&out, "%s%s", *result.s ? " = " : "", result.s);
+		if (*result.s)
+			phrase_add(&text, "", " = %s", result.s);
 	}
-	if (call->flags & KSLED_CALL_TRIGGER)
-		put(&out, " [trigger]");
+	if (values)
+		phrase_add(&text, "", " {%s}", values);
+	if (call->flags & (KSLED_CALL_TRIGGER | KSLED_CALL_STUCK))
+		phrase_add(&text, "", " [trigger]");
 	if (call->flags & KSLED_CALL_PARTIAL)
-		put(&out, " [partial]");
-	return out;
+		phrase_add(&text, "", " [partial]");
+	free(values);
+	return text.s;
 }

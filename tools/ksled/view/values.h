@@ -10,21 +10,29 @@
 #define FIRST_KERNEL_ERRNO	512
 
 /*
- * What follows a call's name: "(len=4, wait=true) = -ENOSPC", or as much of that
- * as was recorded, which may be nothing; and whether it fired a trigger. The call
- * must have ended.
+ * What follows a call's name: "(len=4, wait=true) = -ENOSPC {name=foo}", or as much of that
+ * as was recorded, which may be nothing; and whether it fired a trigger. The call must have
+ * ended. The caller frees the text, which is NULL if there is none.
  */
-struct label call_values(const struct ksled_call *call);
+char *call_values(const struct ksled_call *call);
 /* "len=4, wait=true", or the six registers in hex if there are no types. */
 struct label args_text(const struct ksled_func *func, const uint64_t *regs);
 /* "-ENOSPC", "" for void, or the register in hex if its meaning is not certain. */
 struct label retval_text(const struct ksled_func *func, uint64_t rax);
 /* Why a trigger fired: "took 12.0 ms" or "returned -ENOSPC". @cause is a KSLED_CAUSE_* bit. */
 struct label firing_text(uint32_t cause, uint64_t ns, uint64_t rax);
-/* "mark", "custom" or "typed". */
+/* "iocb->ki_pos=0, name=foo", or NULL if the call has no values. The caller frees it. */
+char *values_text(const struct ksled_call *call);
+/* "mark", "custom", "typed", "tracepoint", "log" or "stuck". */
 const char *message_kind(const struct ksled_event *event);
-/* A marker's "label" = 3, a custom event's "data", or a typed one's 7: "data". */
+/* A marker's "label" = 3, a custom event's "data", or a typed one's 7: "data". Not for notes. */
 struct label message_text(const struct ksled_event *event);
+
+/* The errnos that options have named. */
+struct errnos {
+	bool any;
+	bool has[MAX_ERRNO + 1];
+};
 
 enum fallibility {
 	FALLIBLE_UNTYPED,
@@ -54,6 +62,9 @@ static inline struct result_type result_type(const struct ksled_func *func)
 int result_errno(struct result_type type, uint64_t rax);
 /* "ENOSPC", or the number if it has no name. */
 struct text errno_text(int error);
+/* The reverse, in either case and with or without a minus sign. 0 if @name is none. */
+int errno_of_name(const char *name);
+void opt_errno(const struct opt *opt, const char *text);	/* struct errnos */
 /* "BTF", "DWARF", "BTF and DWARF", or "" if @mod has no types. */
 const char *types_source(const struct ksled_mod *mod);
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening a trace for a view, and saying what it lacks. */
+#include <sys/param.h>
+
 #include "spool.h"
 #include "view.h"
 
@@ -23,16 +25,23 @@ static bool has_several_modules(const struct ksled_trace *trace)
 	return false;
 }
 
-static void open_trace(struct view *view)
+static void take_trace(struct view *view, struct ksled_trace *trace)
 {
-	view->input = spool_input(view->input ?: DEFAULT_TRACE);
-	check(ksled_trace_open(view->input, &view->trace));
+	view->trace = trace;
 	view->info = ksled_trace_get_info(view->trace);
-
 	view->several_modules = has_several_modules(view->trace);
 	if (view->subtract && !view->info->call_millicycles)
 		errx(EXIT_FAILURE, "cannot subtract: %s does not say what the tracer cost",
 		     view->input);
+}
+
+static void open_trace(struct view *view)
+{
+	struct ksled_trace *trace;
+
+	view->input = spool_input(view->input ?: DEFAULT_TRACE);
+	check(ksled_trace_open(view->input, &trace));
+	take_trace(view, trace);
 }
 
 static void start_reading(struct view *view)
@@ -44,6 +53,12 @@ static void start_reading(struct view *view)
 void view_open(struct view *view)
 {
 	open_trace(view);
+	start_reading(view);
+}
+
+void view_adopt(struct view *view, struct ksled_trace *trace)
+{
+	take_trace(view, trace);
 	start_reading(view);
 }
 
@@ -85,6 +100,14 @@ void view_pair(struct view *view, const struct ksled_pair_ops *ops, void *ctx)
 	check(ret);
 }
 
+void view_pair_all(struct view *view, const struct ksled_pair_ops *ops, void *ctx)
+{
+	int ret = ksled_reader_pair(view->reader, ops, ctx);
+
+	progress_stop();
+	check(ret);
+}
+
 static void tell_of_holes(const struct view *view, void (*tell)(const char *format, ...))
 {
 	const struct ksled_summary *sum = furthest(view);
@@ -113,7 +136,7 @@ void view_tell_of_holes(struct view *view)
 	if (holes > view->holes_told)
 		tell_of_holes(view, pager_is_running() && view->format == FORMAT_TABLE ?
 				    print_remark : warnx);
-	view->holes_told = holes;
+	view->holes_told = MAX(view->holes_told, holes);
 }
 
 static void tell_of_nothing(const struct view *view)
@@ -155,6 +178,7 @@ void view_close(struct view *view)
 	if (view->empty)
 		tell_of_nothing(view);
 
+	notes_free(view->notes);
 	filter_uninit(&view->filter);
 	ksled_reader_free(view->reader);
 	ksled_trace_close(view->trace);

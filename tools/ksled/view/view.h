@@ -4,6 +4,7 @@
 #define KSLED_VIEW_H
 
 #include "cost.h"
+#include "notes.h"
 #include "print/table.h"
 #include "print/terminal.h"
 #include "print/units.h"
@@ -25,6 +26,7 @@
  * @several_modules: The trace has modules of more than one name.
  * @empty: Set it to have view_close() say that there was nothing to show.
  * @wanted: What there is none of; NULL means "call".
+ * @notes: For view_note().
  */
 struct view {
 	const char *input;
@@ -41,6 +43,7 @@ struct view {
 	bool several_modules;
 	bool empty;
 	const char *wanted;
+	struct notes *notes;
 };
 
 #define INPUT_OPTION(view) \
@@ -54,12 +57,16 @@ struct view {
 	  &(view)->subtract }
 
 void view_open(struct view *view);
+/* The same for a trace that is open already. The view takes it over. */
+void view_adopt(struct view *view, struct ksled_trace *trace);
 /* The same for two, where a pattern need only match in one. */
 void view_open_both(struct view *a, struct view *b);
 /* Start another pass. The threads of the last one are freed. */
 void view_rewind(struct view *view);
 /* Make this pass, through the filters. See filter_pair() for what @ops->end must do. */
 void view_pair(struct view *view, const struct ksled_pair_ops *ops, void *ctx);
+/* The same with no filters. @ops->size must be set. */
+void view_pair_all(struct view *view, const struct ksled_pair_ops *ops, void *ctx);
 /* Call it before the first output: on a terminal it starts the pager. */
 void view_start_output(struct view *view);
 /* That, and table_new(). */
@@ -68,6 +75,11 @@ struct table *view_table(struct view *view, const struct column *columns);
 void view_tell_of_holes(struct view *view);
 /* That, and close it. */
 void view_close(struct view *view);
+
+static inline const struct note *view_note(struct view *view, const struct ksled_event *event)
+{
+	return note_read(&view->notes, view->trace, event);
+}
 
 static inline uint64_t view_ns(const struct view *view, uint64_t cycles)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Arrays that grow, and are searched by address. */
-#ifndef KSLED_BLOCKS_ARRAY_H
-#define KSLED_BLOCKS_ARRAY_H
+#ifndef KSLED_ARRAY_H
+#define KSLED_ARRAY_H
 
 #include "cli.h"
 
@@ -33,4 +33,4 @@ static inline size_t count_below(const void *array, size_t count, size_t size, u
 	return low;
 }
 
-#endif /* KSLED_BLOCKS_ARRAY_H */
+#endif /* KSLED_ARRAY_H */
