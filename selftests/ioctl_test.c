@@ -36,6 +36,7 @@ static const struct {
 	{ KSLED_IOC_PATCH, true }, { KSLED_IOC_UNPATCH, true }, { KSLED_IOC_START, true },
 	{ KSLED_IOC_STOP, true }, { KSLED_IOC_GET_STATS, true }, { KSLED_IOC_ADD_TASK, true },
 	{ KSLED_IOC_ADD_TRIGGER, true }, { KSLED_IOC_CALIBRATE, true },
+	{ KSLED_IOC_ADD_FETCH, true }, { KSLED_IOC_ADD_EVENT, true }, { KSLED_IOC_GET_CODE, false },
 	{ KSLED_IOC_ADD_COUNTER, true }, { KSLED_IOC_COUNT, false }, { KSLED_IOC_UNCOUNT, false },
 	{ KSLED_IOC_SET_COUNTS, false }, { KSLED_IOC_WAIT, true },
 	{ KSLED_IOC_LEAVE_OUT, true }, { KSLED_IOC_CENSUS, true },
@@ -214,7 +215,7 @@ TEST_F_TIMEOUT(ioctls, configure, SLOW_TEST_SECONDS)
 
 	/* These need flags that this recording lacks. */
 	EXPECT_IOCTL(EINVAL, ADD_TASK, ksled_task_filter, getpid(), 0);
-	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, self->leaf, KSLED_TRIGGER_ERROR32, 0);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, self->leaf, KSLED_TRIGGER_ERROR32, .min_cycles = 0);
 	EXPECT_EQ(-EINVAL, rig_ioctl(&self->rig, KSLED_IOC_CENSUS, NULL));
 
 	/* And these need a profile. */
@@ -373,22 +374,74 @@ TEST_F_TIMEOUT(ioctls, recording, SLOW_TEST_SECONDS)
 	EXPECT_IOCTL(ESRCH, ADD_TASK, ksled_task_filter, 0, 0);
 	EXPECT_IOCTL(ESRCH, ADD_TASK, ksled_task_filter, ~0U, 0);
 
-	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, 0, 0);
-	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, error | TOP_BIT, 0);
-	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, slow, 0);
-	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, error, 1);
-	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, untraced, error, 0);
-	EXPECT_IOCTL(ENOENT, ADD_TRIGGER, ksled_trigger, 0, error, 0);
-	EXPECT_IOCTL(ENOENT, ADD_TRIGGER, ksled_trigger, beyond, error, 0);
-	for (int i = 0; i < 64; i++)
-		EXPECT_IOCTL(0, ADD_TRIGGER, ksled_trigger, leaf, slow, 1000);
-	EXPECT_IOCTL(ENOSPC, ADD_TRIGGER, ksled_trigger, leaf, error, 0);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, 0, .min_cycles = 0);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, error | TOP_BIT, .min_cycles = 0);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, slow, .min_cycles = 0);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, error, .min_cycles = 1);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, untraced, error, .min_cycles = 0);
+	EXPECT_IOCTL(ENOENT, ADD_TRIGGER, ksled_trigger, 0, error, .min_cycles = 0);
+	EXPECT_IOCTL(ENOENT, ADD_TRIGGER, ksled_trigger, beyond, error, .min_cycles = 0);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, KSLED_TRIGGER_STUCK, .min_cycles = 0);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, slow, 1, .error = EIO);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, error, .error = 4096);
+	EXPECT_IOCTL(EINVAL, ADD_TRIGGER, ksled_trigger, leaf, error, .padding = 1);
+	for (int i = 0; i < KSLED_MAX_TRIGGERS; i++)
+		EXPECT_IOCTL(0, ADD_TRIGGER, ksled_trigger, leaf, slow, .min_cycles = 1000);
+	EXPECT_IOCTL(ENOSPC, ADD_TRIGGER, ksled_trigger, leaf, error, .min_cycles = 0);
 	ASSERT_EQ(0, rig_patch(&self->rig, self->fix, "fix_other"));
-	EXPECT_IOCTL(EBUSY, ADD_TRIGGER, ksled_trigger, leaf, error, 0);
+	EXPECT_IOCTL(EBUSY, ADD_TRIGGER, ksled_trigger, leaf, error, .min_cycles = 0);
 
 	EXPECT_IOCTL(0, CALIBRATE, ksled_cost, 0, 0);
 	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_START, NULL));
 	EXPECT_IOCTL(EBUSY, CALIBRATE, ksled_cost, 0, 0);
+}
+
+TEST_F_TIMEOUT(ioctls, fetches_and_events, SLOW_TEST_SECONDS)
+{
+	const __u32 leaf = rig_function(self->fix, "fix_leaf")->id;
+
+	ASSERT_EQ(0, rig_configure(&self->rig, 0, RING_BYTES));
+	EXPECT_IOCTL(ENOENT, ADD_FETCH, ksled_fetch, .nr_bits = 8);
+	EXPECT_IOCTL(EINVAL, ADD_FETCH, ksled_fetch, leaf, .nr_bits = 65);
+	EXPECT_IOCTL(EINVAL, ADD_FETCH, ksled_fetch, leaf, .nr_bits = 8, .nr_loads = KSLED_MAX_LOADS + 1);
+	EXPECT_IOCTL(EINVAL, ADD_FETCH, ksled_fetch, leaf, .source = KSLED_SOURCE_STACK, .nr_bits = 64);
+	/* A condition needs a recording that keeps only roots. */
+	EXPECT_IOCTL(EINVAL, ADD_FETCH, ksled_fetch, leaf, .test = KSLED_TEST_EQUAL, .nr_bits = 8);
+	for (int i = 0; i < KSLED_MAX_FETCHES; i++)
+		EXPECT_IOCTL(0, ADD_FETCH, ksled_fetch, leaf, .nr_bits = 8);
+	EXPECT_IOCTL(ENOSPC, ADD_FETCH, ksled_fetch, leaf, .nr_bits = 8);
+	ASSERT_EQ(0, rig_patch(&self->rig, self->fix, "fix_other"));
+	EXPECT_IOCTL(EBUSY, ADD_FETCH, ksled_fetch, leaf, .nr_bits = 8);
+
+	/* The first would be the function tracer, on all of the kernel. */
+	EXPECT_IOCTL(EINVAL, ADD_EVENT, ksled_tracepoint, .id = 1);
+	EXPECT_IOCTL(EINVAL, ADD_EVENT, ksled_tracepoint, .id = 1 << 16);
+	EXPECT_IOCTL(EINVAL, ADD_EVENT, ksled_tracepoint, 100, 1);
+}
+
+TEST_F_TIMEOUT(ioctls, code, SLOW_TEST_SECONDS)
+{
+	const __u32 leaf = rig_function(self->fix, "fix_leaf")->id;
+	struct ksled_instruction list[64];
+	struct ksled_listing all = {
+		{ 1, 0, 1, 0, (unsigned long)&leaf }, sizeof(*list), ARRAY_SIZE(list), (unsigned long)list
+	};
+	struct ksled_listing request = all;
+
+	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_GET_CODE, &request));
+	ASSERT_LT(0U, request.count);
+	EXPECT_EQ(leaf, list->function);
+	EXPECT_EQ(KSLED_FLOW_RETURN, list[request.count - 1].kind);
+
+	EXPECT_IOCTL(ENOSPC, GET_CODE, ksled_listing, all.selection, sizeof(*list), .count = 0);
+	EXPECT_IOCTL(E2BIG, GET_CODE, ksled_listing, all.selection, sizeof(*list), .count = ~0U);
+	EXPECT_IOCTL(EINVAL, GET_CODE, ksled_listing, all.selection, 0, all.count, all.instructions);
+	EXPECT_IOCTL(EFAULT, GET_CODE, ksled_listing, all.selection, sizeof(*list), all.count, BAD_ADDRESS);
+
+	ASSERT_EQ(0, rig_configure(&self->rig, 0, RING_BYTES));
+	ASSERT_EQ(0, rig_patch(&self->rig, self->fix, "fix_leaf"));
+	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_GET_CODE, &all));
+	EXPECT_EQ(KSLED_FLOW_UNKNOWN, list[all.count - 1].kind);
 }
 
 TEST_F_TIMEOUT(ioctls, snapshots, SLOW_TEST_SECONDS)
@@ -410,7 +463,7 @@ TEST_F_TIMEOUT(ioctls, snapshots, SLOW_TEST_SECONDS)
 	EXPECT_IOCTL(EINVAL, CUT, ksled_cut, 0, size, room, 1, .firings = to);
 	EXPECT_IOCTL(ENOSPC, CUT, ksled_cut, 0, size, room - 1, .firings = to);
 
-	EXPECT_IOCTL(0, ADD_TRIGGER, ksled_trigger, echo, KSLED_TRIGGER_ERROR64, 0);
+	EXPECT_IOCTL(0, ADD_TRIGGER, ksled_trigger, echo, KSLED_TRIGGER_ERROR64, .min_cycles = 0);
 	ASSERT_EQ(0, rig_patch(&self->rig, self->fix, "fix_echo"));
 	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_START, NULL));
 	fixture_call("fix_echo", -EIO);
@@ -476,7 +529,7 @@ TEST_F_TIMEOUT(ioctls, profile, SLOW_TEST_SECONDS)
 	EXPECT_IOCTL(ENXIO, CUT, ksled_cut, 0);
 	EXPECT_IOCTL(ENXIO, RELEASE, ksled_release, 0);
 	EXPECT_IOCTL(ENXIO, GET_CLOCK, ksled_clock_request, 0);
-	EXPECT_IOCTL(ENXIO, ADD_TRIGGER, ksled_trigger, self->leaf, KSLED_TRIGGER_ERROR32, 0);
+	EXPECT_IOCTL(ENXIO, ADD_TRIGGER, ksled_trigger, self->leaf, KSLED_TRIGGER_ERROR32, .min_cycles = 0);
 	EXPECT_EQ(MAP_FAILED, mmap(NULL, 4096, PROT_READ, MAP_SHARED, rig->fd, KSLED_MMAP_CURSORS));
 	EXPECT_EQ(ENXIO, errno);
 	EXPECT_EQ(0, poll(&(struct pollfd) { rig->fd, POLLIN, 0 }, 1, 0));

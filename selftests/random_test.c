@@ -28,7 +28,8 @@ static const unsigned long commands[] = {
 	KSLED_IOC_ADD_TASK, KSLED_IOC_ADD_TRIGGER, KSLED_IOC_CALIBRATE, KSLED_IOC_ADD_COUNTER,
 	KSLED_IOC_COUNT, KSLED_IOC_UNCOUNT, KSLED_IOC_SET_COUNTS, KSLED_IOC_WAIT,
 	KSLED_IOC_CUT, KSLED_IOC_RELEASE, KSLED_IOC_GET_CLOCK, KSLED_IOC_LEAVE_OUT,
-	KSLED_IOC_CENSUS, KSLED_IOC_DECODE, KSLED_IOC_ADD_ROOTS,
+	KSLED_IOC_CENSUS, KSLED_IOC_DECODE, KSLED_IOC_ADD_ROOTS, KSLED_IOC_ADD_FETCH,
+	KSLED_IOC_GET_CODE,
 };
 
 union request {
@@ -37,6 +38,8 @@ union request {
 	struct ksled_config config;
 	struct ksled_selection selection;
 	struct ksled_trigger trigger;
+	struct ksled_fetch fetch;
+	struct ksled_listing listing;
 	struct ksled_counter counter;
 	struct ksled_counts counts;
 	struct ksled_wait wait;
@@ -126,7 +129,21 @@ static void make_plausible(struct caller *caller, unsigned long cmd)
 		};
 		break;
 	case KSLED_IOC_ADD_TRIGGER:
-		request->trigger = (struct ksled_trigger) { caller->ids[0], 1 + 2 * count % 8, 1 };
+		request->trigger = (struct ksled_trigger) {
+			caller->ids[0], 1 + 2 * below(caller, 8), .min_cycles = 1
+		};
+		break;
+	case KSLED_IOC_ADD_FETCH:
+		request->fetch = (struct ksled_fetch) {
+			caller->ids[0], .source = below(caller, 2) * KSLED_SOURCE_RETVAL,
+			.nr_loads = below(caller, 2), .nr_bits = 1 + below(caller, 64),
+		};
+		break;
+	case KSLED_IOC_GET_CODE:
+		request->listing = (struct ksled_listing) {
+			{ module, 0, count, 0, (unsigned long)caller->ids }, sizeof(struct ksled_instruction),
+			1 << below(caller, 12), (unsigned long)caller->table
+		};
 		break;
 	case KSLED_IOC_CUT:
 		request->cut = (struct ksled_cut) {
@@ -179,7 +196,8 @@ static bool is_documented(int error)
 
 static bool has_pointer(unsigned long cmd)
 {
-	return cmd == KSLED_IOC_GET_TABLE || cmd == KSLED_IOC_PATCH || cmd == KSLED_IOC_UNPATCH ||
+	return cmd == KSLED_IOC_GET_CODE || cmd == KSLED_IOC_GET_TABLE ||
+	       cmd == KSLED_IOC_PATCH || cmd == KSLED_IOC_UNPATCH ||
 	       cmd == KSLED_IOC_COUNT || cmd == KSLED_IOC_UNCOUNT || cmd == KSLED_IOC_SET_COUNTS ||
 	       cmd == KSLED_IOC_WAIT || cmd == KSLED_IOC_CUT || cmd == KSLED_IOC_DECODE ||
 	       cmd == KSLED_IOC_ADD_ROOTS;

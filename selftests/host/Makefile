@@ -17,7 +17,7 @@ TIMEOUT := 300
 CLANG ?= clang
 
 packages := $(LIB_PACKAGES) cmocka
-cflags := $(BASE_CFLAGS) -Werror -O1 -g $(shell $(PKG_CONFIG) --cflags $(packages))
+cflags := $(BASE_CFLAGS) -I$(TOP)/tools/ksled -Werror -O1 -g $(shell $(PKG_CONFIG) --cflags $(packages))
 libs := $(shell $(PKG_CONFIG) --libs $(packages)) -lm -lZydis
 
 library := $(subst $(TOP)/tools/lib/,,$(wildcard $(TOP)/tools/lib/*/*.c))

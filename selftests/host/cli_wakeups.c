@@ -122,7 +122,7 @@ static void calls_have_their_wait_for_a_cpu(void **state)
 	struct synth *s = synth_new(1);
 	u32 f = synth_func(s, "f");
 
-	assert_string_equal(shell("ksled tree -i %s --comm dd --format csv | cut -d, -f7,10,20-",
+	assert_string_equal(shell("ksled tree -i %s --comm dd --format csv | cut -d, -f7,10,20-22",
 				  woken->path)->out,
 			    "function,sleep_ns,earlier,runnable_ns,self_sleep_ns\n"
 			    "sync,1500,0,230,500\n"

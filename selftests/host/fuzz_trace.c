@@ -8,10 +8,40 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "file/expression.h"
 #include "forest.h"
 
 static int fd;
 static char path[32];
+
+/* A call with a value of each of two kinds, and a note of each. */
+static void add_values(struct synth *s, u64 tsc)
+{
+	struct ksled_value_config config = {
+		.expr = "a->b", .enumerators = &(struct ksled_enumerator){ 7, "SEVEN" }, .nr_enumerators = 1
+	};
+	struct ksled_value values[] = { { 0, 0, 8, { 7 } }, { 1, 0, 3, "a\"\33" } };
+	struct file_attachment attachment = { "name" };
+	struct ksled_stuck stuck = { 9, 1, { 1, "comm", 1 } };
+	void *payload;
+	size_t bytes;
+
+	synth_entry(s, tsc, 1, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		synth_record(s, tsc, KSLED_EV_VALUE, 1, synth_sp(0), &values[i], 14);
+	synth_record(s, tsc, KSLED_EV_TRACEPOINT, 300, 0, "record", 6);
+	synth_record(s, tsc, KSLED_EV_LOG, 4, 0, "log\33", 5);
+	synth_record(s, tsc, KSLED_EV_STUCK, 1, synth_sp(0), &stuck, sizeof(stuck));
+
+	synth_flush(s);
+	for (u32 tag = 0; tag < ARRAY_SIZE(values); tag++, config.kind = KSLED_VAL_STRING) {
+		assert_int_equal(ksled__expression_pack(&config, &payload, &bytes), 0);
+		assert_int_equal(ksled__writer_add(s->writer, CHUNK_EXPRESSION, tag, payload, bytes), 0);
+		free(payload);
+	}
+	assert_int_equal(ksled__writer_add(s->writer, CHUNK_ATTACHMENT, 0, &attachment,
+					   sizeof(attachment)), 0);
+}
 
 static void write_seed(const char *dir, u32 seed)
 {
@@ -32,6 +62,7 @@ static void write_seed(const char *dir, u32 seed)
 
 	assert_true(snprintf(s->path, sizeof(s->path), "%s/seed%u", dir, seed) <
 		    (int)sizeof(s->path));
+	add_values(s, 1000006);
 	synth_save(s);
 	*s->path = '\0';
 	synth_free(s);
@@ -99,13 +130,20 @@ static int end(void *ctx, struct ksled_call *call)
 	require(time->sleep <= time->total && time->preempt <= time->total - time->sleep);
 	require(time->irq <= time->total - time->sleep - time->preempt);
 	require_printable(call->target ?: "");
+	for (const struct ksled_val *val = call->values; val; val = val->next) {
+		require_printable(val->expr);
+		require_printable(val->text);
+	}
 	return 0;
 }
 
 static int message(void *ctx, const struct ksled_event *event, struct ksled_call *call)
 {
-	require(event->msg->kept_bytes <= min_u64(event->msg->size_bytes, KSLED_MESSAGE_BYTES));
-	require(event->type == KSLED_EVENT_MARK || event->func);
+	require(event->msg->kept_bytes <= event->msg->size_bytes);
+	if (!ksled_is_note(event->type)) {
+		require(event->msg->kept_bytes <= KSLED_MESSAGE_BYTES);
+		require(event->type == KSLED_EVENT_MARK || event->func);
+	}
 	require_printable(event->msg->text);
 	require_printable(event->thread->comm);
 	return 0;
@@ -115,7 +153,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	const struct ksled_pair_ops ops = {
 		sizeof(ops), begin, end, .message = message,
-		.flags = size % 2 ? KSLED_PAIR_UNORDERED : 0,
+		.flags = KSLED_PAIR_NOTES | (size % 2 ? KSLED_PAIR_UNORDERED : 0),
 	};
 	struct ksled_reader *reader = NULL;
 	struct ksled_trace *trace = NULL;

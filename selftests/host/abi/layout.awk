@@ -23,7 +23,8 @@ name != "" && /;/ {
 	sub(/ *;.*/, "")
 	gsub(/ *__attribute__\(\(.*\)\)/, "")
 	$1 = $1
-	field = $NF
+	field = $0
 	sub(/\[.*/, "", field)
+	sub(/.* /, "", field)
 	printf "FIELD(%s, %s, \"%s\");\n", name, field, $0
 }
