@@ -89,6 +89,10 @@ def tracers(figures: Item) -> None:
     for key, title in {"leaf": "a leaf of --callees",
                        "wide_leaf": "a leaf with an argument on the stack"}.items():
         added(title, call[key], call[f"{key}_unpatched"])
+    for key, title in {"value": "ksled record --value, two steps",
+                       "bpftrace_timed": "bpftrace, that value and the call's time",
+                       "bpftrace_value": "bpftrace, that value alone"}.items():
+        added(title, call[key], call["dentry"])
     added(BPF, call["bpf_record"], call["kernel"])
     added("BPF fentry and fexit, empty", call["bpf"], call["kernel"])
     for state in ("off", "on"):

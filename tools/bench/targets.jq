@@ -22,7 +22,11 @@ def calls: .native.unpatched as $bare |
 	target("  \(.record_many.functions) functions patched"; guest; "the same"; $many | fixed(1);
 	       "-"; $many <= 60 and ($many - $one | fabs) < 0.5),
 	(select(.leaf) | .leaf_unpatched as $base | .leaf | added($base) |
-	 target("  a leaf of --callees"; guest; "<= 10 more"; fixed(1); "-"; . <= $one + 10));
+	 target("  a leaf of --callees"; guest; "<= 10 more"; fixed(1); "-"; . <= $one + 10)),
+	(select(.value) | .dentry as $base | (.bpftrace_timed | added($base)) as $peer |
+	 .value | added($base) |
+	 target("  with a two-step value"; guest; "< bpftrace"; fixed(1);
+		"\($peer | fixed(1)) bpftrace"; . < $peer));
 
 def host_calls:
 	def ns: fixed(1) + " ns";

@@ -7,6 +7,7 @@
  *	stored	The time that the handler last stored on this CPU.
  */
 #include <linux/fs.h>
+#include <linux/fs_struct.h>
 #include <linux/percpu.h>
 
 #include "../../../module/sdk/ksled_api.h"
@@ -30,6 +31,7 @@ LOOP(xray_rdtscp, bench_xray_rdtscp())
 LOOP(blocks_empty, bench_blocks_empty())
 /* BPF needs BTF, which a module built for 6.1 lacks. This one only returns 1. */
 LOOP(kernel, always_delete_dentry(NULL))
+LOOP(dentry, always_delete_dentry(current->fs->root.dentry))
 /* What these two call is a leaf. The second has an argument on the stack. */
 TRACED_LOOP(leaf, noinline, bench_native_empty())
 TRACED_LOOP(wide_leaf, noinline, bench_native_wide(0, 0, 0, 0, 0, 0, turns))
@@ -42,7 +44,7 @@ static const struct {
 } loops[] = {
 	NAMED(native_empty), NAMED(native_never), NAMED(native_rdtscp), NAMED(xray_empty),
 	NAMED(xray_never), NAMED(xray_rdtscp), NAMED(blocks_empty), NAMED(kernel),
-	NAMED(leaf), NAMED(wide_leaf),
+	NAMED(dentry), NAMED(leaf), NAMED(wide_leaf),
 };
 
 static struct ksled_hook *hook;
