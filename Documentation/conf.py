@@ -25,6 +25,7 @@ man_pages = [
         ("ksled-stat", "sum calls in the kernel while a command runs"),
         ("ksled-top", "show the busiest functions as they run"),
         ("ksled-tree", "show each call under its caller"),
+        ("ksled-watch", "print each slow, failing or stuck call as it happens"),
         ("ksled-why", "say what slow calls spent their time on, and whom they waited for"),
     ]
 ]
