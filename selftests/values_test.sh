@@ -113,6 +113,10 @@ test_conditions()
 	same "-1 2 " "$(kept 'file->name=="a b"' 'offset < 0')"
 	same "0 2 " "$(kept 'file->colour != ABOUT_RED')"
 	same "-1 1 " "$(kept 'offset & 0x1')"
+	same "-1 0 1 2 " "$(kept 'file->name != NULL')"
+	same "" "$(kept 'file->name == NULL')"
+	record 700 --when 'about_open:file->name != NULL' -f about_open
+	same 3 "$(fact calls)"
 	same "" "$(kept 'file->inode->parent->parent->ino >= 0')"
 }
 
@@ -128,12 +132,17 @@ test_mistakes_are_named()
 	refused "must follow the expression" --when about_open:offset
 }
 
+# Before Linux 6.3 it cannot be had safely.
 test_the_log_by_default()
 {
+	local expected='about: message 7 of xxxxxxxxxxxxxxxx, \x1b[2J
+about: 12 34, bytes xx xx xx xx xx xx xx xx and more'
+
+	[[ $(uname -r) != 6.[12].* ]] || expected=
 	record 607
-	ksled dump --format json | jq -r '.[] | select(.event == "log") | .detail' | grep about >found
-	same 'about: message 7 of xxxxxxxxxxxxxxxx, \x1b[2J' "$(<found)"
-	ksled tree | grep -A 1 about_log | grep -F '[log about: message 7'
+	ksled dump --format json | jq -r '.[] | select(.event == "log").detail | select(test("about"))' >found
+	same "$expected" "$(<found)"
+	[[ ! $expected ]] || ksled tree | grep -A 1 about_log | grep -F '[log about: message 7'
 }
 
 modprobe -a ksled $MODULE

@@ -481,7 +481,7 @@ struct ksled_cursor {
 #define KSLED_RECORD_UNDER	(1U << 10)	/* only roots, and the calls inside them */
 #define KSLED_RECORD_EXACT	(1U << 11)	/* a jump out is followed by an EXIT, not a LEAVE */
 #define KSLED_RECORD_WAKEUPS	(1U << 12)	/* WAKE records, and more about each switch */
-#define KSLED_RECORD_LOG	(1U << 13)	/* LOG records */
+#define KSLED_RECORD_LOG	(1U << 13)	/* LOG records, from Linux 6.3 on */
 
 #define KSLED_INFO_TSC_UNSTABLE	(1U << 0)	/* the kernel distrusts the TSC */
 #define KSLED_INFO_PID_NS	(1U << 1)	/* the caller's pid namespace is not the initial one */
@@ -1029,6 +1029,8 @@ enum ksled_flow_kind {
 #define KSLED_INSN_OR_NEXT	(1U << 0)
 /* A CALL or TAIL that may reach any function: through a pointer or a thunk, or by a static call. */
 #define KSLED_INSN_INDIRECT	(1U << 1)
+/* A CALL of the assembly behind put_user(), which answers in rcx and changes only that and rbx. */
+#define KSLED_INSN_PUT_USER	(1U << 2)
 
 /* A position is an offset in a function or, from 1 up above this, in one of its cold parts. */
 #define KSLED_POSITION_PART_SHIFT	24

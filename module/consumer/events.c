@@ -163,5 +163,7 @@ void ksled_events_uninit(struct ksled_events *events)
 	rcu_expedite_gp();
 	list_for_each_entry_safe(event, next, &events->list, node)
 		event_free(event);
+	/* It does not wait for a hit if the event has another user. */
+	synchronize_rcu();
 	rcu_unexpedite_gp();
 }

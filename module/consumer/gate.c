@@ -179,6 +179,12 @@ void ksled_gate_seed(struct ksled_tracer *tracer)
 	ksled_census_prepare(&tracer->rec);
 }
 
+/* With no gate, only a watched function tells of its exit. */
+static bool is_paired(struct ksled_tracer *tracer, const struct ksled_found *call)
+{
+	return ksled_tracer_is_gated(tracer) || ksled_rules_watch_id(&tracer->rec, call->id);
+}
+
 /* That census has found these @calls of @task, the innermost first. The task stands still. */
 void ksled_gate_found(struct ksled_tracer *tracer, struct task_struct *task,
 		      const struct ksled_found *calls, u32 count)
@@ -186,7 +192,7 @@ void ksled_gate_found(struct ksled_tracer *tracer, struct task_struct *task,
 	struct ksled_stack *stack;
 	struct ksled_frame *frame;
 
-	while (count && tracer->gate.under && !calls[count - 1].root)
+	while (count && (tracer->gate.under ? !calls[count - 1].root : !is_paired(tracer, &calls[count - 1])))
 		count--;
 	stack = count ? ksled_stack_borrow(&tracer->rec.stacks, task) : NULL;
 	if (!stack)
@@ -194,8 +200,7 @@ void ksled_gate_found(struct ksled_tracer *tracer, struct task_struct *task,
 
 	ksled_stack_empty(stack);
 	while (count--) {
-		/* With no gate, only a watched function tells of its exit. */
-		if (!ksled_tracer_is_gated(tracer) && !ksled_rules_watch_id(&tracer->rec, calls[count].id))
+		if (!is_paired(tracer, &calls[count]))
 			continue;
 		frame = ksled_stack_push(stack, calls[count].id, calls[count].sp, calls[count].unseen,
 					 false);

@@ -8,6 +8,9 @@
 #include "runtime/done.h"
 #include "sdk/ksled_api.h"
 
+/* A run of fewer bytes is more often a list of small numbers. */
+#define MIN_DUMP_DIGITS	16
+
 /* What ksled_event in sdk/kbuild/sleds.S has pushed. */
 struct event_operands {
 	u64 type;
@@ -61,6 +64,26 @@ static void hide_addresses(char *text, size_t len)
 	}
 }
 
+/* So can a dump of bytes, such as that of the code around a warning: "48 c7 c7 <0f> 0b". */
+static void hide_bytes(char *text, size_t len)
+{
+	size_t start, end, digits;
+
+	for (start = 0; start < len; start = end + 1) {
+		for (end = start, digits = 0; end < len; end++) {
+			if (text[end] == '<' || text[end] == '>' || text[end] == ' ')
+				continue;
+			if (!isxdigit(text[end]) || !isxdigit(text[end + 1]) || isalnum(text[end + 2]) ||
+			    (end && isalnum(text[end - 1])))
+				break;
+			digits += 2;
+			end++;
+		}
+		for (; digits >= MIN_DUMP_DIGITS && start < end; start++)
+			text[start] = isxdigit(text[start]) ? 'x' : text[start];
+	}
+}
+
 static noinline void log_write(const char *text, size_t len)
 {
 	size_t i, kept = min_t(size_t, len, KSLED_LOG_BYTES);
@@ -69,6 +92,7 @@ static noinline void log_write(const char *text, size_t len)
 	for (i = 0; i < kept; i++)
 		copy[i] = READ_ONCE(text[i]);
 	copy[kept] = '\0';
+	hide_bytes(copy, kept);
 	hide_addresses(copy, kept < len ? kept : kept + 1);
 	ksled_ring_write(ksled_what(KSLED_EV_LOG, len & KSLED_MAX_ID), 0, copy, kept + 1);
 }

@@ -138,8 +138,8 @@ void ksled_stuck_init(struct ksled_stuck_watch *watch, struct ksled_recording *r
 /* There is to be a trigger with a limit of @cycles. Calls must be being paired. */
 int ksled_stuck_allow(struct ksled_stuck_watch *watch, u64 cycles)
 {
-	unsigned long period = msecs_to_jiffies(clamp_t(u64, cycles / tsc_khz / 8, MIN_PERIOD_MS,
-							MAX_PERIOD_MS));
+	unsigned long period = msecs_to_jiffies(clamp_t(u64, cycles / (tsc_khz ?: 1) / 8,
+							MIN_PERIOD_MS, MAX_PERIOD_MS));
 
 	watch->searched = watch->searched ?: kvcalloc(KSLED_TABLE_STACKS, sizeof(u64), GFP_KERNEL);
 	if (!watch->searched)

@@ -277,6 +277,9 @@ int ksled_probes_register(struct ksled_recording *rec)
 	for_each_probe(probe) {
 		if (!probe->tracepoint || (rec->flags & probe->flag) != probe->flag)
 			continue;
+		/* There, any probe on it makes the kernel warn when an NMI prints something. */
+		if (!KSLED_KERNEL(6, 3) && probe->func == probe_console)
+			continue;
 		err = tracepoint_probe_register(probe->tracepoint, probe->func, rec);
 		if (err)
 			return err;

@@ -5,6 +5,7 @@
  * Only the kernel can tell where the code that is loaded leads: it has the symbols, the
  * jump labels and the fixups. What an instruction does to registers is left to the reader.
  */
+#include <linux/ctype.h>
 #include <linux/hash.h>
 #include <linux/kallsyms.h>
 #include <linux/module.h>
@@ -42,7 +43,7 @@ struct lister {
 	u32 nr_parts;
 	struct known_dest {
 		unsigned long dest;
-		bool is_thunk;
+		u8 flags;
 	} known[1 << KNOWN_BITS];
 	char symbol[KSYM_SYMBOL_LEN];
 };
@@ -61,18 +62,25 @@ static bool find_position(const struct lister *lister, unsigned long addr, u32 *
 	return false;
 }
 
-/* A retpoline's, or one of those that ITS makes at run time, which have no name. */
-static bool is_thunk(struct lister *lister, unsigned long dest)
+static u8 flags_of_name(const char *name)
+{
+	size_t len = str_has_prefix(name, "__put_user_nocheck_") ?: str_has_prefix(name, "__put_user_");
+
+	if (len && isdigit(name[len]))
+		return KSLED_INSN_PUT_USER;
+	/* The thunks that ITS makes at run time have no name. */
+	return strstarts(name, "0x") || ksled_symbol_is_thunk(name) ? KSLED_INSN_INDIRECT : 0;
+}
+
+static u8 flags_of_dest(struct lister *lister, unsigned long dest)
 {
 	struct known_dest *known = &lister->known[hash_long(dest, KNOWN_BITS)];
 
 	if (known->dest != dest) {
 		sprint_symbol_no_offset(lister->symbol, dest);
-		*known = (struct known_dest) {
-			dest, strstarts(lister->symbol, "0x") || ksled_symbol_is_thunk(lister->symbol)
-		};
+		*known = (struct known_dest) { dest, flags_of_name(lister->symbol) };
 	}
-	return known->is_thunk;
+	return known->flags;
 }
 
 static void aim_at_function(struct lister *lister, struct ksled_instruction *out,
@@ -84,8 +92,7 @@ static void aim_at_function(struct lister *lister, struct ksled_instruction *out
 	callee = ksled_text_contains(text, dest) ? ksled_text_func_at(text, dest) : NULL;
 	out->kind = kind;
 	out->target = callee ? lister->first_function + (callee - text->funcs) : 0;
-	if (callee ? ksled_symbol_is_thunk(text->strings + callee->name) : is_thunk(lister, dest))
-		out->flags |= KSLED_INSN_INDIRECT;
+	out->flags |= callee ? flags_of_name(text->strings + callee->name) : flags_of_dest(lister, dest);
 	if (ksled_never_returns(dest))
 		out->kind = KSLED_FLOW_END;
 	else if (kind == KSLED_FLOW_TAIL && (within_module(dest, THIS_MODULE) ||
