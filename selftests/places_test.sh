@@ -8,11 +8,15 @@
 # shellcheck source=selftests/support/about.sh
 . support/about.sh
 
+source_file()
+{
+	ksled errors -e "$1" --format json | jq -r '.[0].file | split(";")[0]'
+}
+
 # The fixture marks the two lines of each test with its name and number.
 lines_of()
 {
-	grep -n "/\* $1 \*/" "$(ksled errors -e EINVAL --format json | jq -r '.[0].file | split(";")[0]')" |
-		cut -d : -f 1 | paste -sd '|'
+	grep -n "/\* $1 \*/" "$(source_file EINVAL)" | cut -d : -f 1 | paste -sd '|'
 }
 
 # Each failure has a row, and they come in the order of the calls.
@@ -51,6 +55,13 @@ test_six_returns_from_clang()
 	modprobe $MODULE
 	six_returns
 	rmmod $MODULE
+}
+
+test_put_user_is_among_the_places()
+{
+	record 802 --retval
+	ksled errors --format json | jq -r '.[] | select(.errno == "EFAULT").line' |
+		grep -Ew "$(grep -n '/\* answer 2' "$(source_file EFAULT)" | cut -d : -f 1)"
 }
 
 test_from_an_error_to_its_call()

@@ -7,6 +7,7 @@
 #include <linux/delay.h>
 #include <linux/mutex.h>
 #include <linux/vmalloc.h>
+#include <linux/uaccess.h>
 
 #include "run.h"
 
@@ -17,6 +18,7 @@
 #define RUN_LOCK	500
 #define RUN_LOG		600
 #define RUN_EDGE	700
+#define RUN_USER	800
 
 /* Neither compiler may look into these, or change how they are called. */
 #ifdef __clang__
@@ -140,6 +142,14 @@ traced int about_bare(const int *fields)
 	return about_leaf(0) + 1;
 }
 
+/* put_user() has a calling convention of its own. */
+traced int about_answer(int which, int __user *to)
+{
+	if (which == 1)				/* answer 1 */
+		return -EFAULT;			/* answer 1 */
+	return put_user(which, to);		/* answer 2 */
+}
+
 traced int about_take(struct mutex *lock)
 {
 	return mutex_lock_killable(lock) ? -EINTR : 0;
@@ -166,6 +176,7 @@ traced int about_both(struct mutex *first, struct mutex *second)
 traced int about_log(long number)
 {
 	pr_info("about: message %ld of %016lx, \033[2J\n", number, (unsigned long)&root);
+	pr_info("about: 12 34, bytes %8ph and more\n", &inode.parent);
 	return about_leaf(0) + 1;
 }
 
@@ -245,6 +256,8 @@ static notrace long run_calls(long arg)
 		return about_log(which);
 	case RUN_EDGE:
 		return run_edge();
+	case RUN_USER:
+		return about_answer(which, NULL);
 	default:
 		return -EINVAL;
 	}

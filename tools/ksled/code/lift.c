@@ -259,7 +259,9 @@ static void lift_move(struct lifter *lifter, struct op *op, const struct decoded
 	if (op->to == NO_CELL)
 		return;
 	if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-		op->kind = constant_of(d, &op->number) ? OP_SET : OP_CLEAR;
+		/* Either half of a wide constant can be an errno. */
+		op->kind = constant_of(d, &op->number) ? OP_SET : d->operands[0].size == 32 ? OP_CLEAR :
+											      OP_COMPUTE;
 		return;
 	}
 	op->kind = OP_MOVE;
@@ -281,8 +283,9 @@ static bool makes_no_errno(const struct decoded *d)
 {
 	ZydisMnemonic name = d->insn.mnemonic;
 
-	return name == ZYDIS_MNEMONIC_MOVZX || name == ZYDIS_MNEMONIC_SHR ||
-	       d->insn.meta.category == ZYDIS_CATEGORY_SETCC ||
+	return name == ZYDIS_MNEMONIC_MOVZX || d->insn.meta.category == ZYDIS_CATEGORY_SETCC ||
+	       (name == ZYDIS_MNEMONIC_SHR && d->operands[0].size == 32 &&
+		d->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE) ||
 	       (name == ZYDIS_MNEMONIC_XOR && has_twin_operands(d)) ||
 	       (name == ZYDIS_MNEMONIC_AND && d->operands[0].size >= 32 &&
 		d->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE && (int32_t)d->operands[1].imm.value.s >= 0);
@@ -356,6 +359,7 @@ uint32_t code_lift(struct op *ops, const struct ksled_instruction *list, size_t 
 {
 	struct lifter lifter = { list, must(reallocarray(NULL, count, sizeof(struct decoded))), count };
 	uint32_t frame_bytes = 0;
+	bool unreached = false;
 	ZydisDecoder decoder;
 	struct decoded *d;
 
@@ -365,6 +369,7 @@ uint32_t code_lift(struct op *ops, const struct ksled_instruction *list, size_t 
 	find_depths(&lifter, ops);
 
 	for (d = lifter.decoded; d < lifter.decoded + count; d++) {
+		unreached |= d->valid && d->depth.sp == DEPTH_UNSEEN;
 		d->valid &= d->depth.sp != DEPTH_UNSEEN;
 		if (d->valid)
 			find_escapes(&lifter, d);
@@ -383,9 +388,16 @@ uint32_t code_lift(struct op *ops, const struct ksled_instruction *list, size_t 
 		d = &lifter.decoded[i];
 		if (d->valid)
 			lift_plain(&lifter, &ops[i], d);
-		/* With a frame still there, it is a jump through a table. */
-		if (ops[i].kind == OP_TAIL && d->depth.sp && d->depth.sp != DEPTH_UNKNOWN)
+		/* With a frame still there, or code that nothing else leads to, it goes through a table. */
+		if (ops[i].kind == OP_TAIL && ((d->depth.sp && d->depth.sp != DEPTH_UNKNOWN) ||
+					       (unreached && ops[i].flags & OP_INDIRECT)))
 			ops[i].kind = OP_UNKNOWN;
+		if (ops[i].kind == OP_CALL && list[i].flags & KSLED_INSN_PUT_USER) {
+			ops[i].kind = OP_COMPUTE;
+			ops[i].number = 0;
+			ops[i].cells = cell_bit(register_cell(ZYDIS_REGISTER_RCX)) |
+				       cell_bit(register_cell(ZYDIS_REGISTER_RBX)) | FLAGS;
+		}
 		if (ops[i].kind != OP_CALL || d->depth.sp == DEPTH_UNSEEN)
 			continue;
 		ops[i].cells = CALLER_SAVED;

@@ -16,6 +16,9 @@ static struct token made_by(const struct state *state, const struct op *op, unsi
 	return op->returned & cell_bit(cell) ? token_of(FACT_MAYBE, state->at) : (struct token){};
 }
 
+/* A value that may be the errno, though nothing tells where it was made. */
+static const struct token unplaced = { .fact = FACT_MAYBE, .stale = true, .index = NO_OP };
+
 static bool is_same(struct token a, struct token b)
 {
 	return a.fact == b.fact && a.index == b.index && !a.stale && !b.stale;
@@ -78,19 +81,29 @@ static bool assume(const struct machine *machine, struct state *state, const str
 	}
 }
 
-/* @cells get new values from the op that is next. Those that it made before are others. */
+/* @cells get new values from the op that is next. Each differs from the op's other values. */
 static void write_cells(struct state *state, const struct op *op, uint32_t cells, bool anything)
 {
+	bool several = __builtin_popcount(cells & op->returned) > 1;
+
 	for (unsigned int cell = 0; cell < NR_CELLS; cell++) {
 		struct token *token = &state->cells[cell];
 
 		if (cells & cell_bit(cell))
 			*token = anything && cell != CELL_FLAGS ? made_by(state, op, cell) : (struct token){};
-		else if (token->fact == FACT_MAYBE && token->index == state->at)
-			token->stale = true;
+		if (token->fact == FACT_MAYBE && token->index == state->at)
+			token->stale |= several || !(cells & cell_bit(cell));
 	}
 	if (cells & cell_bit(CELL_FLAGS))
 		state->compared = NO_OP;
+}
+
+static void unplace(struct state *state, const struct op *op, uint32_t cells)
+{
+	for (unsigned int cell = 0; cell < NR_CELLS; cell++) {
+		if (cells & op->returned & cell_bit(cell) && cell != CELL_FLAGS)
+			state->cells[cell] = unplaced;
+	}
 }
 
 static void add_step(const struct machine *machine, struct steps *steps, struct state state, uint32_t to,
@@ -117,6 +130,8 @@ static void end_call(const struct machine *machine, struct steps *steps, struct 
 	const struct op *op = &machine->ops[state.at];
 
 	write_cells(&state, op, CALLER_SAVED, false);
+	/* Assembly may keep any register, or answer in it. */
+	unplace(&state, op, CALLER_SAVED);
 	state.cells[CELL_RAX] = result;
 	add_step(machine, steps, state, state.at + 1, op->kind == OP_TAIL);
 }
@@ -152,6 +167,8 @@ static void step_move(struct state *state, const struct op *op)
 	struct token value = op->from == NO_CELL ? made_by(state, op, op->to) : state->cells[op->from];
 
 	write_cells(state, op, op->cells, op->from == NO_CELL);
+	/* A wide store also fills the next slot. */
+	unplace(state, op, op->cells);
 	value.narrow |= value.fact == FACT_CHILD && op->flags & OP_NARROW;
 	state->cells[op->to] = value;
 }
@@ -164,6 +181,8 @@ static void step_taken(const struct machine *machine, struct steps *steps, struc
 	switch (op->kind) {
 	case OP_SET:
 		write_cells(&state, op, op->cells, false);
+		if (op->number < 0)
+			unplace(&state, op, op->cells & ~cell_bit(op->to));
 		if (op->number == -machine->error)
 			state.cells[op->to] = token_of(FACT_ERRNO, state.at);
 		break;
@@ -220,7 +239,7 @@ struct state machine_start(const struct machine *machine)
 	struct state state = { .compared = NO_OP, .sealed = NO_OP, .failed = NO_OP };
 
 	for (unsigned int cell = 0; cell < NR_CELLS; cell++)
-		state.cells[cell] = (struct token){ .fact = FACT_MAYBE, .stale = true, .index = NO_OP };
+		state.cells[cell] = unplaced;
 	state.cells[CELL_FLAGS] = (struct token){};
 	return state;
 }

@@ -275,14 +275,14 @@ static int compare_answers(const void *a, const void *b)
 	       memcmp(&x->function, &y->function, head + x->nr_children * sizeof(struct child));
 }
 
-/* The children are of use only if none can be missing. */
+/* The children are of use only if none can be missing. One shows that the depth let them in. */
 static bool has_all_children(const struct placer *placer, const struct ksled_call *call,
 			     const struct children *children)
 {
 	const struct ksled_trace_info *info = ksled_trace_get_info(placer->trace);
 
 	return !(call->flags & (KSLED_CALL_PARTIAL | KSLED_CALL_EARLIER)) && children->count <= MAX_CHILDREN &&
-	       !(info->depth && call->depth + 1 >= info->depth);
+	       (!info->depth || children->count);
 }
 
 const struct places *placer_find(struct placer *placer, const struct ksled_call *call,

@@ -113,6 +113,17 @@ static struct path handled_by(struct search *search, const struct ksled_call *ca
 	return (struct path){ .fate = FATE_HANDLED, .handler = call->func, .stranded = !up };
 }
 
+/* The filters must not change what becomes of an error. */
+static bool same_way(const struct step *a, const struct step *b)
+{
+	for (; a && b && a != b; a = a->below, b = b->below) {
+		if (a->func != b->func || a->error != b->error || a->jumper != b->jumper ||
+		    a->target != b->target || a->places != b->places)
+			return false;
+	}
+	return a == b;
+}
+
 /* @call has returned @error, or may have. */
 static void hand_up(struct search *search, struct ksled_call *call, struct error *error,
 		    bool certainly)
@@ -127,7 +138,7 @@ static void hand_up(struct search *search, struct ksled_call *call, struct error
 
 	/* Of two that came the same way, as in a retry, it is all one which climbs on. */
 	link = &frame_of(call->parent)->errors;
-	while (*link && (*link)->passed != error->passed)
+	while (*link && !same_way((*link)->passed, error->passed))
 		link = &(*link)->next;
 	if (*link)
 		settle(search, call, pop(link), handled_by(search, call->parent));
@@ -205,7 +216,7 @@ static struct error *arise(struct search *search, const struct ksled_call *call,
 
 	error->passed = routes_step(search->routes, (struct step) {
 		NULL, call->func, number, frame->jumper, frame->target,
-		wanted ? placer_find(search->placer, call, &frame->children, number) : NULL, !wanted
+		placer_find(search->placer, call, &frame->children, number), !wanted
 	});
 	error->instance = (struct instance){ call->start, call->thread->pid, call->name->comm };
 	return error;

@@ -215,7 +215,7 @@ static bool take_member(struct cursor *cursor, struct word name)
 		refuse_here(cursor, record.kind == SHAPE_POINTER ? "is a pointer; use '->'" :
 								   "has no members");
 	} else if (!record.bytes) {
-		refuse(cursor->out, "the types have no definition of struct %s", record.name);
+		refuse(cursor->out, "the types have no single definition of struct %s", record.name);
 	} else {
 		refuse(cursor->out, "%s %s has no member '%s'%s", record.is_union ? "union" : "struct",
 		       *record.name ? record.name : "{...}", typed, suggest_text(&lookup.near));
@@ -304,7 +304,10 @@ static bool finish_number(struct cursor *cursor)
 static bool finish(struct cursor *cursor)
 {
 	enum shape_kind kind = cursor->shape.kind;
+	const struct expr *expr = cursor->expr;
 
+	if (kind == SHAPE_POINTER && expr->test && !expr->quoted && !strcmp(expr->constant, "NULL"))
+		return finish_number(cursor);
 	if ((kind == SHAPE_POINTER || kind == SHAPE_ARRAY) && shape_of(&cursor->shape.inner).is_char)
 		return finish_string(cursor);
 	if (kind == SHAPE_RECORD)

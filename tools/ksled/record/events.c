@@ -129,6 +129,7 @@ int events_arm(struct events *events, struct ksled_recording *recording)
 			if (strings_have(&events->paths, found.gl_pathv[n]))
 				continue;
 			strings_add(&events->paths, must(strdup(found.gl_pathv[n])));
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the list keeps the copy. */
 			ret = arm_one(found.gl_pathv[n], recording, &needs);
 		}
 		globfree(&found);

@@ -139,7 +139,7 @@ static int before_patch(void *ctx, const struct ksled_mod *mod)
 	if (!r->args)
 		check_arg_rules(r, mod);
 	ret = triggers_arm(&r->triggers, r->recording, mod, r->types, r->types_bytes);
-	return ret ?: r->retval && r->types ? store_code(r, mod) : 0;
+	return ret ?: r->retval && r->types && !r->in_memory ? store_code(r, mod) : 0;
 }
 
 static int after_patch(void *ctx, const struct ksled_mod *mod)
@@ -160,6 +160,7 @@ static int when_live(void *ctx, const struct ksled_mod *mod)
 void recorder_create(struct recorder *r, struct ksled_recording_config config, int argc, char **argv)
 {
 	r->command_line = command_line(argc, argv);
+	r->in_memory = config.options & KSLED_OPT_MEMORY;
 	config.size = sizeof(config);
 	config.command = r->command_line;
 	config.filter = r->session.filter;

@@ -27,6 +27,7 @@ struct recorder {
 	unsigned int rdtsc;
 
 	struct ksled_filter *roots;
+	bool in_memory;
 	struct ksled_recording *recording;
 	char *command_line;
 	void *types;		/* of the load that is being patched */

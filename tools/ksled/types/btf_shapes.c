@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The shapes and members of types, from BTF. */
 #include <bpf/btf.h>
+#include <string.h>
 
 #include "ctype.h"
 
@@ -9,25 +10,52 @@ static const char *name_at(const struct btf *btf, uint32_t offset)
 	return btf__name_by_offset(btf, offset) ?: "";
 }
 
-/* A structure that some file only declares is defined by another. */
+static bool same_members(const struct btf *btf, const struct btf_type *a, const struct btf_type *b)
+{
+	if (a->size != b->size || btf_vlen(a) != btf_vlen(b))
+		return false;
+	for (uint32_t i = 0; i < btf_vlen(a); i++) {
+		if (btf_member_bit_offset(a, i) != btf_member_bit_offset(b, i) ||
+		    strcmp(name_at(btf, btf_members(a)[i].name_off), name_at(btf, btf_members(b)[i].name_off)))
+			return false;
+	}
+	return true;
+}
+
+/* A structure that some file only declares is defined by another, unless two disagree. */
 static uint32_t definition_of(const struct btf *btf, uint32_t id)
 {
-	const struct btf_type *t = btf__type_by_id(btf, id);
-	int found;
+	const struct btf_type *t = btf__type_by_id(btf, id), *other;
+	uint32_t found = id;
 
-	if (!t || !btf_is_fwd(t))
-		return id;
-	found = btf__find_by_name_kind(btf, name_at(btf, t->name_off),
-				       btf_kflag(t) ? BTF_KIND_UNION : BTF_KIND_STRUCT);
-	return found > 0 ? (uint32_t)found : id;
+	for (uint32_t i = 1; t && btf_is_fwd(t) && (other = btf__type_by_id(btf, i)); i++) {
+		if (btf_kind(other) != (btf_kflag(t) ? BTF_KIND_UNION : BTF_KIND_STRUCT) ||
+		    strcmp(name_at(btf, other->name_off), name_at(btf, t->name_off)))
+			continue;
+		if (found != id && !same_members(btf, btf__type_by_id(btf, found), other))
+			return id;
+		found = i;
+	}
+	return found;
+}
+
+static bool has_signed_enums(const struct btf *btf)
+{
+	const struct btf_type *t;
+
+	for (uint32_t i = 1; (t = btf__type_by_id(btf, i)); i++) {
+		if (btf_is_enum(t) && btf_kflag(t))
+			return true;
+	}
+	return false;
 }
 
 /* Older BTF does not say whether an enum is signed. */
-static bool enum_is_signed(const struct btf_type *t)
+static bool enum_is_signed(const struct btf *btf, const struct btf_type *t)
 {
 	for (uint32_t i = 0; btf_is_enum(t) && t->size <= sizeof(int) && i < btf_vlen(t); i++) {
 		if (btf_enum(t)[i].val < 0)
-			return true;
+			return btf_kflag(t) || !has_signed_enums(btf);
 	}
 	return btf_kflag(t);
 }
@@ -67,7 +95,7 @@ static struct shape btf_shape(const struct ctype *type)
 		shape.is_union = btf_is_union(t);
 	} else if (btf_is_any_enum(t)) {
 		shape.kind = SHAPE_ENUM;
-		shape.is_signed = enum_is_signed(t);
+		shape.is_signed = enum_is_signed(btf, t);
 	} else if (btf_is_int(t)) {
 		shape.kind = btf_int_encoding(t) & BTF_INT_BOOL ? SHAPE_BOOL : SHAPE_INTEGER;
 		shape.is_signed = btf_int_encoding(t) & BTF_INT_SIGNED;

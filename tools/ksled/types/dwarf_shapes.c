@@ -6,23 +6,32 @@
 #include "ctype.h"
 #include "dies.h"
 
-/* A structure that one unit only declares may be defined by another. */
+static bool same_definition(Dwarf_Die *a, Dwarf_Die *b)
+{
+	return number_of(a, DW_AT_byte_size, 0) == number_of(b, DW_AT_byte_size, 0) &&
+	       number_of(a, DW_AT_decl_line, 0) == number_of(b, DW_AT_decl_line, 0) &&
+	       !strcmp(basename(dwarf_decl_file(a) ?: ""), basename(dwarf_decl_file(b) ?: ""));
+}
+
+/* A structure that one unit only declares may be defined by another, unless two disagree. */
 static void find_definition(Dwarf_Die *die)
 {
 	const char *name = dwarf_diename(die);
 	Dwarf *dwarf = dwarf_cu_getdwarf(die->cu);
-	Dwarf_Die top, child;
+	Dwarf_Die top, child, found = *die;
 	Dwarf_CU *unit = NULL;
 
 	while (name && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL)) {
 		for_each_child(&child, &top) {
-			if (dwarf_tag(&child) == dwarf_tag(die) && !dwarf_hasattr(&child, DW_AT_declaration) &&
-			    !strcmp(dwarf_diename(&child) ?: "", name)) {
-				*die = child;
+			if (dwarf_tag(&child) != dwarf_tag(die) || dwarf_hasattr(&child, DW_AT_declaration) ||
+			    strcmp(dwarf_diename(&child) ?: "", name))
+				continue;
+			if (found.addr != die->addr && !same_definition(&found, &child))
 				return;
-			}
+			found = child;
 		}
 	}
+	*die = found;
 }
 
 /* One entry has all the dimensions of an array. @type->id says how many have been passed. */

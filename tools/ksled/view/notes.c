@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tracepoints are printed by libtraceevent and its plugins, as trace-cmd prints them. */
 #include <event-parse.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <sys/param.h>
 
 #include "notes.h"
@@ -31,10 +33,52 @@ struct notes {
 	char *record;
 };
 
+/*
+ * libtraceevent evaluates whatever a format says: it divides by fields, and takes lengths from
+ * them. While it runs, a fault comes back here. This is global, as a signal passes on nothing.
+ */
+static sigjmp_buf *landing;
+
+static void on_fault(int number)
+{
+	if (landing)
+		siglongjmp(*landing, 1);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void parse_format(struct tep_handle *tep, const struct ksled_attachment *file)
+{
+	sigjmp_buf here;
+
+	if (!sigsetjmp(here, 0)) {
+		landing = &here;
+		tep_parse_event(tep, file->data, file->bytes, file->name + strlen(ATTACHED_FORMAT));
+	}
+	landing = NULL;
+}
+
+static bool print_fields(struct tep_handle *tep, struct trace_seq *text, struct tep_record *record)
+{
+	sigjmp_buf here;
+
+	if (sigsetjmp(here, 0)) {
+		landing = NULL;
+		return false;
+	}
+	landing = &here;
+	tep_print_event(tep, text, record, "%s", TEP_PRINT_INFO);
+	landing = NULL;
+	return true;
+}
+
 static void read_formats(struct notes *notes, const struct ksled_trace *trace)
 {
+	const struct sigaction catch = { .sa_handler = on_fault, .sa_flags = SA_NODEFER };
 	const struct ksled_attachment *file;
 
+	sigaction(SIGFPE, &catch, NULL);
+	sigaction(SIGSEGV, &catch, NULL);
 	notes->record = zalloc(RECORD_ROOM + 1, 1);
 	notes->tep = must(tep_alloc());
 	tep_set_loglevel(TEP_LOG_NONE);
@@ -43,8 +87,7 @@ static void read_formats(struct notes *notes, const struct ksled_trace *trace)
 
 	for (size_t i = 0; (file = ksled_trace_attachment(trace, i)); i++) {
 		if (!strncmp(file->name, ATTACHED_FORMAT, strlen(ATTACHED_FORMAT)))
-			tep_parse_event(notes->tep, file->data, file->bytes,
-					file->name + strlen(ATTACHED_FORMAT));
+			parse_format(notes->tep, file);
 		else if (!strcmp(file->name, ATTACHED_SYMBOLS))
 			tep_parse_kallsyms(notes->tep, file->data);
 		else if (!strcmp(file->name, ATTACHED_STRINGS))
@@ -88,7 +131,10 @@ static void print_tracepoint(struct notes *notes, const struct ksled_event *even
 	memcpy(notes->record, event->msg->bytes, record.size);
 	memcpy(notes->record, &type, sizeof(type));
 	trace_seq_init(&text);
-	tep_print_event(notes->tep, &text, &record, "%s", TEP_PRINT_INFO);
+	if (!print_fields(notes->tep, &text, &record)) {
+		trace_seq_reset(&text);
+		trace_seq_puts(&text, "(its format fails on these fields)");
+	}
 	memset(notes->record, 0, record.size);
 
 	while (text.len && text.buffer[text.len - 1] == '\n')
