@@ -9,6 +9,7 @@
 
 #include "array.h"
 #include "capture.h"
+#include "print/units.h"
 #include "types/dies.h"
 #include "uapi/ksled.h"
 
@@ -63,18 +64,28 @@ static int compare_files(const void *a, const void *b)
 	return strcmp(((const struct known_file *)a)->name, ((const struct known_file *)b)->name);
 }
 
-static uint32_t offset_of_file(struct finder *finder, const char *name)
+/* A relative name starts from the folder in which its unit was compiled. */
+static uint32_t offset_of_file(struct finder *finder, const char *given)
 {
-	struct known_file *known = zalloc(1, sizeof(*known) + strlen(name) + 1), **found;
+	Dwarf_Attribute attr;
+	const char *folder = dwarf_formstring(dwarf_attr(finder->unit, DW_AT_comp_dir, &attr));
+	struct known_file *known, **found;
+	struct phrase path = {};
 
-	memcpy(known->name, name, strlen(name));
+	if (*given != '/' && folder && *folder == '/')
+		phrase_add(&path, "", "%s", folder);
+	phrase_add(&path, "/", "%s", given);
+	known = zalloc(1, sizeof(*known) + strlen(path.s) + 1);
+	memcpy(known->name, path.s, strlen(path.s));
+	free(path.s);
+
 	found = must(tsearch(known, &finder->files, compare_files));
 	if (*found != known) {
 		free(known);
 		return (*found)->offset;
 	}
 	known->offset = ftell(finder->capture->strings);
-	fwrite(name, strlen(name) + 1, 1, finder->capture->strings);
+	fwrite(known->name, strlen(known->name) + 1, 1, finder->capture->strings);
 	return known->offset;
 }
 
