@@ -61,14 +61,19 @@ static void source_unwind(struct pt_regs *regs)
 		atomic64_inc(&unwound_in_stub);
 }
 
+/*
+ * No further NMI is sent until this one is done. After a breakpoint in here it would nest, and
+ * overwrite the frame by which the kernel's unwinder leaves the NMI's stack.
+ */
 static int source_nmi(unsigned int type, struct pt_regs *regs)
 {
-	if (!atomic_xchg(this_cpu_ptr(&sources.nmi_due), 0))
+	if (!atomic_read(this_cpu_ptr(&sources.nmi_due)))
 		return NMI_DONE;
 	if (contexts & FIX_SOURCE_UNWIND)
 		source_unwind(regs);
 	fix_irq(0);
 	atomic64_inc(&nmis);
+	atomic_set_release(this_cpu_ptr(&sources.nmi_due), 0);
 	return NMI_HANDLED;
 }
 
