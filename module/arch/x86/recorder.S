@@ -39,9 +39,14 @@
 	mov	KSLED_STUB_WHAT - KSLED_STUB_RESUME - \before(\reg), \to
 .endm
 
+/* It is absolute on every kernel. The benchmark's programs have a flag of their own. */
+#ifndef KSLED_UNLINKED_PER_CPU
+#define KSLED_UNLINKED_PER_CPU	%gs:0
+#endif
+
 /* No module can link to this flag, so ksled_recorder_link() fills in its address. */
 .macro OR_IRQ_STACK_FLAG reg8
-	orb	%gs:0, \reg8		/* absolute on every kernel, and filled in later */
+	orb	KSLED_UNLINKED_PER_CPU, \reg8
 4:	.pushsection .init.rodata, "a"
 	.long	4b - 4 - .Ltext_start
 	.popsection
