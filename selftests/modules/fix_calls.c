@@ -68,9 +68,19 @@ traced long fix_spin(long us)
 	return us;
 }
 
+/* A sleep is short if jiffies are behind, as when the host keeps the CPU that counts them waiting. */
+static noinline notrace void sleep_at_least(long ms)
+{
+	ktime_t end = ktime_add_ms(ktime_get(), ms);
+
+	msleep(ms);
+	while (ktime_before(ktime_get(), end))
+		cpu_relax();
+}
+
 traced long fix_sleep(long ms)
 {
-	msleep(ms);
+	sleep_at_least(ms);
 	return ms;
 }
 
