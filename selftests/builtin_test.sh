@@ -74,7 +74,7 @@ test_each_way_finds_the_same()
 	hidden "$MODULES"/{modules.builtin.ranges,build/vmlinux} >symbols
 	same symbols "$(cut -d ' ' -f 1 symbols | uniq)"
 	grep -q ' ext4_sync_file$' symbols
-	grep -q ' mpage_submit_folio$' symbols
+	grep -q ' mpage_prepare_extent_to_map$' symbols
 	same "" "$(grep -E ' (jbd2_journal_start|mb_cache_create|vfs_fsync)$' symbols)"
 	[[ -e $MODULES/modules.builtin.ranges ]] || return 0
 

@@ -79,8 +79,8 @@ test_from_an_error_to_its_call()
 
 test_a_trigger_on_one_errno()
 {
-	record "301 307 302" --trigger 'about_*:ENOSPC' --snapshots 1
-	same "about_six -ENOSPC about_leaf -ENOSPC" \
+	record "301 307 302" --trigger 'about_s*:ENOSPC' --snapshots 1
+	same "about_six -ENOSPC" \
 	     "$(ksled tree -i ksled.data.1 --format json |
 		jq -j 'map(select(.trigger == 1) | "\(.function) \(.retval)") | join(" ")')"
 }

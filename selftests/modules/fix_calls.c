@@ -20,6 +20,8 @@ static __always_inline long kept(long value)
 
 traced long fix_empty(long arg)
 {
+	/* Or clang would drop its calls. */
+	barrier();
 	return arg;
 }
 

@@ -7,6 +7,13 @@
 
 #define traced __attribute__((__noipa__))
 
+/* Clang makes no tail call by itself if it has to move arguments on the stack. */
+#ifdef __clang__
+#define jump __attribute__((__musttail__))
+#else
+#define jump
+#endif
+
 static DEFINE_MUTEX(lock);
 
 traced long out_direct(long value)
@@ -27,12 +34,12 @@ traced long out_static(long value)
 /* The last two are on the stack, where they change places. */
 traced long out_eight(long a, long b, long c, long d, long e, long f, long g, long h)
 {
-	return far_eight(a, b, c, d, e, f, h, g);
+	jump return far_eight(a, b, c, d, e, f, h, g);
 }
 
 traced long out_eight_indirect(long a, long b, long c, long d, long e, long f, long g, long h)
 {
-	return far_pointer_eight(a, b, c, d, e, f, h, g);
+	jump return far_pointer_eight(a, b, c, d, e, f, h, g);
 }
 
 traced long out_keyed(long a, long b, long c, long d, long e, long f, long g, long h)

@@ -11,9 +11,12 @@
 	ENDBR
 .Lentry\@:
 	call	__fentry__
+/* Where objtool makes this list, it passes over a file that has one. */
+#ifndef CONFIG_FTRACE_MCOUNT_USE_OBJTOOL
 	.pushsection __mcount_loc, "a"
 	.quad	.Lentry\@
 	.popsection
+#endif
 .endm
 
 #define TRACED(name)		SYM_START(name, SYM_L_GLOBAL, SYM_F_ALIGN); FENTRY
