@@ -57,7 +57,7 @@ agree()
 {
 	sed -En "s/^$1: \(.*\) //p" ftrace | sed -E 's/[a-z]=//g; s/"//g' >expected
 	ksled tree -f "$2" --format json | jq -r '.[].values' |
-		sed -E 's/(^|, )[^=]*=/\1/g; s/,//g; s/"//g; s/<fault>/0/; s/NULL/0x0/' >found
+		sed -E 's/(^|, )[^=]*=/\1/g; s/,//g; s/"//g; s/<fault>/0/; s/NULL/0x0/; s/WRITE_LIFE_NOT_SET/0/' >found
 	echo "# $2: $(wc -l <found) calls, such as $(tail -n 1 found)"
 	[[ -s expected ]]
 	diff expected found
@@ -65,14 +65,16 @@ agree()
 
 test_values_agree_with_kprobe_events()
 {
-	local name=$(($(offset dentry d_name) + 8)) ino dentry inode
+	local name=$(($(offset dentry d_name) + 8)) ino dentry inode device
 
 	ino=$(offset inode i_ino)
 	dentry=$(offset dentry d_parent)
 	inode=$(offset file f_inode)
+	device="+$(offset backing_dev_info dev)(+$(offset super_block s_bdi)(+$(offset inode i_sb)(%di)))"
 	trap 'echo 0 >$TRACING/events/enable; : >$TRACING/kprobe_events' EXIT
 	cat >$TRACING/kprobe_events <<-EOF
 	p:k/unlink xfs_vn_unlink a=+0(+$name(%si)):string b=+$ino(%di):u64 c=+0(+$name(+$dentry(%si))):string d=+1(+$name(%si)):u8 e=%si:x64
+	p:k/kinds xfs_vn_lookup a=+$((name - 4))(%si):u32 b=+$(($(offset kobject kref) + 4))($device):b1@1/32 c=+$(offset inode i_write_hint)(%di):u8
 	p:k/write xfs_file_write_iter a=+$ino(+$inode(+$(offset kiocb ki_filp)(%di))):u64 b=+$(offset kiocb ki_pos)(%di):s64
 	p:k/reserve xfs_trans_alloc a=%dx:u32 b=+0(%si):u32
 	p:k/map xfs_bmapi_write a=\$stack2:s32 b=+0(\$stack2):s32
@@ -84,10 +86,15 @@ test_values_agree_with_kprobe_events()
 		--value 'xfs_vn_unlink:dentry->d_parent->d_name.name' \
 		--value 'xfs_vn_unlink:dentry->d_name.name[1]' --value xfs_vn_unlink:dentry \
 		--value 'xfs_file_*_iter:iocb->ki_filp->f_inode->i_ino' --value 'xfs_file_*_iter:iocb->ki_pos' \
+		--value 'xfs_vn_lookup:dentry->d_name.len' \
+		--value 'xfs_vn_lookup:dir->i_sb->s_bdi->dev->kobj.state_in_sysfs' \
+		--value 'xfs_vn_lookup:dir->i_write_hint' \
 		--value xfs_trans_alloc:blocks --value 'xfs_trans_alloc:resp->tr_logres' \
 		--value 'xfs_bmapi_write:*nmap' --value 'xfs_inode_alloc:$retval->i_mount'
 	sed -En 's/^[^#].* [0-9]+\.[0-9]+: //p' $TRACING/trace | sed -E '/^map/s/ a=[-0-9]+//' >ftrace
 	agree unlink xfs_vn_unlink
+	# A member of an anonymous union, a bit field and an enum.
+	agree kinds xfs_vn_lookup
 	agree write xfs_file_write_iter
 	agree reserve xfs_trans_alloc
 	agree map xfs_bmapi_write
