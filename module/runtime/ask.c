@@ -27,10 +27,13 @@
 /* The most that is copied in the first quarter of a stack, and in the second. */
 #define HIGH_WORDS	96
 #define MIDDLE_WORDS	32
-#define KNOWN_BITS	11
+#define KNOWN_BITS	10
 
-/* Each has the low half of a return address, the modules' generation, and a number of words. */
-static u64 known[1 << KNOWN_BITS];
+/*
+ * Each has the low half of a return address, the modules' generation, and a number of words.
+ * They are in pairs, the newer first, so that two addresses do not keep driving each other out.
+ */
+static u64 known[1 << KNOWN_BITS][2];
 /* The latest answer of stack_by_unwinding(). */
 static DEFINE_PER_CPU(unsigned long, other_stack);
 
@@ -74,7 +77,7 @@ static u32 words_by_unwinding(const unsigned long *args, unsigned long bp)
 static u32 words_at_most(const unsigned long *args, unsigned long bp)
 {
 	unsigned long returns_to = READ_ONCE_NOCHECK(args[-1]);
-	u64 *slot = &known[hash_32(returns_to, KNOWN_BITS)], key, found;
+	u64 *pair = known[hash_32(returns_to, KNOWN_BITS)], key, found;
 	u32 words;
 
 	if (IS_ENABLED(CONFIG_FRAME_POINTER) ||
@@ -84,12 +87,16 @@ static u32 words_at_most(const unsigned long *args, unsigned long bp)
 		return TOO_MANY;
 
 	key = (u64)returns_to << 32 | READ_ONCE(ksled_modules_generation) << 8;
-	found = READ_ONCE(*slot) ^ key;
+	found = READ_ONCE(pair[0]) ^ key;
+	if (found > TOO_MANY)
+		found = READ_ONCE(pair[1]) ^ key;
 	if (found == TOO_MANY ||
 	    (found < TOO_MANY && offset_in_page(args - 1) + (found + 1) * sizeof(*args) <= PAGE_SIZE))
 		return found;
 	words = words_by_unwinding(args, bp);
-	WRITE_ONCE(*slot, key | words);
+	if ((READ_ONCE(pair[0]) ^ key) > TOO_MANY)
+		WRITE_ONCE(pair[1], READ_ONCE(pair[0]));
+	WRITE_ONCE(pair[0], key | words);
 	return words;
 }
 

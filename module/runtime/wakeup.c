@@ -17,6 +17,7 @@
 #include "wakeup.h"
 
 #define NAME_BITS	8
+#define NAME_WAYS	8
 /* How many frames the tracepoint and the scheduler can have. */
 #define MAX_FRAMES	16
 
@@ -35,6 +36,7 @@ struct name {
  * @softirq: That of the softirq that runs, or NULL.
  * @timers: The function of the timer that runs in a softirq and in a hardirq, or NULL.
  * @names: By a hash of the address. They and @symbol are used only with interrupts off.
+ * @evictions: How often a name has had to make way.
  * @symbol: Room for any name.
  */
 struct ksled_wakers {
@@ -42,6 +44,7 @@ struct ksled_wakers {
 	const char *softirq;
 	const void *timers[2];
 	struct name names[1 << NAME_BITS];
+	u32 evictions;
 	char symbol[KSYM_SYMBOL_LEN];
 };
 
@@ -84,11 +87,28 @@ void ksled_wakeups_in_timer(struct ksled_recording *rec, const void *function)
 	this_cpu_write(rec->wakers->timers[!!in_hardirq()], function);
 }
 
+/*
+ * The place that has the name of @addr, or is to get it. A lookup in a large module takes longer
+ * than most calls, so two addresses that are in use must not keep driving each other out.
+ */
+static struct name *place_for(struct ksled_wakers *here, unsigned long addr, u32 generation)
+{
+	u32 first = hash_long(addr, NAME_BITS), i;
+	struct name *name;
+
+	for (i = 0; i < NAME_WAYS; i++) {
+		name = &here->names[(first + i) % ARRAY_SIZE(here->names)];
+		if (name->addr == addr || !name->addr || name->generation != generation)
+			return name;
+	}
+	return &here->names[(first + here->evictions++ % NAME_WAYS) % ARRAY_SIZE(here->names)];
+}
+
 /* The CPU must be muted. The name is that of the source, without a clone's suffix. */
 static const struct name *name_of(struct ksled_wakers *here, unsigned long addr)
 {
-	struct name *name = &here->names[hash_long(addr, NAME_BITS)];
 	u32 generation = READ_ONCE(ksled_modules_generation);
+	struct name *name = place_for(here, addr, generation);
 
 	if (name->addr == addr && name->generation == generation)
 		return name;
