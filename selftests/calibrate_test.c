@@ -10,6 +10,8 @@
 #define CALLS	100
 /* fix_empty() has an instruction of its own. */
 #define OWN	1
+/* With a filter, each event has this many more. */
+#define GUARD	3
 
 #define ITS	"/sys/devices/system/cpu/vulnerabilities/indirect_target_selection"
 
@@ -112,6 +114,7 @@ TEST_F_TIMEOUT(calibrate, by_a_task_that_is_left_out, SLOW_TEST_SECONDS)
 	static const __u32 filters[] = { KSLED_RECORD_NOT_SELF, KSLED_RECORD_FILTER };
 	struct ksled_cost expected, cost;
 	struct rig *rig = &self->rig;
+	__u64 guard;
 
 	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_CALIBRATE, &expected));
 	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
@@ -119,8 +122,9 @@ TEST_F_TIMEOUT(calibrate, by_a_task_that_is_left_out, SLOW_TEST_SECONDS)
 		rig_open(rig);
 		ASSERT_EQ(0, rig_configure(rig, variant->flags | filters[i], 1 << 20));
 		ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_CALIBRATE, &cost));
-		EXPECT_EQ(expected.call_millicycles, cost.call_millicycles);
-		EXPECT_EQ(expected.inside_millicycles, cost.inside_millicycles);
+		guard = filters[i] == KSLED_RECORD_FILTER ? GUARD * 1000 : 0;
+		EXPECT_EQ(expected.call_millicycles + 2 * guard, cost.call_millicycles);
+		EXPECT_EQ(expected.inside_millicycles + guard, cost.inside_millicycles);
 	}
 }
 

@@ -16,23 +16,38 @@ instructions()
 	done | cut -d ' ' -f 2 | sort -n | head -n 1
 }
 
-test_instructions_of_a_call()
+# costs MOST COMMAND...: with that tracer, a call takes at most so many more instructions.
+costs()
 {
-	local before recorded other most=60
+	local most=$1 traced
 
-	# A kernel that preempts needs three more an event, and 7.3's preempt_count a fourth.
-	grep -qE '\((none|voluntary)\)' /sys/kernel/debug/sched/preempt || most=68
-	# A return thunk runs in place of each of the recorder's two returns.
+	# A kernel that preempts needs three more an event, and 7.3's preempt_count two more.
+	grep -qE '\((none|voluntary)\)' /sys/kernel/debug/sched/preempt || most=$((most + 10))
+	# A return thunk runs in place of the recorder's return.
 	! grep -qE 'Safe RET|Stuffing|Aligned' /sys/devices/system/cpu/vulnerabilities/* ||
 		most=$((most + 20))
 
+	ksled "${@:2}" -- bash -c "$(declare -p CALLS; declare -f instructions); instructions >traced" >/dev/null
+	traced=$(<traced)
+	echo "# $(((traced - before) / CALLS)) instructions a call: ${*:2}"
+	holds "$traced - $before > 10 * $CALLS && $traced - $before <= $most * $CALLS"
+}
+
+test_instructions_of_a_call()
+{
+	local before other
+
 	before=$(instructions)
-	recorded=$(ksled record -m ksled_fix -- bash -c "$(declare -p CALLS; declare -f instructions)
-							 instructions")
+	# A thousand calls open up to two segments.
+	costs 53 record -m ksled_fix
+	costs 65 record -m ksled_fix --retval
+	costs 100 record -m ksled_fix --retval --args
+	costs 25 record -m ksled_fix --pid 1
+	costs 25 record -m ksled_fix --under fix_pair
+	costs 130 record -m ksled_fix --trigger fix_empty:1s
+	costs 120 stat -m ksled_fix
 	other=$(ksled record -m ksled_fix -x fix_empty -- bash -c "$(declare -p CALLS
 							 declare -f instructions); instructions")
-	echo "# $(((recorded - before) / CALLS)) instructions a recorded call"
-	holds "$recorded - $before > 40 * $CALLS && $recorded - $before <= $most * $CALLS"
 	same "$before" "$other"
 	same "$before" "$(instructions)"
 }

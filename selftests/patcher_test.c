@@ -45,6 +45,49 @@ TEST_F_TIMEOUT(patcher, a_return_gets_its_thunk_back, SLOW_TEST_SECONDS)
 	EXPECT_TRUE(text_is_unchanged(&self->text));
 }
 
+static __u32 count_unread(const struct rig_module *module)
+{
+	__u32 count = 0;
+
+	for (__u32 i = 0; i < module->info.nr_functions; i++)
+		count += !!(module->functions[i].flags & KSLED_FUNC_UNREAD);
+	return count;
+}
+
+/* Nor does that change what another file, which has not asked for it, is told. */
+TEST_F_TIMEOUT(patcher, a_lazy_file_has_only_its_functions_decoded, SLOW_TEST_SECONDS)
+{
+	struct rig_module *xfs, *whole;
+	struct rig other;
+
+	module_need("xfs");
+	rig_open(&self->rig);
+	ASSERT_EQ(0, rig_configure(&self->rig, 0, 0));
+	xfs = rig_attach(&self->rig, "xfs", KSLED_ATTACH_LAZY);
+	EXPECT_EQ(xfs->info.nr_functions, count_unread(xfs));
+	ASSERT_EQ(0, rig_patch(&self->rig, xfs, "xfs_file_fsync"));
+	EXPECT_LT(xfs->info.nr_functions - 10, count_unread(xfs));
+	EXPECT_TRUE(rig_sled(xfs, "xfs_file_fsync", 0)->flags & KSLED_SLED_PATCHED);
+
+	rig_open(&other);
+	whole = rig_attach(&other, "xfs", 0);
+	EXPECT_EQ(0, count_unread(whole));
+	EXPECT_EQ(rig_function(xfs, "xfs_file_fsync")->instructions,
+		  rig_function(whole, "xfs_file_fsync")->instructions);
+	rig_close(&other);
+}
+
+TEST_F_TIMEOUT(patcher, a_module_that_is_gone_is_not_decoded, SLOW_TEST_SECONDS)
+{
+	struct ksled_selection all = { .module = 1, .flags = KSLED_SELECT_ALL };
+
+	module_need("xfs");
+	rig_open(&self->rig);
+	rig_attach(&self->rig, "xfs", KSLED_ATTACH_LAZY);
+	ASSERT_EQ(0, module_unload("xfs"));
+	EXPECT_EQ(-ESTALE, rig_ioctl(&self->rig, KSLED_IOC_DECODE, &all));
+}
+
 /* The lowest free stubs are taken, so other jumps would mean that the pool is draining. */
 TEST_F_TIMEOUT(patcher, stubs_are_used_again, SLOW_TEST_SECONDS)
 {

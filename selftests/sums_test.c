@@ -110,7 +110,7 @@ static void record_rounds(struct side *side, const char *globs)
 	unlink(TRACE);
 }
 
-/* Returns the cycles of a profiled call of an empty function. */
+/* Returns the cycles of a profiled call that the assembly leaves to the C code. */
 static uint64_t profile_rounds(struct side *side, const char *globs)
 {
 	static struct ksled_sums before[MAX_FUNCS];
@@ -136,7 +136,7 @@ static uint64_t profile_rounds(struct side *side, const char *globs)
 		end_round(side);
 	}
 	for (int n = 0; n < ROUNDS; n++) {
-		cycles = fixture_run(LAST, 0, COST_CALLS).cycles;
+		cycles = fixture_run("fix_leave", 1, COST_CALLS).cycles;
 		cost = MIN(cost, cycles / COST_CALLS);
 	}
 	profiled_close(&p);
@@ -173,7 +173,7 @@ FIXTURE_VARIANT(sums) {
 FIXTURE_VARIANT_ADD(sums, all) { "*", 25 };
 /* fix_tail() ends in fix_spin() by way of a hidden function. The others' tail calls are hidden. */
 FIXTURE_VARIANT_ADD(sums, some) {
-	"fix_tail fix_spin fix_short fix_cond fix_echo_tail fix_nest fix_indirect " LAST, 8
+	"fix_tail fix_spin fix_short fix_cond fix_echo_tail fix_nest fix_indirect fix_leave " LAST, 9
 };
 
 FIXTURE_SETUP(sums)

@@ -10,8 +10,8 @@
 
 ROUNDS=${KSLED_ROUNDS:-1}
 WHOLE=(-m ksled_fix -m vmlinux -f '*' --tracepoints)
-MODES=("record" "record --args --retval --types none" "stat" "record --trigger vfs_write:1ms --keep 1"
-       "record --under vfs_* --depth 8")
+MODES=("record" "record --args --retval --types none" "stat"
+       "record --trigger vfs_write:1ms --keep 1 --types none" "record --under vfs_* --depth 8")
 ONLINE=/sys/devices/system/cpu/cpu1/online
 
 # Files, processes and TCP.

@@ -36,7 +36,8 @@
  * @KSLED_EV_ENTRY: Function @id was entered. With %KSLED_RECORD_ARGS or
  *	%KSLED_FUNC_LOG_ARGS the payload is a &struct ksled_args.
  * @KSLED_EV_EXIT: Function @id returns. With %KSLED_RECORD_RETVAL the payload
- *	is a &struct ksled_retval.
+ *	is a &struct ksled_retval. With %KSLED_RECORD_ERRORS it is so if eax is from
+ *	-4095 to -1, unless rax could be an address in the kernel.
  * @KSLED_EV_TAIL: Function @id jumps to a patched function, whose entry follows.
  *	Both end when that one does.
  * @KSLED_EV_LEAVE: A function jumps to code that is not followed. @id is that
@@ -287,7 +288,7 @@ struct ksled_wake {
 /**
  * enum ksled_done_kind - what a %KSLED_EV_DONE has ended
  * @KSLED_DONE_SYSCALL: A system call. With %KSLED_RECORD_RETVAL the payload is a
- *	&struct ksled_syscall.
+ *	&struct ksled_syscall. With %KSLED_RECORD_ERRORS it is so if the call fails.
  * @KSLED_DONE_WORK: A work item.
  * @KSLED_DONE_USER: Something else, such as a page fault, at a time that is not
  *	known: the task has been in user space since.
@@ -414,7 +415,7 @@ struct ksled_retval {
 /**
  * struct ksled_fired - payload of %KSLED_EV_TRIGGER
  * @entry_tsc: When the call began. Its entry may have been overwritten.
- * @value: rax at its return, with %KSLED_RECORD_RETVAL. Otherwise the error that fired, or 0.
+ * @value: rax at its return, if its EXIT has that. Otherwise the error that fired, or 0.
  * @cause: The KSLED_TRIGGER_* bit that fired.
  * @padding: Zero.
  */
@@ -482,6 +483,7 @@ struct ksled_cursor {
 #define KSLED_RECORD_EXACT	(1U << 11)	/* a jump out is followed by an EXIT, not a LEAVE */
 #define KSLED_RECORD_WAKEUPS	(1U << 12)	/* WAKE records, and more about each switch */
 #define KSLED_RECORD_LOG	(1U << 13)	/* LOG records, from Linux 6.3 on */
+#define KSLED_RECORD_ERRORS	(1U << 14)	/* exits carry rax if it may be an errno */
 
 #define KSLED_INFO_TSC_UNSTABLE	(1U << 0)	/* the kernel distrusts the TSC */
 #define KSLED_INFO_PID_NS	(1U << 1)	/* the caller's pid namespace is not the initial one */
@@ -532,6 +534,8 @@ struct ksled_info {
  */
 #define KSLED_ATTACH_AWAIT	(1U << 0)
 #define KSLED_AWAIT_TIMEOUT_MS	30000
+/* The functions of a module that is loaded may be left %KSLED_FUNC_UNREAD. */
+#define KSLED_ATTACH_LAZY	(1U << 1)
 
 /* The kernel's own text is attached as a module of this name. */
 #define KSLED_KERNEL_NAME	"vmlinux"
@@ -610,8 +614,9 @@ enum ksled_reason {
 #define KSLED_FUNC_COUNTED	(1U << 10)	/* this file is counting its blocks */
 #define KSLED_FUNC_COUNTS_TAKEN	(1U << 11)	/* another file is */
 /*
- * The kernel's own functions are decoded by the first DECODE or PATCH that names them.
- * Until then they have no sleds, instructions or flags, and may yet prove undecodable.
+ * The kernel's own functions, and with %KSLED_ATTACH_LAZY a large module's, are decoded by the
+ * first DECODE or PATCH that names them. Until then they have no sleds, instructions or flags,
+ * and may yet prove undecodable.
  */
 #define KSLED_FUNC_UNREAD	(1U << 12)
 /* Even with %KSLED_RECORD_EXACT, it or a tail target has a way out that gives only a bound. */

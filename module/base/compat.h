@@ -31,6 +31,8 @@
 #define KSLED_HARDIRQ_BYTE	2
 #define KSLED_PREEMPT_DEC	decl
 #endif
+/* The bits that show an interrupt to be running. PREEMPT_RT counts softirqs elsewhere. */
+#define KSLED_IRQ_COUNTS	((0xff << (8 * KSLED_HARDIRQ_BYTE)) | 0x100)
 
 #ifdef __ASSEMBLY__
 
@@ -95,6 +97,12 @@ static_assert(NMI_MASK == 0xf0UL << 8 * KSLED_HARDIRQ_BYTE);
 /* These are exported, but declared in a header that modules do not get. */
 void rcu_expedite_gp(void);
 void rcu_unexpedite_gp(void);
+
+/*
+ * Patching interrupts every CPU anyway, so its grace periods are expedited. But an older kernel
+ * leaves those to workers of certain CPUs, which a thread that polls can keep from running.
+ */
+#define ksled_synchronize_rcu()	(KSLED_KERNEL(6, 12) ? synchronize_rcu_expedited() : synchronize_rcu())
 
 /* Some tracepoints call their probes with preemption on. */
 #define KSLED_PROBES_PREEMPTIBLE	KSLED_KERNEL(6, 13)

@@ -8,6 +8,8 @@
 #define KSLED_MAX_ELEMENT_BYTES	1024
 
 void *ksled_grow(void *array, u32 used, u32 more, u32 *room, size_t size);
+int ksled_sort_by_address(void *array, u32 count, size_t size);
+u32 ksled_find_by_address(const void *array, u32 count, size_t size, unsigned long addr);
 int ksled_copy_elements(void __user *to, size_t stride, const void *elements, size_t size,
 			u32 count);
 struct task_struct *ksled_task_get_next(int *nr);

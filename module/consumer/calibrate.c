@@ -9,6 +9,7 @@
 
 #include "calibrate.h"
 #include "gate.h"
+#include "runtime/shortcut.h"
 
 /* Few enough for one segment, even with arguments and return values. */
 #define CALLS	100
@@ -43,10 +44,8 @@ static u64 time_inside(int cpu, u64 pos)
 	return sum;
 }
 
-/* Add half of a call's cost: a recording can enter by one variant and return by another. */
-static void calibrate_edge(const struct ksled_variant *variant, struct ksled_cost *cost)
+static void calibrate(struct ksled_cost *cost)
 {
-	typeof(variant->empty.plain) empty = (void *)ksled_routine_addr(&variant->empty);
 	u64 bare = U64_MAX, whole = U64_MAX, inside = U64_MAX, first;
 	int round;
 
@@ -57,16 +56,16 @@ static void calibrate_edge(const struct ksled_variant *variant, struct ksled_cos
 		bare = min(bare, time_calls(ksled_empty_unpatched));
 		ksled_ring_open_here();
 		/* The first call opens the segment. */
-		empty();
+		ksled_empty_patched();
 		first = ksled_ring_head(smp_processor_id());
-		whole = min(whole, time_calls(empty));
+		whole = min(whole, time_calls(ksled_empty_patched));
 		inside = min(inside, time_inside(smp_processor_id(), first));
 		ksled_ring_rewind_here();
 		local_irq_enable();
 	}
 	whole -= min(bare, whole);
-	cost->call_millicycles += whole * 1000 / CALLS / 2;
-	cost->inside_millicycles += min(inside, whole) * 1000 / CALLS / 2;
+	cost->call_millicycles = whole * 1000 / CALLS;
+	cost->inside_millicycles = min(inside, whole) * 1000 / CALLS;
 }
 
 int ksled_calibrate(struct ksled_tracer *tracer, struct ksled_cost *cost)
@@ -83,15 +82,16 @@ int ksled_calibrate(struct ksled_tracer *tracer, struct ksled_cost *cost)
 	if (err)
 		return err;
 
+	ksled_recorder_patch_empty(ksled_trace_variant(tracer, KSLED_RECORD_ARGS, false),
+				   ksled_trace_variant(tracer, KSLED_RECORD_RETVAL, false));
 	/* The calls of a task that is left out cost something else, and write nothing. */
 	WRITE_ONCE(scope->narrow, false);
 	WRITE_ONCE(scope->own_tgid, -1);
 	tracer->gate = (struct ksled_gate) { .depth = gate.under ? KSLED_MAX_DEPTH : gate.depth };
+	ksled_shortcuts_end();
 	/* A hit must see all that was set up for it. */
 	smp_store_release(&ksled_tracing, tracer);
-	*cost = (struct ksled_cost) { };
-	calibrate_edge(tracer->entry, cost);
-	calibrate_edge(tracer->ret, cost);
+	calibrate(cost);
 	WRITE_ONCE(ksled_tracing, NULL);
 	tracer->gate = gate;
 	WRITE_ONCE(scope->own_tgid, own_tgid);

@@ -107,7 +107,7 @@ static struct ksled_route counts_route_sled(const struct ksled_owner *owner,
 	u32 index = sled - owner->text->sleds, page = tally->pages[index / PAGE_COUNTERS];
 
 	return (struct ksled_route) {
-		.routine = ksled_routine_addr(&ksled_block_routine),
+		.variant = &ksled_variant_block,
 		.what = (page - KSLED_COUNT_PAGES) << 16 | index % PAGE_COUNTERS * sizeof(u64),
 	};
 }

@@ -65,6 +65,15 @@ static __always_inline bool gate_keeps_overflow(const struct ksled_gate *gate,
 	return !gate->depth && stack->depth == KSLED_STACK_DEPTH;
 }
 
+/* An event has been left out for want of a root. So may the next ones be. */
+static noinline void gate_pass_over(struct ksled_tracer *tracer)
+{
+	u64 epoch = ksled_epoch_now();
+
+	if (tracer->gate.under && ksled_stacks_are_empty_here(&tracer->rec.stacks))
+		ksled_mute_for_epoch(epoch);
+}
+
 static __always_inline void gate_enter(struct ksled_tracer *tracer, u32 what, u16 sp,
 				       struct ksled_arguments args, bool shared)
 {
@@ -79,22 +88,28 @@ static __always_inline void gate_enter(struct ksled_tracer *tracer, u32 what, u1
 	if (!stack) {
 		if (opens && selected)
 			this_cpu_inc(ksled_ring.untracked);
+		gate_pass_over(tracer);
 		return;
 	}
-	if (opens || stack->depth) {
-		frame = ksled_stack_push(stack, what & KSLED_MAX_ID, sp, what & KSLED_WHAT_UNSEEN, shared);
-		kind = frame ? gate_admit(&tracer->gate, stack, frame, selected, opens) : KSLED_EV_NONE;
-		if (kind == KSLED_EV_HIDDEN)
-			what = ksled_what(kind, what & KSLED_MAX_ID);
-
-		if (kind)
-			ksled_triggers_begin(frame, ksled_tracer_put_entry(tracer, what, sp, args),
-					     what & KSLED_WHAT_WATCHED);
-		else if (gate_keeps_overflow(&tracer->gate, stack))
-			ksled_tracer_put_entry(tracer, what, sp, args);
-		if (!frame && (tracer->gate.depth || what & KSLED_WHAT_WATCHED))
-			this_cpu_inc(ksled_ring.untracked);
+	if (!opens && !stack->depth) {
+		ksled_stack_put(stack);
+		gate_pass_over(tracer);
+		return;
 	}
+
+	ksled_shortcut_stop_skipping();
+	frame = ksled_stack_push(stack, what & KSLED_MAX_ID, sp, what & KSLED_WHAT_UNSEEN, shared);
+	kind = frame ? gate_admit(&tracer->gate, stack, frame, selected, opens) : KSLED_EV_NONE;
+	if (kind == KSLED_EV_HIDDEN)
+		what = ksled_what(kind, what & KSLED_MAX_ID);
+
+	if (kind)
+		ksled_triggers_begin(frame, ksled_tracer_put_entry(tracer, what, sp, args),
+				     what & KSLED_WHAT_WATCHED);
+	else if (gate_keeps_overflow(&tracer->gate, stack))
+		ksled_tracer_put_entry(tracer, what, sp, args);
+	if (!frame && (tracer->gate.depth || what & KSLED_WHAT_WATCHED))
+		this_cpu_inc(ksled_ring.untracked);
 	ksled_stack_put(stack);
 }
 
@@ -208,6 +223,8 @@ void ksled_gate_found(struct ksled_tracer *tracer, struct task_struct *task,
 			break;
 		ksled_triggers_begin(frame, 0, false);
 	}
+	/* Until now an NMI could find the stack empty, and have the task's calls skipped. */
+	ksled_shortcuts_end();
 }
 
 /* Is this a kept call of @task, which stands still? */

@@ -28,7 +28,7 @@ static struct ksled_hook *hook_create(const struct ksled_source *source, const v
 	if (hook == ksled_hooks + KSLED_HOOK_SLOTS)
 		return ERR_PTR(-ENOSPC);
 
-	text = ksled_text_get(source);
+	text = ksled_text_get(source, false);
 	if (IS_ERR(text))
 		return ERR_CAST(text);
 	fits = text->nr_funcs < BIT(KSLED_HOOK_ID_BITS);
@@ -48,7 +48,7 @@ static void hook_destroy(struct ksled_hook *hook)
 	ksled_owner_destroy(hook->owner);
 	/* The slot's next handler must not be told of this one's sleds. */
 	ksled_stubs_reclaim();
-	*hook = (struct ksled_hook) { };
+	hook->owner = NULL;
 }
 
 struct ksled_hook *__ksled_hook_open(const char *module, const struct module *owner)

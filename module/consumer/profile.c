@@ -5,9 +5,9 @@
  * As in the library, a call adds to the total what the calls of the same function
  * inside it have not added. So recursion counts once, even if the outer call never
  * ends. A call that is hidden or has no time hands its children to its caller.
+ *
+ * arch/x86/pair.h does the same in assembly for the usual call, which never gets here.
  */
-#include <linux/hash.h>
-
 #include "profile.h"
 #include "runtime/census.h"
 #include "runtime/follow.h"
@@ -118,7 +118,7 @@ static void profile_abandon(struct ksled_stack *stack, enum ksled_ending how)
 
 static __always_inline void find_recursion(struct ksled_stack *stack, struct ksled_frame *frame)
 {
-	u64 bit = BIT_ULL(hash_32(frame->id, 6));
+	u64 bit = BIT_ULL(frame->id % 64);
 	struct ksled_frame *outer = frame;
 
 	frame->funcs = stack->depth > 1 ? frame[-1].funcs : 0;
@@ -247,8 +247,17 @@ static bool profile_revisit(struct ksled_recording *rec, struct task_struct *tas
 	return true;
 }
 
+/* The assembly reads no counters, and does not wait for a census. */
+static __always_inline void put_stack(struct ksled_profiler *prof, struct ksled_stack *stack, u64 epoch)
+{
+	if (!prof->perf.nr_counters && READ_ONCE(settled))
+		ksled_stack_open_shortcut(stack, epoch, (u64)prof->sums.chunks);
+	ksled_stack_put(stack);
+}
+
 /* The clock is read last here, and early at the exit, to keep this code out of the call's time. */
-static __always_inline void begin_call(struct ksled_profiler *prof, u32 what, u16 sp, bool shared)
+static __always_inline void begin_call(struct ksled_profiler *prof, u32 what, u16 sp, bool shared,
+				       u64 epoch)
 {
 	struct ksled_profile __percpu *sums = ksled_sums_of(&prof->sums, what & KSLED_MAX_ID);
 	bool hidden = KSLED_ENTRY_KIND(what) == KSLED_EV_HIDDEN;
@@ -270,17 +279,18 @@ static __always_inline void begin_call(struct ksled_profiler *prof, u32 what, u1
 	else if (!hidden)
 		this_cpu_inc(sums->untracked);
 	if (likely(stack))
-		ksled_stack_put(stack);
+		put_stack(prof, stack, epoch);
 }
 
 static __always_inline void profile_enter(u32 what, u16 sp, bool shared)
 {
+	u64 epoch = ksled_epoch_now();
 	struct ksled_profiler *prof;
 
 	preempt_disable_notrace();
 	prof = taker();
 	if (prof)
-		begin_call(prof, what, sp, shared);
+		begin_call(prof, what, sp, shared, epoch);
 	preempt_enable_notrace();
 }
 
@@ -299,6 +309,7 @@ asmlinkage void ksled_profile_exit(u32 word, const struct ksled_regs *regs, u32 
 	u32 what = ksled_follow(word, regs, 0);
 	enum ksled_kind kind = what >> 24;
 	bool left = kind == KSLED_EV_LEAVE;
+	u64 epoch = ksled_epoch_now();
 	struct ksled_profiler *prof;
 	struct ksled_stack *stack;
 	struct ksled_frame *frame;
@@ -311,7 +322,7 @@ asmlinkage void ksled_profile_exit(u32 word, const struct ksled_regs *regs, u32 
 		frame = ksled_stack_exit(stack, kind, left ? 0 : what & KSLED_MAX_ID, sp);
 		if (likely(frame))
 			end_chain(prof, stack, frame, left ? KSLED_END_LEFT : KSLED_END_RETURNED);
-		ksled_stack_put(stack);
+		put_stack(prof, stack, epoch);
 	}
 	preempt_enable_notrace();
 }
@@ -330,19 +341,22 @@ static int profile_prepare(struct ksled_owner *owner, const unsigned long *funcs
 	return err ?: ksled_tails_add(&rec->stacks.tails, owner, funcs);
 }
 
+static const struct ksled_variant *variant_of(const struct ksled_owner *owner)
+{
+	return &ksled_variant_profile[owner->recording->scope.narrow];
+}
+
 static struct ksled_route profile_route_entry(const struct ksled_owner *owner, u32 func)
 {
 	u32 unseen = test_bit(func, owner->unseen) ? KSLED_WHAT_UNSEEN : 0;
 
-	return (struct ksled_route) { ksled_routine_addr(&ksled_variant_profile.entry),
-				      ksled_what_for_entry(owner, func) | unseen };
+	return (struct ksled_route) { variant_of(owner), ksled_what_for_entry(owner, func) | unseen };
 }
 
 static struct ksled_route profile_route_sled(const struct ksled_owner *owner,
 					     const struct ksled_text_sled *sled)
 {
-	return (struct ksled_route) { ksled_routine_addr(&ksled_variant_profile.exit),
-				      ksled_follow_prepare(owner, sled) };
+	return (struct ksled_route) { variant_of(owner), ksled_follow_prepare(owner, sled) };
 }
 
 static void profile_removed(struct ksled_owner *owner, const unsigned long *funcs)

@@ -8,6 +8,13 @@
 
 #include "sums.h"
 
+static_assert(offsetof(struct ksled_profile, calls) == KSLED_SUMS_CALLS);
+static_assert(offsetof(struct ksled_profile, total_cycles) == KSLED_SUMS_TOTAL);
+static_assert(offsetof(struct ksled_profile, self_cycles) == KSLED_SUMS_SELF);
+static_assert(offsetof(struct ksled_profile, max_cycles) == KSLED_SUMS_MAX);
+static_assert(offsetof(struct ksled_profile, histogram) == KSLED_SUMS_HISTOGRAM);
+static_assert(KSLED_PROFILE_BUCKETS == KSLED_SUMS_BUCKETS);
+
 /* Does nothing if the function has its sums already. */
 int ksled_sums_create(struct ksled_sums *all, u32 id)
 {

@@ -2,9 +2,10 @@
 #ifndef _KSLED_SUMS_H
 #define _KSLED_SUMS_H
 
+#include "arch/x86/layout.h"
 #include "base/ksled.h"
 
-#define KSLED_CHUNK_IDS	BIT(12)
+#define KSLED_CHUNK_IDS	BIT(KSLED_CHUNK_SHIFT)
 
 struct ksled_sums_chunk {
 	struct ksled_profile __percpu *of[KSLED_CHUNK_IDS];

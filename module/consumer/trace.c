@@ -3,8 +3,8 @@
  * A trace: each entry and exit becomes a record in the ring of its CPU.
  *
  * Most events never get here, because recorder.S writes them by itself. It calls
- * this file when a ring needs attention, and for events that carry values, that
- * a trigger watches or that may be a tail call. A trace with a gate uses gate.c instead.
+ * this file when a ring needs attention, and for events that read memory, that may fire
+ * a trigger or that may be a tail call. A trace with a gate uses gate.c instead.
  */
 #include <linux/log2.h>
 #include <linux/mm.h>
@@ -24,12 +24,41 @@
 #define DEFAULT_RING_BYTES	SZ_8M
 #define DEFAULT_TOTAL_BYTES	SZ_2G
 
+static_assert(KSLED_KIND_ENTRY == KSLED_EV_ENTRY && KSLED_KIND_EXIT == KSLED_EV_EXIT);
+static_assert(KSLED_KIND_DATA == KSLED_EV_DATA && KSLED_MAX_ERRNO == MAX_ERRNO);
+
 struct ksled_tracer *ksled_tracing __read_mostly;
+u32 ksled_below_errors __read_mostly;
+
+/* The assembly reads no values at a return. */
+static void open_shortcut(struct ksled_tracer *tracer, struct ksled_stack *stack, u64 epoch)
+{
+	if (!tracer->reads_results)
+		ksled_stack_open_shortcut(stack, epoch, READ_ONCE(tracer->triggers.least_cycles));
+}
+
+/* A watched function has been entered, and has recorded that at @tsc. */
+static void watch_entry(struct ksled_tracer *tracer, u32 what, u16 sp, u64 tsc, bool shared, u64 epoch)
+{
+	struct ksled_stack *stack = ksled_stack_get(&tracer->rec.stacks, sp, true);
+	struct ksled_frame *frame = NULL;
+
+	if (stack) {
+		frame = ksled_stack_push(stack, what & KSLED_MAX_ID, sp, what & KSLED_WHAT_UNSEEN,
+					 shared);
+		if (frame)
+			ksled_triggers_begin(frame, tsc, true);
+		open_shortcut(tracer, stack, epoch);
+		ksled_stack_put(stack);
+	}
+	if (!frame)
+		this_cpu_inc(ksled_ring.untracked);
+}
 
 static __always_inline void record_entry(u32 what, u16 sp, struct ksled_arguments args, bool shared)
 {
+	u64 tsc, epoch = ksled_epoch_now();
 	struct ksled_tracer *tracer;
-	u64 tsc;
 
 	preempt_disable_notrace();
 	tracer = ksled_tracer_here();
@@ -38,13 +67,14 @@ static __always_inline void record_entry(u32 what, u16 sp, struct ksled_argument
 	} else if (tracer) {
 		tsc = ksled_tracer_put_entry(tracer, what, sp, args);
 		if (what & KSLED_WHAT_WATCHED)
-			ksled_triggers_enter(&tracer->triggers, what, sp, tsc, shared);
+			watch_entry(tracer, what, sp, tsc, shared, epoch);
 	}
 	preempt_enable_notrace();
 }
 
 static __always_inline void record_exit(u32 what, const struct ksled_regs *regs, u16 sp, bool watched)
 {
+	u64 epoch = ksled_epoch_now();
 	struct ksled_tracer *tracer;
 	struct ksled_stack *stack;
 
@@ -58,8 +88,10 @@ static __always_inline void record_exit(u32 what, const struct ksled_regs *regs,
 			ksled_tracer_end_call(tracer, stack, what, sp, regs);
 		else
 			ksled_tracer_put_exit(tracer, what, sp, regs);
-		if (stack)
+		if (stack) {
+			open_shortcut(tracer, stack, epoch);
 			ksled_stack_put(stack);
+		}
 	}
 	preempt_enable_notrace();
 }
@@ -108,57 +140,66 @@ static int tracer_prepare(struct ksled_owner *owner, const unsigned long *funcs)
 	return err ?: ksled_stacks_are_used(stacks) ? ksled_tails_add(&stacks->tails, owner, funcs) : 0;
 }
 
+/* The cheapest recorder for events that carry what the KSLED_RECORD_* bits @values ask for. */
+const struct ksled_variant *ksled_trace_variant(const struct ksled_tracer *tracer, u32 values, bool watched)
+{
+	bool rdtsc = tracer->rec.flags & KSLED_RECORD_RDTSC, wanted = tracer->rec.flags & values;
+
+	if (ksled_tracer_is_gated(tracer))
+		return &ksled_variant_gated[tracer->guarded];
+	if (watched)
+		return &ksled_variants_watched[rdtsc][wanted][tracer->guarded];
+	return &ksled_variants_ring[rdtsc][tracer->pinned][wanted][tracer->guarded];
+}
+
+/* The same for an event that needs the C code. */
+static const struct ksled_variant *variant_in_c(const struct ksled_tracer *tracer, bool watched)
+{
+	if (ksled_tracer_is_gated(tracer))
+		return &ksled_variant_gated[tracer->guarded];
+	return &(watched ? ksled_variant_watched_full : ksled_variant_full)[tracer->guarded];
+}
+
 static struct ksled_route tracer_route_entry(const struct ksled_owner *owner, u32 func)
 {
 	const struct ksled_tracer *tracer = ksled_tracer_of(owner->recording);
 	u32 unseen = test_bit(func, owner->unseen) ? KSLED_WHAT_UNSEEN : 0;
-	const struct ksled_variant *variant = tracer->entry;
+	bool watched = ksled_rules_watch(owner, func);
 	u32 what = ksled_what_for_entry(owner, func);
 
-	if (owner->text->funcs[func].flags & KSLED_FUNC_LOG_ARGS) {
-		variant = &ksled_variant_full;
+	if (owner->text->funcs[func].flags & KSLED_FUNC_LOG_ARGS)
 		what |= KSLED_WHAT_ARGS;
-	}
-	if (ksled_values_at_entry(owner, func)) {
-		variant = &ksled_variant_full;
+	if (ksled_values_at_entry(owner, func))
 		what |= KSLED_WHAT_VALUES;
-	}
-	if (ksled_rules_watch(owner, func)) {
-		variant = &ksled_variant_watched;
+	if (watched)
 		what |= KSLED_WHAT_WATCHED | unseen;
-	}
-	if (ksled_tracer_is_gated(tracer)) {
-		variant = &ksled_variant_gated;
+	if (ksled_tracer_is_gated(tracer))
 		what |= unseen | (test_bit(func, owner->roots) ? KSLED_WHAT_ROOT : 0);
-	}
-	return (struct ksled_route) { ksled_routine_addr(&variant->entry), what };
+
+	if (what & (KSLED_WHAT_ARGS | KSLED_WHAT_VALUES))
+		return (struct ksled_route) { variant_in_c(tracer, watched), what };
+	return (struct ksled_route) { ksled_trace_variant(tracer, KSLED_RECORD_ARGS, watched), what };
 }
 
 static struct ksled_route tracer_route_sled(const struct ksled_owner *owner,
 					   const struct ksled_text_sled *sled)
 {
 	const struct ksled_tracer *tracer = ksled_tracer_of(owner->recording);
-	const struct ksled_variant *variant = tracer->tail;
+	bool watched = !ksled_tracer_is_gated(tracer) && ksled_rules_watch(owner, sled->func);
+	struct ksled_route route = { .needed = watched ? KSLED_WHAT_WATCHED : 0 };
 	enum ksled_kind kind;
-	u32 what;
 
 	if (BIT(sled->kind) & KSLED_SLEDS_EVENTS) {
 		kind = !test_bit(sled->func, owner->selected) ? KSLED_EV_NONE :
 		       sled->kind == KSLED_SLED_CUSTOM ? KSLED_EV_CUSTOM : KSLED_EV_TYPED;
-		return (struct ksled_route) { ksled_routine_addr(&ksled_event_routine),
+		return (struct ksled_route) { &ksled_variant_event,
 					      ksled_what(kind, owner->first_function + sled->func) };
 	}
-	what = ksled_follow_prepare(owner, sled);
-	if (ksled_tracer_is_gated(tracer))
-		variant = &ksled_variant_gated;
-	else if (ksled_rules_watch(owner, sled->func))
-		variant = &ksled_variant_watched;
-	else if (what >> KSLED_WHAT_VIA_SHIFT)
-		variant = &ksled_variant_full;
-	else if (what >> 24 == KSLED_EV_EXIT)
-		variant = tracer->ret;
-	return (struct ksled_route) { ksled_routine_addr(&variant->exit), what,
-				      variant == &ksled_variant_watched ? KSLED_WHAT_WATCHED : 0 };
+	route.what = ksled_follow_prepare(owner, sled);
+	route.variant = route.what >> KSLED_WHAT_VIA_SHIFT ? variant_in_c(tracer, watched) :
+			ksled_trace_variant(tracer, route.what >> 24 == KSLED_EV_EXIT ?
+						    KSLED_RECORD_RETVAL : 0, watched);
+	return route;
 }
 
 /* Tell readers that open calls of these functions will show no exit. */
@@ -198,22 +239,6 @@ static bool tracer_settle(struct ksled_config *config)
 	       config->ring_bytes <= KSLED_MAX_RING_BYTES && config->depth <= KSLED_MAX_DEPTH;
 }
 
-static void choose_variants(struct ksled_tracer *tracer, u32 flags)
-{
-	bool pin = preempt_model_preemptible();
-
-	if (flags & KSLED_RECORD_RDTSC)
-		tracer->tail = pin ? &ksled_variant_rdtsc_pinned : &ksled_variant_rdtsc;
-	else
-		tracer->tail = pin ? &ksled_variant_pinned : &ksled_variant_plain;
-	tracer->entry = flags & KSLED_RECORD_ARGS ? &ksled_variant_full : tracer->tail;
-	tracer->ret = flags & KSLED_RECORD_RETVAL ? &ksled_variant_full : tracer->tail;
-	if (ksled_tracer_is_gated(tracer)) {
-		tracer->entry = &ksled_variant_gated;
-		tracer->ret = &ksled_variant_gated;
-	}
-}
-
 static int tracer_init(struct ksled_recording *rec, const struct ksled_config *config)
 {
 	struct ksled_tracer *tracer = ksled_tracer_of(rec);
@@ -228,7 +253,9 @@ static int tracer_init(struct ksled_recording *rec, const struct ksled_config *c
 		return err;
 
 	tracer->gate = (struct ksled_gate) { rec->flags & KSLED_RECORD_UNDER, config->depth };
-	choose_variants(tracer, rec->flags);
+	tracer->pinned = preempt_model_preemptible();
+	tracer->guarded = rec->flags & (KSLED_RECORD_FILTER | KSLED_RECORD_UNDER);
+	ksled_below_errors = rec->flags & KSLED_RECORD_ERRORS ? -MAX_ERRNO - 1 : U32_MAX;
 	ksled_triggers_init(&tracer->triggers, rec);
 	tracer->rings = (struct ksled_rings) { &rec->scope, rec->tasks, &tracer->triggers.snapshots };
 	ksled_rings_init(&tracer->rings, rec->flags, tracer->slots.base,
@@ -349,7 +376,7 @@ const struct ksled_recording_ops ksled_trace_ops = {
 	.size = sizeof(struct ksled_tracer),
 	.flags = KSLED_COMMON_FLAGS | KSLED_RECORD_RETVAL | KSLED_RECORD_ARGS | KSLED_RECORD_IRQS |
 		 KSLED_RECORD_OVERWRITE | KSLED_RECORD_PANIC_DUMP | KSLED_RECORD_RDTSC |
-		 KSLED_RECORD_UNDER | KSLED_RECORD_WAKEUPS | KSLED_RECORD_LOG,
+		 KSLED_RECORD_UNDER | KSLED_RECORD_WAKEUPS | KSLED_RECORD_LOG | KSLED_RECORD_ERRORS,
 	.settle = tracer_settle,
 	.init = tracer_init,
 	.start = tracer_start,
@@ -373,6 +400,7 @@ int ksled_trace_add_fetch(struct ksled_owner *owner, const struct ksled_fetch *r
 	if (at_return && ksled_triggers_pair(&tracer->triggers))
 		return -ENOMEM;
 	tracer->reads_results |= at_return;
+	ksled_shortcuts_end();
 	return ksled_rules_add(owner, request->function, &rule, at_return);
 }
 

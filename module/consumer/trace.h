@@ -19,6 +19,9 @@
 #define KSLED_WHAT_ROOT		BIT(28)
 #define KSLED_WHAT_VALUES	BIT(27)
 
+static_assert(KSLED_WORD_WATCHED == KSLED_WHAT_WATCHED);
+static_assert(KSLED_WORD_OPENS == (KSLED_WHAT_ROOT | KSLED_WHAT_VALUES));
+
 /**
  * struct ksled_gate - which calls a trace keeps, going by the calls around them
  * @under: Only roots, and the calls inside those.
@@ -37,9 +40,8 @@ struct ksled_gate {
  * @rings: What the rings' writer consults.
  * @slots: The rings themselves.
  * @cursors: Where the reader says how far it has got.
- * @entry: The cheapest recorder that does what was asked for at an entry.
- * @ret: The same for a return.
- * @tail: The same for a jump.
+ * @pinned: The kernel preempts, so its recorders keep it from that.
+ * @guarded: It may leave out whole stretches of calls, so its recorders have a guard.
  * @gate: What it keeps.
  * @triggers: What makes it ask for a snapshot.
  * @events: The kernel's own that it records.
@@ -50,7 +52,8 @@ struct ksled_tracer {
 	struct ksled_recording rec;
 	struct ksled_rings rings;
 	struct ksled_area slots, cursors;
-	const struct ksled_variant *entry, *ret, *tail;
+	bool pinned;
+	bool guarded;
 	struct ksled_gate gate;
 	struct ksled_triggers triggers;
 	struct ksled_events events;
@@ -66,6 +69,8 @@ extern const struct ksled_recording_ops ksled_trace_ops;
  * but a word. It stays valid for as long as its reader keeps preemption off.
  */
 extern struct ksled_tracer *ksled_tracing;
+/* For recorder.S: a result whose lower half is above this is recorded. */
+extern u32 ksled_below_errors;
 
 static inline bool ksled_tracer_is_gated(const struct ksled_tracer *tracer)
 {
@@ -97,10 +102,9 @@ static __always_inline u64 ksled_tracer_put_exit(const struct ksled_tracer *trac
 						 const struct ksled_regs *regs)
 {
 	bool returns = what >> 24 != KSLED_EV_TAIL && what >> 24 != KSLED_EV_LEAVE;
+	bool wanted = ksled_result_is_wanted(&tracer->rec, regs->rax);
 
-	return ksled_ring_write(what, sp, &regs->rax,
-				returns && tracer->rec.flags & KSLED_RECORD_RETVAL ?
-				sizeof(regs->rax) : 0);
+	return ksled_ring_write(what, sp, &regs->rax, returns && wanted ? sizeof(regs->rax) : 0);
 }
 
 /* The same for the way out that ends the top call of @stack, which is then popped. */
@@ -119,6 +123,7 @@ static inline struct ksled_arguments ksled_arguments_of(const struct ksled_regs 
 	return (struct ksled_arguments) { &regs->args, &regs->return_address + 2 };
 }
 
+const struct ksled_variant *ksled_trace_variant(const struct ksled_tracer *tracer, u32 values, bool watched);
 int ksled_trace_add_fetch(struct ksled_owner *owner, const struct ksled_fetch *request);
 int ksled_trace_map(struct ksled_tracer *tracer, struct vm_area_struct *vma);
 

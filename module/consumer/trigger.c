@@ -22,6 +22,7 @@ static void abandon_call(struct ksled_stack *stack, enum ksled_ending how)
 void ksled_triggers_init(struct ksled_triggers *triggers, struct ksled_recording *rec)
 {
 	triggers->rec = rec;
+	triggers->least_cycles = S64_MAX;
 	ksled_snapshots_init(&triggers->snapshots);
 	ksled_stuck_init(&triggers->stuck, rec, &triggers->snapshots);
 }
@@ -49,6 +50,10 @@ int ksled_triggers_add(struct ksled_triggers *triggers, struct ksled_owner *owne
 
 	if (!err && request->flags & KSLED_TRIGGER_STUCK)
 		err = ksled_stuck_allow(&triggers->stuck, request->min_cycles);
+	if (request->flags & KSLED_TRIGGER_SLOW && request->min_cycles < triggers->least_cycles) {
+		WRITE_ONCE(triggers->least_cycles, request->min_cycles);
+		ksled_shortcuts_end();
+	}
 	return err ?: ksled_rules_add(owner, request->function, &rule, true);
 }
 
@@ -95,7 +100,7 @@ static noinline void trigger_fire(struct ksled_triggers *triggers, const struct 
 /* A result can be a kernel address, so unless the user asked for results only an errno is kept. */
 static u64 value_to_keep(const struct ksled_recording *rec, u64 rax, u32 causes)
 {
-	if (rec->flags & KSLED_RECORD_RETVAL)
+	if (ksled_result_is_wanted(rec, rax))
 		return rax;
 	return causes & ERRORS ? (s32)rax : 0;
 }
@@ -114,23 +119,6 @@ static void check_call(struct ksled_triggers *triggers, const struct ksled_frame
 		trigger_fire(triggers, frame, what, tsc,
 			     returned ? value_to_keep(triggers->rec, rax, causes) : 0,
 			     BIT(__ffs(causes)));
-}
-
-/* A watched function has been entered, and has recorded that at @tsc. */
-void ksled_triggers_enter(struct ksled_triggers *triggers, u32 what, u16 sp, u64 tsc, bool shared)
-{
-	struct ksled_stack *stack = ksled_stack_get(&triggers->rec->stacks, sp, true);
-	struct ksled_frame *frame = NULL;
-
-	if (stack) {
-		frame = ksled_stack_push(stack, what & KSLED_MAX_ID, sp, what & KSLED_WHAT_UNSEEN,
-					 shared);
-		if (frame)
-			ksled_triggers_begin(frame, tsc, true);
-		ksled_stack_put(stack);
-	}
-	if (!frame)
-		this_cpu_inc(ksled_ring.untracked);
 }
 
 /* The top call has ended at @tsc with the record @what, and so have those that jumped to it. */

@@ -9,11 +9,13 @@
 /**
  * struct ksled_triggers - what the triggers of one trace share
  * @rec: That trace.
+ * @least_cycles: No shorter call is slow for any of them.
  * @snapshots: Where the firings go.
  * @stuck: Looks for calls that do not end.
  */
 struct ksled_triggers {
 	struct ksled_recording *rec;
+	u64 least_cycles;
 	struct ksled_snapshots snapshots;
 	struct ksled_stuck_watch stuck;
 };
@@ -31,7 +33,6 @@ int ksled_triggers_pair(struct ksled_triggers *triggers);
 bool ksled_trigger_is_valid(const struct ksled_recording *rec, const struct ksled_trigger *request);
 int ksled_triggers_add(struct ksled_triggers *triggers, struct ksled_owner *owner,
 		       const struct ksled_trigger *request);
-void ksled_triggers_enter(struct ksled_triggers *triggers, u32 what, u16 sp, u64 tsc, bool shared);
 void ksled_triggers_end(struct ksled_triggers *triggers, struct ksled_stack *stack, u32 what,
 			u64 tsc, u64 rax);
 

@@ -96,9 +96,10 @@ static struct ksled_load *load_create(struct ksled_client *client, struct ksled_
 }
 
 /* The client must have no load of @source yet. */
-struct ksled_load *ksled_client_attach(struct ksled_client *client, const struct ksled_source *source)
+struct ksled_load *ksled_client_attach(struct ksled_client *client, const struct ksled_source *source,
+				       bool lazy)
 {
-	struct ksled_text *text = ksled_text_get(source);
+	struct ksled_text *text = ksled_text_get(source, lazy);
 	struct ksled_load *load;
 
 	if (IS_ERR(text))

@@ -70,7 +70,8 @@ int ksled_client_configure(struct ksled_client *client, struct ksled_config *con
 struct ksled_load *ksled_client_load(struct ksled_client *client, u32 id);
 struct ksled_load *ksled_client_load_of(struct ksled_client *client, u32 function);
 struct ksled_load *ksled_client_attach(struct ksled_client *client,
-				       const struct ksled_source *source);
+				       const struct ksled_source *source,
+				       bool lazy);
 
 void ksled_load_set_news(struct ksled_load *load, bool news);
 struct ksled_owner *ksled_load_recorded(struct ksled_load *load);

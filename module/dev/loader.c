@@ -87,9 +87,10 @@ static struct ksled_load *loader_find(struct ksled_client *client, const struct 
 	return NULL;
 }
 
-static struct ksled_load *loader_add(struct ksled_client *client, const struct ksled_source *source)
+static struct ksled_load *loader_add(struct ksled_client *client, const struct ksled_source *source,
+				     bool lazy)
 {
-	struct ksled_load *load = ksled_client_attach(client, source);
+	struct ksled_load *load = ksled_client_attach(client, source, lazy);
 
 	if (!IS_ERR(load))
 		list_add_tail(&load->node, &loads);
@@ -103,14 +104,15 @@ int ksled_loader_attach(struct ksled_client *client, struct ksled_attach *reques
 	struct ksled_source source;
 	struct ksled_load *load;
 
-	if (request->flags & ~KSLED_ATTACH_AWAIT || !request->name[0] ||
+	if (request->flags & ~(KSLED_ATTACH_AWAIT | KSLED_ATTACH_LAZY) || !request->name[0] ||
 	    !memchr(request->name, '\0', sizeof(request->name)) ||
 	    !strcmp(request->name, KBUILD_MODNAME))
 		return -EINVAL;
 
 	request->module = 0;
 	if (is_kernel ? !ksled_vmlinux_find(&source) : !ksled_module_find(request->name, &source)) {
-		load = loader_find(client, &source) ?: loader_add(client, &source);
+		load = loader_find(client, &source) ?:
+		       loader_add(client, &source, request->flags & KSLED_ATTACH_LAZY);
 		if (IS_ERR(load))
 			return PTR_ERR(load);
 		request->module = load->id;
@@ -166,7 +168,7 @@ static void loader_offer(const struct ksled_source *source)
 	list_for_each_entry(awaited, &awaited_list, node) {
 		if (strcmp(awaited->name, source->name) || loader_find(awaited->client, source))
 			continue;
-		load = loader_add(awaited->client, source);
+		load = loader_add(awaited->client, source, false);
 		if (IS_ERR(load)) {
 			pr_warn("%s: cannot trace this load: error %ld\n", source->name,
 				PTR_ERR(load));

@@ -5,12 +5,14 @@
 #include "arch/x86/recorder.h"
 #include "arch/x86/shadow.h"
 #include "base/kernel.h"
+#include "consumer/handler.h"
 #include "device.h"
 #include "loader.h"
 #include "patch/ops.h"
 #include "patch/reclaim.h"
 #include "patch/stranded.h"
 #include "runtime/probes.h"
+#include "runtime/shortcut.h"
 #include "runtime/task.h"
 #include "runtime/wake.h"
 #include "text/module/module.h"
@@ -27,6 +29,8 @@ static int __init ksled_init(void)
 		return err;
 	ksled_recorder_link();
 	ksled_shadow_init();
+	ksled_shortcuts_reset();
+	ksled_handlers_init();
 	ksled_task_init();
 	ksled_wake_init();
 

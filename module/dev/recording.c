@@ -74,6 +74,7 @@ static void recording_halt(struct ksled_recording *rec)
 {
 	WRITE_ONCE(rec->running, false);
 	rec->ops->halt(rec);
+	ksled_shortcuts_end();
 }
 
 void ksled_recording_destroy(struct ksled_recording *rec)
@@ -95,6 +96,7 @@ void ksled_recording_destroy(struct ksled_recording *rec)
 	list_for_each_entry_safe(owner, next, &rec->owners, sibling)
 		ksled_owner_destroy(owner);
 	ksled_clocks_uninit(&rec->clocks);
+	ksled_shortcuts_reset();
 	ksled_stacks_uninit(&rec->stacks);
 	ksled_wakeups_uninit(rec);
 	ksled_census_uninit(rec);

@@ -136,8 +136,7 @@ static int call_add(struct search *search, const struct ksled_call *call)
 	if (call->is_tail)
 		sled->bytes[0] = *(u8 *)call->addr;
 	sled->proof = search->proof;
-	sled->keeps_r10 = !search->has_entry && !call->is_tail &&
-			  test_bit(call->func, search->calls.use_r10);
+	sled->keeps = !search->has_entry && !call->is_tail;
 	return 0;
 }
 

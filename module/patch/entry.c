@@ -260,7 +260,8 @@ static void batches_register(const struct change *change, pick_fn pick)
 		next = ULONG_MAX;
 		count = 0;
 		for_each_picked(func, change, pick) {
-			routine = owner->consumer->route_entry(owner, func).routine;
+			routine = ksled_routine(owner->consumer->route_entry(owner, func).variant,
+						KSLED_FORM_ENTRY);
 			its_key = routine << 1 | test_bit(func, text->init_funcs);
 			if (its_key > key) {
 				next = min(next, its_key);

@@ -5,6 +5,7 @@
 #include "text/text.h"
 
 struct ksled_owner;
+struct ksled_variant;
 
 /* Sets of &enum ksled_sled_kind, which are patched together. ENTRIES covers ftrace's too. */
 #define KSLED_SLEDS_EXITS	GENMASK(KSLED_SLED_OPAQUE, KSLED_SLED_RETURN)
@@ -23,13 +24,13 @@ struct ksled_owner;
 
 /**
  * struct ksled_route - what a patched sled does
- * @routine: The code that it calls.
+ * @variant: Has the code that it calls.
  * @what: The word that tells that code which sled it was.
  * @needed: For a jump out: the top bit, if the word of its target's entry must have that
  *	for the jump to be taken for a tail call.
  */
 struct ksled_route {
-	unsigned long routine;
+	const struct ksled_variant *variant;
 	u32 what;
 	u32 needed;
 };

@@ -213,7 +213,7 @@ void ksled_quiesce_atomic(void)
 	on_each_cpu(look_at_idle, &caught, true);
 	if (caught)
 		synchronize_rcu_tasks_rude();
-	synchronize_rcu();
+	ksled_synchronize_rcu();
 }
 
 /* Wait for those, and for tasks that are on their way into the recorder or out of it. */

@@ -153,11 +153,12 @@ static int sleds_check(struct ksled_owner *owner, const unsigned long *funcs, u3
 static unsigned long sled_create_stubs(const struct ksled_owner *owner, struct ksled_text_sled *sled,
 				       struct ksled_route route)
 {
-	if (ksled_is_wrapped(owner, sled) && (sled->dest || sled->via))
+	enum ksled_form form = sled_is(sled, KSLED_SLEDS_ENTRIES) ? KSLED_FORM_ENTRY :
+			       sled->dest || sled->via ? KSLED_FORM_EXIT_KEEPING : KSLED_FORM_RETURN;
+
+	if (ksled_is_wrapped(owner, sled) && form != KSLED_FORM_RETURN)
 		return ksled_wrap_create(owner, sled);
-	sled->stubs[KSLED_STUB_PLAIN] = ksled_stub_create(route.what, route.routine, sled->dest,
-							  sled->via);
-	return ksled_stub_addr(sled->stubs[KSLED_STUB_PLAIN]);
+	return ksled_stub_add_to(sled, KSLED_STUB_PLAIN, route, form, sled->dest);
 }
 
 static void sled_encode(const struct ksled_owner *owner, struct ksled_text_sled *sled,
@@ -167,7 +168,8 @@ static void sled_encode(const struct ksled_owner *owner, struct ksled_text_sled 
 	u32 role;
 
 	if (sled_is(sled, BODY_KINDS)) {
-		ksled_encode_call(sled->patch, sled->addr, route.routine);
+		ksled_encode_call(sled->patch, sled->addr,
+				  ksled_routine(route.variant, KSLED_FORM_ENTRY_KEEPING));
 	} else {
 		ksled_encode_branch(sled->patch, sled->addr, sled_create_stubs(owner, sled, route),
 				    sled->bytes, sled->len);

@@ -97,6 +97,15 @@ u32 ksled_stub_create(u32 what, unsigned long recorder, unsigned long dest, enum
 	return stub;
 }
 
+/* A sled jumps to the start of this one. */
+static u32 stub_create_return(u32 what, unsigned long recorder)
+{
+	u32 stub = stub_take();
+
+	ksled_encode_return_stub(pending_code[nr_pending++], ksled_stub_start(stub), what, recorder);
+	return stub;
+}
+
 u32 ksled_stub_create_landing(unsigned long dest)
 {
 	u32 stub = stub_take();
@@ -105,15 +114,29 @@ u32 ksled_stub_create_landing(unsigned long dest)
 	return stub;
 }
 
-/* It calls @dest, which may go on by the stub @landing, and then jumps to the stub @exit. */
-u32 ksled_stub_create_caller(unsigned long dest, u32 exit, u32 landing)
+/* Give @sled a stub that records and then goes on to @next, and return the way into that. */
+unsigned long ksled_stub_add_to(struct ksled_text_sled *sled, enum ksled_stub_role role,
+				struct ksled_route route, enum ksled_form form, unsigned long next)
+{
+	unsigned long routine = ksled_routine(route.variant, form);
+
+	if (form == KSLED_FORM_RETURN) {
+		sled->stubs[role] = stub_create_return(route.what, routine);
+		return ksled_stub_start(sled->stubs[role]);
+	}
+	sled->stubs[role] = ksled_stub_create(route.what, routine, next,
+					      role == KSLED_STUB_PLAIN ? sled->via : KSLED_VIA_NONE);
+	return ksled_stub_addr(sled->stubs[role]);
+}
+
+/* It calls @dest, which may go on by the stub @landing, and then jumps to a stub, at @exit. */
+u32 ksled_stub_create_caller(unsigned long dest, unsigned long exit, u32 landing)
 {
 	u32 stub = stub_take();
 
 	__set_bit(stub, callers);
 	ksled_shadow_set(ksled_stub_addr(stub), landing);
-	ksled_encode_caller(pending_code[nr_pending++], ksled_stub_start(stub), dest,
-			    ksled_stub_addr(exit));
+	ksled_encode_caller(pending_code[nr_pending++], ksled_stub_start(stub), dest, exit);
 	return stub;
 }
 

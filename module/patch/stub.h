@@ -5,6 +5,7 @@
 #include "arch/x86/decode.h"
 #include "arch/x86/layout.h"
 #include "arch/x86/recorder.h"
+#include "owner.h"
 
 /* Stub 0 stands for none. */
 #define KSLED_MAX_SLEDS	(KSLED_MAX_STUBS - 1)
@@ -22,8 +23,10 @@ static inline unsigned long ksled_stub_addr(u32 stub)
 
 int ksled_stubs_reserve(u32 count);
 u32 ksled_stub_create(u32 what, unsigned long recorder, unsigned long dest, enum ksled_via via);
+unsigned long ksled_stub_add_to(struct ksled_text_sled *sled, enum ksled_stub_role role,
+				struct ksled_route route, enum ksled_form form, unsigned long next);
 u32 ksled_stub_create_landing(unsigned long dest);
-u32 ksled_stub_create_caller(unsigned long dest, u32 exit, u32 landing);
+u32 ksled_stub_create_caller(unsigned long dest, unsigned long exit, u32 landing);
 void ksled_stubs_commit(void);
 void ksled_stub_disarm(u32 stub);
 void ksled_stub_retire(u32 stub);

@@ -41,30 +41,21 @@ int ksled_wrap_prepare(struct ksled_text_sled *sled, struct ksled_prover **prove
 	return proof == KSLED_PROOF_FAILED ? KSLED_STUB_ROLES - 1 : 2 + (sled->kind == KSLED_SLED_CALL);
 }
 
-static unsigned long add_recorder(struct ksled_text_sled *sled, enum ksled_stub_role role,
-				  struct ksled_route route, unsigned long next, bool keeps_r10)
-{
-	sled->stubs[role] = ksled_stub_create(route.what, keeps_r10 ? ksled_routine_keeping(route.routine) :
-								      route.routine, next, KSLED_VIA_NONE);
-	return ksled_stub_addr(sled->stubs[role]);
-}
-
 /* @next is the stub that follows if the answer is yes. */
 static unsigned long add_ask(const struct ksled_owner *owner, struct ksled_text_sled *sled, u32 next)
 {
-	struct ksled_route ask = { ksled_routine_addr(&ksled_ask_routine), next | KSLED_ASK_IS_CALL };
+	struct ksled_route ask = { &ksled_variant_ask, next | KSLED_ASK_IS_CALL };
 	unsigned long otherwise = sled->dest, addr;
 	struct ksled_route route;
 
 	if (sled->kind != KSLED_SLED_CALL) {
 		route = owner->consumer->route_sled(owner, sled);
-		sled->stubs[KSLED_STUB_PLAIN] = ksled_stub_create(route.what, route.routine, sled->dest,
-								  sled->via);
-		otherwise = ksled_stub_addr(sled->stubs[KSLED_STUB_PLAIN]);
+		otherwise = ksled_stub_add_to(sled, KSLED_STUB_PLAIN, route, KSLED_FORM_EXIT_KEEPING,
+					      sled->dest);
 		ask.what = next | route.what >> KSLED_WHAT_VIA_SHIFT << KSLED_ASK_VIA_SHIFT |
 			   (route.needed & KSLED_ASK_NEEDED);
 	}
-	addr = add_recorder(sled, KSLED_STUB_ASK, ask, otherwise, false);
+	addr = ksled_stub_add_to(sled, KSLED_STUB_ASK, ask, KSLED_FORM_EXIT_KEEPING, otherwise);
 	ksled_shadow_set(addr, sled->stubs[KSLED_STUB_LANDING]);
 	return addr;
 }
@@ -77,19 +68,21 @@ unsigned long ksled_wrap_create(const struct ksled_owner *owner, struct ksled_te
 	u32 *stubs = sled->stubs, first;
 	unsigned long addr;
 
-	add_recorder(sled, KSLED_STUB_EXIT, owner->consumer->route_sled(owner, &returns), 0,
-		     sled->keeps_r10);
+	addr = ksled_stub_add_to(sled, KSLED_STUB_EXIT, owner->consumer->route_sled(owner, &returns),
+				 sled->keeps ? KSLED_FORM_EXIT_KEEPING : KSLED_FORM_RETURN, 0);
 	if (asks && !sled->via)
 		stubs[KSLED_STUB_LANDING] = ksled_stub_create_landing(sled->dest);
 	first = ksled_stub_create_caller(asks ? (unsigned long)ksled_copy_and_call : sled->dest,
-					 stubs[KSLED_STUB_EXIT], stubs[KSLED_STUB_LANDING]);
+					 addr, stubs[KSLED_STUB_LANDING]);
 	stubs[KSLED_STUB_CALLER] = first;
 	addr = ksled_stub_start(first);
 
 	if (sled->kind == KSLED_SLED_CALL) {
 		/* The answer of the stub that asks is in %r10. */
-		addr = add_recorder(sled, KSLED_STUB_ENTRY, owner->consumer->route_entry(owner, sled->func),
-				    addr, sled->keeps_r10 || asks);
+		addr = ksled_stub_add_to(sled, KSLED_STUB_ENTRY,
+					 owner->consumer->route_entry(owner, sled->func),
+					 sled->keeps || asks ? KSLED_FORM_ENTRY_KEEPING :
+							       KSLED_FORM_ENTRY, addr);
 		first = stubs[KSLED_STUB_ENTRY];
 	}
 	return asks ? add_ask(owner, sled, first) : addr;

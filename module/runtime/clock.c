@@ -90,7 +90,7 @@ static int timekeeping_changed(struct notifier_block *block, unsigned long was_s
 static void clock_advance(u64 cycles)
 {
 	WRITE_ONCE(ksled_clock_offset, ksled_clock_offset + cycles);
-	WRITE_ONCE(ksled_clock_room_mask, 0);
+	WRITE_ONCE(ksled_clock_mask, 0);
 }
 
 static void suspend_begin(struct ksled_clocks *clocks)
@@ -180,5 +180,5 @@ void ksled_clocks_uninit(struct ksled_clocks *clocks)
 {
 	pvclock_gtod_unregister_notifier(&clocks->notifier);
 	ksled_clock_offset = 0;
-	ksled_clock_room_mask = KSLED_HEAD_ROOM_MASK;
+	ksled_clock_mask = ~(u64)KSLED_HEAD_NO_ROOM;
 }

@@ -12,8 +12,8 @@
  * the mask are global because the recorder reads them.
  */
 extern u64 ksled_clock_offset;
-/* For recorder.S: %KSLED_HEAD_ROOM_MASK, or 0 if there is an offset to add. */
-extern u32 ksled_clock_room_mask;
+/* For recorder.S: every bit but %KSLED_HEAD_NO_ROOM, or none if there is an offset to add. */
+extern u64 ksled_clock_mask;
 
 /* The clock of records, profiles and triggers. It counts cycles, and runs on through a suspend. */
 static __always_inline u64 ksled_clock(void)

@@ -50,7 +50,7 @@ void ksled_done_uninit(struct ksled_recording *rec)
 
 static u64 head_now(void)
 {
-	return raw_cpu_read(ksled_ring.head) & ~(u64)KSLED_HEAD_ROOM_MASK;
+	return raw_cpu_read(ksled_ring.head) | KSLED_HEAD_NO_ROOM | KSLED_HEAD_USED_MASK;
 }
 
 static void write_done(struct ksled_recording *rec, enum ksled_level level,
@@ -124,7 +124,8 @@ void ksled_done_nmi(struct ksled_recording *rec)
 void ksled_done_work(struct ksled_recording *rec, enum ksled_done_kind kind,
 		     const struct ksled_syscall *syscall)
 {
-	bool with_result = syscall && rec->flags & KSLED_RECORD_RETVAL;
+	bool with_result = syscall && (rec->flags & KSLED_RECORD_RETVAL ||
+				       (rec->flags & KSLED_RECORD_ERRORS && IS_ERR_VALUE(syscall->result)));
 
 	preempt_disable_notrace();
 	/* Pairs with ksled_recording_start(). */

@@ -44,7 +44,7 @@ DECLARE_PER_CPU_ALIGNED(struct ksled_ring, ksled_ring);
 /* Have the next function event on this CPU name its task. */
 static inline void ksled_ring_forget_task(void)
 {
-	this_cpu_and(ksled_ring.head, ~(u64)KSLED_HEAD_ROOM_MASK);
+	this_cpu_or(ksled_ring.head, KSLED_HEAD_NO_ROOM);
 }
 
 #endif /* _KSLED_HEAD_H */

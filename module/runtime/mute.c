@@ -9,7 +9,8 @@
  * - On a CPU that has gone offline. No teardown could wait for it.
  *
  * Each begins and ends inside one function, so a call is left out whole or not at all.
- * The assembly knows nothing of this: a muted ring has no room, so it calls the C code.
+ * The assembly knows nothing of this: a muted CPU has no room and no shortcut, so it calls the
+ * C code.
  */
 #include <linux/cpumask.h>
 #include <linux/sched/task_stack.h>
@@ -58,6 +59,7 @@ static void mute(u32 reason)
 {
 	this_cpu_or(ksled_mute_reasons, reason);
 	ksled_ring_forget_task();
+	ksled_shortcut_close();
 }
 
 /*
@@ -93,6 +95,8 @@ void ksled_mute_switch(void)
 {
 	raw_cpu_write(leaving, current);
 	this_cpu_or(ksled_mute_reasons, KSLED_MUTE_SWITCH);
+	ksled_shortcut_close();
+	ksled_shortcut_stop_skipping();
 	if (unlikely(cpu_dying(raw_smp_processor_id())))
 		this_cpu_or(ksled_mute_reasons, KSLED_MUTE_DYING);
 	else

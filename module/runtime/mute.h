@@ -5,6 +5,7 @@
 #include <linux/percpu.h>
 
 #include "base/ksled.h"
+#include "shortcut.h"
 
 /* The reasons for which a CPU may be muted. */
 #define KSLED_MUTE_OWN		BIT(0)
@@ -42,6 +43,19 @@ static inline bool ksled_mute_is_pending(void)
 {
 	return raw_cpu_read(ksled_mute_reasons) & (KSLED_MUTE_OWN | KSLED_MUTE_OWN_NMI |
 						   KSLED_MUTE_SLEEP | KSLED_MUTE_DYING);
+}
+
+/* Only then may this CPU have a shortcut. In a switch, the next task would inherit it. */
+static inline bool ksled_mute_is_over(void)
+{
+	return !raw_cpu_read(ksled_mute_reasons);
+}
+
+/* No event on this CPU is wanted, in any context, unless a root is entered. Preemption is off. */
+static inline void ksled_mute_for_epoch(u64 epoch)
+{
+	if (ksled_mute_is_over())
+		raw_cpu_write(ksled_shortcut.skip, epoch);
 }
 
 #endif /* _KSLED_MUTE_H */

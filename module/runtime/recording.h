@@ -2,6 +2,8 @@
 #ifndef _KSLED_RECORDING_H
 #define _KSLED_RECORDING_H
 
+#include <linux/err.h>
+
 #include "clock.h"
 #include "patch/owner.h"
 #include "scope.h"
@@ -97,5 +99,13 @@ struct ksled_recording {
 	struct ksled_stacks stacks;
 	struct ksled_clocks clocks;
 };
+
+/* An error may be of any type, so eax decides. But it must be sure to be no address in the kernel. */
+static __always_inline bool ksled_result_is_wanted(const struct ksled_recording *rec, u64 rax)
+{
+	return rec->flags & KSLED_RECORD_RETVAL ||
+	       (rec->flags & KSLED_RECORD_ERRORS && IS_ERR_VALUE((long)(s32)rax) &&
+		(IS_ERR_VALUE(rax) || rax >> 56 != 0xff));
+}
 
 #endif /* _KSLED_RECORDING_H */

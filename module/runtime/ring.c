@@ -32,6 +32,8 @@
 #include "task.h"
 #include "wake.h"
 
+#define HEAD_STOPPED	(KSLED_HEAD_STOPPED | KSLED_HEAD_NO_ROOM)
+
 #define LOSS_GAP	1
 #define LOSS_EVENT	2
 
@@ -49,14 +51,14 @@ static_assert(offsetof(struct ksled_record, sp) == KSLED_SLOT_SP);
 static_assert(offsetof(struct ksled_record, context) == KSLED_SLOT_CONTEXT);
 static_assert(offsetof(struct ksled_record, what) == KSLED_SLOT_WHAT);
 static_assert(sizeof(struct ksled_record) == 1 << (KSLED_HEAD_SLOT_SHIFT - KSLED_HEAD_BYTE_SHIFT));
-static_assert(!(KSLED_SEGMENT_SLOTS << KSLED_HEAD_ROOM_SHIFT & ~KSLED_HEAD_ROOM_MASK));
+static_assert(KSLED_SEGMENT_SLOTS << KSLED_HEAD_USED_SHIFT == KSLED_HEAD_NO_ROOM);
 
-DEFINE_PER_CPU_ALIGNED(struct ksled_ring, ksled_ring) = { .head = KSLED_HEAD_STOPPED };
+DEFINE_PER_CPU_ALIGNED(struct ksled_ring, ksled_ring) = { .head = HEAD_STOPPED };
 
 struct ksled_record *ksled_slots __read_mostly;
 /* These are clock.c's. The recorder reads them together with the one above. */
 u64 ksled_clock_offset __read_mostly;
-u32 ksled_clock_room_mask __read_mostly = KSLED_HEAD_ROOM_MASK;
+u64 ksled_clock_mask __read_mostly = ~(u64)KSLED_HEAD_NO_ROOM;
 #ifdef CONFIG_PREEMPT_RT
 const unsigned long ksled_softirq_byte = offsetof(struct task_struct, softirq_disable_cnt) + 1;
 #endif
@@ -85,10 +87,13 @@ static struct ksled_record *ring_slot(const struct ksled_ring *ring, u64 pos)
 	return ksled_slots + ring->first + (pos & (ring_slots(ring) - 1));
 }
 
-static u64 head_encode(const struct ksled_ring *ring, u64 pos, u64 room)
+static u64 head_encode(const struct ksled_ring *ring, u64 pos, bool room)
 {
+	u64 used = room ? pos % KSLED_SEGMENT_SLOTS : 0;
+
 	return (ring_slot(ring, pos) - ksled_slots) << KSLED_HEAD_SLOT_SHIFT |
-	       room << KSLED_HEAD_ROOM_SHIFT | (((pos >> ring->order) + 1) & KSLED_HEAD_LAP_MASK);
+	       (used ?: KSLED_SEGMENT_SLOTS) << KSLED_HEAD_USED_SHIFT |
+	       (((pos >> ring->order) + 1) & KSLED_HEAD_LAP_MASK);
 }
 
 /* Read the head, and return its position. */
@@ -117,7 +122,8 @@ static bool ring_replace(struct ksled_ring *ring, u64 old_head, u64 old_loss, u6
 /* What &ksled_record.context is to be here. */
 u16 ksled_ring_context(void)
 {
-	return (in_nmi() ? KSLED_CONTEXT_NMI : 0) | (in_hardirq() ? KSLED_CONTEXT_HARDIRQ : 0) |
+	/* The two counts go in as they are, as they do in the assembly. */
+	return (preempt_count() & (NMI_MASK | HARDIRQ_MASK)) >> 8 * (KSLED_HARDIRQ_BYTE - 1) |
 	       (in_serving_softirq() ? KSLED_CONTEXT_SOFTIRQ : 0);
 }
 
@@ -134,28 +140,28 @@ static __always_inline void copy_short(u8 *to, const u8 *from, u32 size)
 		to[size - 1] = from[size - 1];
 }
 
-/* Write one record at @pos, and return the position after it. */
-static __always_inline u64 ring_put(struct ksled_ring *ring, u64 pos,
-				    const struct ksled_record *record, const void *payload, u32 size)
+/* Write one record at @slot, and return the slot after it. Its stamp has its lap. */
+static __always_inline struct ksled_record *slot_put(struct ksled_record *slot, struct ksled_record record,
+						     const u8 *payload, u32 size)
 {
-	struct ksled_record *slot = ring_slot(ring, pos);
 	struct ksled_data *data = (struct ksled_data *)(slot + 1);
-	u8 lap = pos_lap(ring, pos);
-	u32 done;
 
-	for (done = 0; done < size; done += KSLED_DATA_BYTES, data++) {
-		*data = (struct ksled_data) { .lap = lap, .kind = KSLED_EV_DATA };
-		if (size - done >= KSLED_DATA_BYTES)
-			memcpy(data->bytes, payload + done, KSLED_DATA_BYTES);
-		else
-			copy_short(data->bytes, payload + done, size - done);
+	for (; size >= KSLED_DATA_BYTES; size -= KSLED_DATA_BYTES, payload += KSLED_DATA_BYTES, data++) {
+		data->lap = record.stamp;
+		memcpy(data->bytes, payload, 8);
+		memcpy(data->bytes + KSLED_DATA_BYTES - 8, payload + KSLED_DATA_BYTES - 8, 8);
+		data->kind = KSLED_EV_DATA;
 	}
-	slot->sp = record->sp;
-	slot->context = record->context;
-	slot->what = record->what;
+	if (size) {
+		*data = (struct ksled_data) { .lap = record.stamp, .kind = KSLED_EV_DATA };
+		copy_short(data++->bytes, payload, size);
+	}
+	slot->sp = record.sp;
+	slot->context = record.context;
+	slot->what = record.what;
 	/* (B), pairs with (C). */
-	smp_store_release(&slot->stamp, record->stamp | lap);
-	return pos + SLOTS_FOR(size);
+	smp_store_release(&slot->stamp, record.stamp);
+	return (struct ksled_record *)data;
 }
 
 /* When the segment at @pos was opened, by its SYNC record. */
@@ -198,7 +204,7 @@ static bool claim_plan(struct claim *claim, struct ksled_ring *ring, u32 slots, 
 	u64 segment_end = round_up(claim->from, KSLED_SEGMENT_SLOTS);
 
 	claim->sync = false;
-	claim->task = needs_task && !(claim->head & KSLED_HEAD_ROOM_MASK);
+	claim->task = needs_task && claim->head & KSLED_HEAD_NO_ROOM;
 	claim->pos = claim->from;
 	claim->end = claim->pos + slots + (claim->task ? TASK_SLOTS : 0);
 	if (claim->end <= segment_end && !(claim->loss & LOSS_GAP))
@@ -217,24 +223,24 @@ static bool claim_plan(struct claim *claim, struct ksled_ring *ring, u32 slots, 
  * task can still call traced code, as KVM does. That gets no room, and neither
  * does a thread that is left out, or a muted CPU, whose interrupts are still recorded.
  */
-static u64 claim_room(const struct claim *claim, const struct ksled_ring *ring)
+static bool claim_leaves_room(const struct claim *claim, const struct ksled_ring *ring)
 {
-	bool named = claim->task || (!claim->sync && claim->head & KSLED_HEAD_ROOM_MASK);
+	bool named = claim->task || (!claim->sync && !(claim->head & KSLED_HEAD_NO_ROOM));
 
-	if (!named || current == ring->leaving || ksled_scope_leaves_out(ring->all->scope) ||
-	    ksled_mute_is_pending())
-		return 0;
-	return -claim->end % KSLED_SEGMENT_SLOTS;
+	return named && current != ring->leaving && !ksled_scope_leaves_out(ring->all->scope) &&
+	       !ksled_mute_is_pending();
 }
 
-/* Write what precedes the record itself, and return where that goes. */
-static noinline u64 claim_fill(const struct claim *claim, struct ksled_ring *ring, u64 tsc)
+/* Write what precedes the record of this @stamp, from @slot on, and return where that goes. */
+static struct ksled_record *claim_fill(const struct claim *claim, struct ksled_ring *ring,
+				       struct ksled_record *slot, u64 stamp, u64 tsc)
 {
-	struct ksled_record record = { .stamp = tsc << 8 };
-	u64 pos = claim->from;
+	struct ksled_record record = { .stamp = stamp };
+	u64 pos;
 
-	while (pos < claim->pos)
-		pos = ring_put(ring, pos, &record, NULL, 0);
+	for (pos = claim->from; pos < claim->pos; pos++)
+		slot_put(ring_slot(ring, pos), (struct ksled_record) { tsc << 8 | pos_lap(ring, pos) },
+			 NULL, 0);
 
 	if (claim->sync) {
 		struct ksled_sync sync = {
@@ -246,32 +252,29 @@ static noinline u64 claim_fill(const struct claim *claim, struct ksled_ring *rin
 		/* Pairs with head_read(). */
 		smp_store_release(&ring->lap, pos >> ring->order);
 		record.what = ksled_what(KSLED_EV_SYNC, raw_smp_processor_id());
-		pos = ring_put(ring, pos, &record, &sync, sizeof(sync));
+		slot = slot_put(slot, record, (u8 *)&sync, sizeof(sync));
 	}
 	if (claim->task) {
 		struct ksled_task task;
 
 		ksled_task_describe(ring->all->tasks, current, &task);
 		record.what = ksled_what(KSLED_EV_TASK, current->pid);
-		pos = ring_put(ring, pos, &record, &task, sizeof(task));
+		slot = slot_put(slot, record, (u8 *)&task, sizeof(task));
 	}
-	return pos;
+	return slot;
 }
 
-/**
- * ksled_ring_write() - write a record to this CPU's ring, or count it as lost
- * @what: Its kind and id.
- * @sp: As in &struct ksled_record.
- * @payload: What its data slots are to hold.
- * @size: The size of @payload.
- *
- * Context: Any, with preemption off.
- * Return: The record's time, or 0 if the ring is stopped.
- */
-u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size)
+static __always_inline u64 ring_clock(void)
+{
+	return raw_cpu_read(ksled_ring.flags) & KSLED_RECORD_RDTSC ? ksled_clock_unordered() :
+								     ksled_clock();
+}
+
+/* ksled_ring_write(), for any state of the ring. */
+static noinline u64 ring_write_any(u32 what, u16 sp, const void *payload, u32 size)
 {
 	struct ksled_ring *ring = raw_cpu_ptr(&ksled_ring);
-	struct ksled_record record = { .sp = sp, .what = what };
+	struct ksled_record record = { .sp = sp, .what = what }, *slot;
 	bool is_event = KSLED_RECORD_KIND(&record) < KSLED_EV_DATA;
 	bool needs_task = is_event || TASKS_OWN & BIT_ULL(KSLED_RECORD_KIND(&record) % 64);
 	struct claim claim;
@@ -286,24 +289,49 @@ u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size)
 
 		fits = claim_plan(&claim, ring, SLOTS_FOR(size), needs_task);
 		if (fits) {
-			head = head_encode(ring, claim.end, claim_room(&claim, ring));
+			head = head_encode(ring, claim.end, claim_leaves_room(&claim, ring));
 			loss = claim.loss & ~LOSS_GAP;
 		} else {
-			head = claim.head & ~KSLED_HEAD_ROOM_MASK;
+			head = claim.head | KSLED_HEAD_NO_ROOM;
 			loss = (claim.loss | LOSS_GAP) + (is_event ? LOSS_EVENT : 0);
 		}
-		tsc = ring->flags & KSLED_RECORD_RDTSC ? ksled_clock_unordered() : ksled_clock();
+		tsc = ring_clock();
 	} while (!ring_replace(ring, claim.head, claim.loss, head, loss));
 
 	if (fits) {
-		record.stamp = tsc << 8;
+		record.stamp = tsc << 8 | pos_lap(ring, claim.pos);
 		record.context = ksled_ring_context();
-		if (unlikely(claim.sync || claim.task))
-			claim.pos = claim_fill(&claim, ring, tsc);
-		ring_put(ring, claim.pos, &record, payload, size);
+		slot = claim_fill(&claim, ring, ring_slot(ring, claim.pos), record.stamp, tsc);
+		slot_put(slot, record, payload, size);
 	} else if (!is_event) {
 		this_cpu_inc(ksled_ring.lost_other);
 	}
+	return tsc;
+}
+
+/**
+ * ksled_ring_write() - write a record to this CPU's ring, or count it as lost
+ * @what: Its kind and id.
+ * @sp: As in &struct ksled_record.
+ * @payload: What its data slots are to hold.
+ * @size: The size of @payload.
+ *
+ * Context: Any, with preemption off.
+ * Return: The record's time, or 0 if the ring is stopped.
+ */
+u64 ksled_ring_write(u32 what, u16 sp, const void *payload, u32 size)
+{
+	u64 last = (u64)(SLOTS_FOR(size) - 1) * KSLED_HEAD_STEP;
+	u64 head = raw_cpu_read(ksled_ring.head), tsc;
+
+	/* While there is room, this is what the assembly does. */
+	if ((head | (head + last)) & KSLED_HEAD_NO_ROOM)
+		return ring_write_any(what, sp, payload, size);
+	tsc = ring_clock();
+	if (this_cpu_cmpxchg(ksled_ring.head, head, head + last + KSLED_HEAD_STEP) != head)
+		return ring_write_any(what, sp, payload, size);
+	slot_put(ksled_slots + (head >> KSLED_HEAD_SLOT_SHIFT),
+		 (struct ksled_record) { tsc << 8 | (u8)head, sp, ksled_ring_context(), what }, payload, size);
 	return tsc;
 }
 
@@ -314,7 +342,7 @@ static void ring_rewind(struct ksled_ring *ring)
 	ring->leaving = NULL;
 	ring->lost_other = 0;
 	ring->untracked = 0;
-	WRITE_ONCE(ring->head, head_encode(ring, 0, 0) | KSLED_HEAD_STOPPED);
+	WRITE_ONCE(ring->head, head_encode(ring, 0, false) | KSLED_HEAD_STOPPED);
 }
 
 /* Every ring must be stopped, and stays so. */
@@ -343,13 +371,13 @@ struct ring_change {
 
 static void ring_change(struct ksled_ring *ring, const struct ring_change *change)
 {
-	const u64 clear = KSLED_HEAD_ROOM_MASK | KSLED_HEAD_STOPPED;
 	u64 head, loss;
 
 	do {
 		head = READ_ONCE(ring->head);
 		loss = READ_ONCE(ring->loss);
-	} while (!ring_replace(ring, head, loss, (head & ~clear) | change->stopped,
+	} while (!ring_replace(ring, head, loss,
+			       (head & ~KSLED_HEAD_STOPPED) | KSLED_HEAD_NO_ROOM | change->stopped,
 			       loss | change->gap));
 }
 

@@ -2,8 +2,8 @@
 /*
  * Record only some processes, and leave out the recorder's own threads.
  *
- * The assembly knows nothing of this. A ring has no room after a task switch
- * until the C code has written an event, and for other processes it never does.
+ * A ring has no room after a task switch until the C code has written an event, and for
+ * other processes it never does. It has the recorder's guard pass over those instead.
  */
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
@@ -12,6 +12,7 @@
 
 #include "head.h"
 #include "scope.h"
+#include "shortcut.h"
 
 /* The current task is taking a recording with these KSLED_RECORD_* @flags. */
 int ksled_scope_init(struct ksled_scope *scope, u32 flags)
@@ -61,7 +62,17 @@ int ksled_scope_leave_out_current(struct ksled_scope *scope)
 	smp_store_release(&scope->own_threads, threads);
 	WRITE_ONCE(scope->own_tgid, current->tgid);
 	ksled_ring_forget_task();
+	ksled_shortcuts_end();
 	return 0;
+}
+
+/* The current task has been found to be no member. Preemption is off. */
+void ksled_scope_pass_over(const struct ksled_scope *scope)
+{
+	u64 epoch = ksled_epoch_now();
+
+	if (!ksled_scope_has(scope, current))
+		ksled_mute_for_epoch(epoch);
 }
 
 /* The id of @task is free for another thread. */
@@ -88,6 +99,7 @@ int ksled_scope_add(struct ksled_scope *scope, const struct ksled_task_filter *r
 		set_bit(task->tgid, scope->members);
 	}
 	rcu_read_unlock();
+	ksled_shortcuts_end();
 	return task ? 0 : -ESRCH;
 }
 

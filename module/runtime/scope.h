@@ -32,6 +32,7 @@ void ksled_scope_uninit(struct ksled_scope *scope);
 int ksled_scope_add(struct ksled_scope *scope, const struct ksled_task_filter *request);
 int ksled_scope_leave_out_current(struct ksled_scope *scope);
 bool ksled_scope_is_own_thread(const struct ksled_scope *scope, struct task_struct *task);
+void ksled_scope_pass_over(const struct ksled_scope *scope);
 void ksled_scope_death(struct ksled_scope *scope, const struct task_struct *task);
 void ksled_scope_fork(struct ksled_scope *scope, const struct task_struct *parent,
 		      const struct task_struct *child);
@@ -52,8 +53,13 @@ static __always_inline bool ksled_scope_leaves_out(const struct ksled_scope *sco
 /* Is what runs now to be recorded? An interrupt is no work of the recorder's, wherever it lands. */
 static __always_inline bool ksled_scope_takes_current(const struct ksled_scope *scope)
 {
-	return !ksled_is_muted() && ksled_scope_has(scope, current) &&
-	       !(ksled_scope_leaves_out(scope) && ksled_in_task());
+	if (ksled_is_muted())
+		return false;
+	if (!ksled_scope_has(scope, current)) {
+		ksled_scope_pass_over(scope);
+		return false;
+	}
+	return !(ksled_scope_leaves_out(scope) && ksled_in_task());
 }
 
 #endif /* _KSLED_SCOPE_H */

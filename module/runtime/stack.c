@@ -15,12 +15,27 @@
 #include <linux/hash.h>
 #include <linux/vmalloc.h>
 
-
 #include "mute.h"
 #include "patch/owner.h"
 #include "stack.h"
 
 #define IRQ_STACKS	(KSLED_LEVELS - KSLED_LEVEL_SOFTIRQ)
+
+/* arch/x86/pair.h does the usual cases in assembly. */
+static_assert(offsetof(struct ksled_stack, depth) == KSLED_STACK_CALLS);
+static_assert(offsetof(struct ksled_stack, busy) == KSLED_STACK_BUSY);
+static_assert(offsetof(struct ksled_stack, key) == KSLED_STACK_KEY);
+static_assert(offsetof(struct ksled_stack, hint) == KSLED_STACK_HINT);
+static_assert(offsetof(struct ksled_stack, frames) == KSLED_FRAME_BYTES);
+static_assert(sizeof(struct ksled_frame) == KSLED_FRAME_BYTES);
+static_assert(offsetof(struct ksled_frame, tsc) == KSLED_FRAME_TSC);
+static_assert(offsetof(struct ksled_frame, id) == KSLED_FRAME_ID);
+static_assert(offsetof(struct ksled_frame, sp) == KSLED_FRAME_SP);
+static_assert(offsetof(struct ksled_frame, jumped) == KSLED_FRAME_ODD);
+static_assert(offsetof(struct ksled_frame, funcs) == KSLED_FRAME_FUNCS);
+static_assert(offsetof(struct ksled_frame, time.children) == KSLED_FRAME_CHILDREN);
+static_assert(offsetof(struct ksled_frame, time.inner) == KSLED_FRAME_INNER);
+static_assert(offsetof(struct ksled_frame, sums) == KSLED_FRAME_SUMS);
 
 u32 ksled_stacks_count(void)
 {
@@ -64,6 +79,7 @@ void ksled_stacks_uninit(struct ksled_stacks *stacks)
 void ksled_stacks_forget(struct ksled_stacks *stacks)
 {
 	WRITE_ONCE(stacks->generation, stacks->generation + 1);
+	ksled_shortcuts_end();
 }
 
 static void stack_unwind(struct ksled_stack *stack, u32 depth, enum ksled_ending how)
@@ -219,6 +235,47 @@ struct ksled_stack *ksled_stack_find(struct ksled_stacks *stacks, bool create)
 		raw_cpu_write(stacks->here->task, stack);
 	stack_refresh(stack);
 	return stack;
+}
+
+/* The caller has @stack. Will that be the one for this context until the next task switch? */
+static bool stack_is_lasting(const struct ksled_stack *stack)
+{
+	enum ksled_level level = ksled_level();
+
+	return level == KSLED_LEVEL_TASK ? !stack->loose : stack == irq_stack(stack->all, level);
+}
+
+/* The caller has @stack, which is that of what runs now. @hint is for the assembly. */
+void ksled_stack_open_shortcut(struct ksled_stack *stack, u64 epoch, u64 hint)
+{
+	/* These are over soon, and what they have interrupted goes on. */
+	if (in_hardirq() || in_nmi())
+		return;
+	if (!ksled_mute_is_over() || !stack_is_lasting(stack)) {
+		ksled_shortcut_close();
+		return;
+	}
+	stack->hint = hint;
+	stack->key = epoch + (in_serving_softirq() ? KSLED_CONTEXT_SOFTIRQ << 16 : 0) + ksled_on_irq_stack();
+	raw_cpu_write(ksled_shortcut.stack, stack);
+}
+
+static bool stack_is_empty(const struct ksled_stack *stack)
+{
+	return !stack || (!stack->busy &&
+			  (!stack->depth || stack->generation != READ_ONCE(stack->all->generation)));
+}
+
+/* Has neither the current task nor any interrupt on this CPU an open call? Preemption is off. */
+bool ksled_stacks_are_empty_here(struct ksled_stacks *stacks)
+{
+	enum ksled_level level;
+
+	for (level = KSLED_LEVEL_SOFTIRQ; level < KSLED_LEVELS; level++)
+		if (!stack_is_empty(irq_stack(stacks, level)))
+			return false;
+	return stack_is_empty(raw_cpu_read(stacks->here->task) ?: ksled_stack_of(stacks, current, false)) &&
+	       (!IS_ENABLED(CONFIG_PREEMPT_RT) || stack_is_empty(ksled_stack_of(stacks, current, true)));
 }
 
 static bool stack_top_jumps_to(struct ksled_stack *stack, u32 id)

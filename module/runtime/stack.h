@@ -4,9 +4,9 @@
 
 #include <linux/percpu.h>
 
+#include "arch/x86/layout.h"
+#include "shortcut.h"
 #include "tails.h"
-
-#define KSLED_STACK_DEPTH	63
 
 /**
  * struct ksled_usage - what a call has used of time, or of a counter
@@ -58,10 +58,12 @@ struct ksled_frame {
 /**
  * struct ksled_stack - the open calls of one task, or of one CPU in one kind of interrupt
  * @depth: Their number.
+ * @busy: Between ksled_stack_get() and ksled_stack_put().
+ * @key: Tells the assembly which events belong on it. See shortcut.c.
+ * @hint: What else that needs: a profile's sums, or the least time that can fire a trigger.
  * @generation: Unless it is that of all the stacks, their exits may have been missed.
  * @index: Below ksled_stacks_count().
  * @stood_for: The function that the last frame stands in for, if it does.
- * @busy: Between ksled_stack_get() and ksled_stack_put().
  * @loose: It goes back to the table as soon as it is empty.
  * @nesting: The hardirq handlers that are running.
  * @floor: @depth when the outermost of those began.
@@ -70,10 +72,12 @@ struct ksled_frame {
  */
 struct ksled_stack {
 	u32 depth;
+	u32 busy;
+	u64 key;
+	u64 hint;
 	u32 generation;
 	u32 index;
 	u32 stood_for;
-	bool busy;
 	bool loose;
 	u8 nesting;
 	u8 floor;
@@ -154,6 +158,8 @@ struct ksled_stack *ksled_stack_of(struct ksled_stacks *stacks, const struct tas
 				   bool softirq);
 struct ksled_stack *ksled_stack_find(struct ksled_stacks *stacks, bool create);
 struct ksled_stack *ksled_stack_borrow(struct ksled_stacks *stacks, struct task_struct *task);
+void ksled_stack_open_shortcut(struct ksled_stack *stack, u64 epoch, u64 hint);
+bool ksled_stacks_are_empty_here(struct ksled_stacks *stacks);
 void ksled_stack_empty(struct ksled_stack *stack);
 void ksled_stack_release(struct ksled_stack *stack);
 enum ksled_place ksled_stack_make_way(struct ksled_stack *stack, u32 id, u16 sp, bool unseen);

@@ -23,14 +23,14 @@ struct ksled_call {
  * @all: In no order.
  * @count: Their number.
  * @room: Those allocated.
- * @use_r10: The set of the functions that may have a value in %r10.
- * @open_user: The set of those that may call something while user memory is open to them.
+ * @func: The one that is being searched.
+ * @open_user: The set of the functions that may call something while user memory is open to them.
  */
 struct ksled_calls {
 	struct ksled_call *all;
 	u32 count;
 	u32 room;
-	unsigned long *use_r10;
+	u32 func;
 	unsigned long *open_user;
 };
 

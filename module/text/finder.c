@@ -231,6 +231,17 @@ static int finder_add_foreign(struct finder *finder, const struct ksled_insn *in
 	return err;
 }
 
+/*
+ * Code that runs into the next function is never reached. If it had a sled just there, its
+ * word in the shadow would be too close to that function's.
+ */
+static bool ends_at_an_entry(const struct finder *finder, unsigned long end)
+{
+	const struct ksled_text_func *next = ksled_text_func_at(finder->text, end);
+
+	return next && next->entry == end;
+}
+
 /* Note a nop that @mark lists. If it is no nop it is passed over, unless it is the entry. */
 static int finder_add_nop(struct finder *finder, const struct ksled_insn *insn,
 			  const struct ksled_landmark *mark)
@@ -262,6 +273,8 @@ static int finder_add_nop(struct finder *finder, const struct ksled_insn *insn,
 	/* Blocks can be counted in a function that has no entry. */
 	if (func->reason && (kind != KSLED_SLED_BLOCK || func->reason == KSLED_REASON_NEVER))
 		return 0;
+	if (insn->left == insn->len && ends_at_an_entry(finder, insn->addr + insn->len))
+		return kind == KSLED_SLED_ENTRY ? -EILSEQ : 0;
 
 	sled = finder_new_sled(finder, insn->addr, kind);
 	if (!sled)
@@ -279,12 +292,13 @@ static int finder_add_nop(struct finder *finder, const struct ksled_insn *insn,
 static int finder_step_landmark(struct finder *finder, const struct ksled_insn *insn,
 				const struct ksled_landmark *mark)
 {
-	unsigned long next = insn->addr + insn->len, branch = 0;
+	bool goes_on = insn->len < insn->left;
+	unsigned long branch = 0;
 	int err = 0;
 
 	if (mark->kind >= KSLED_LANDMARK_ENTRY_SLED)
 		return finder_add_nop(finder, insn, mark) ?:
-		       ksled_flow_add(&finder->flow, insn->addr, next, 0);
+		       ksled_flow_add(&finder->flow, insn->addr, goes_on, 0);
 
 	finder->func->instructions++;
 	if (mark->dest && finder_reach(finder, mark->dest))
@@ -292,13 +306,14 @@ static int finder_step_landmark(struct finder *finder, const struct ksled_insn *
 	else if (mark->dest || mark->kind == KSLED_LANDMARK_STATIC_TAIL)
 		err = finder_add_foreign(finder, insn, mark->kind == KSLED_LANDMARK_STATIC_TAIL);
 	if (mark->kind == KSLED_LANDMARK_STATIC_TAIL && insn->op != KSLED_OP_BRANCH)
-		next = 0;
-	return err ?: ksled_flow_add(&finder->flow, insn->addr, next, branch);
+		goes_on = false;
+	return err ?: ksled_flow_add(&finder->flow, insn->addr, goes_on, branch);
 }
 
 static int finder_step(struct finder *finder, const struct ksled_insn *insn)
 {
-	unsigned long next = insn->addr + insn->len, branch = 0;
+	bool goes_on = insn->len < insn->left;
+	unsigned long branch = 0;
 	enum ksled_op op = insn->op;
 	int err = 0;
 
@@ -326,8 +341,8 @@ static int finder_step(struct finder *finder, const struct ksled_insn *insn)
 
 	if (op == KSLED_OP_CALL ? ksled_never_returns(insn->dest) :
 	    op > KSLED_OP_PADDING && op != KSLED_OP_BRANCH)
-		next = 0;
-	return err ?: ksled_flow_add(&finder->flow, insn->addr, next, branch);
+		goes_on = false;
+	return err ?: ksled_flow_add(&finder->flow, insn->addr, goes_on, branch);
 }
 
 /* Returns -EILSEQ if the bytes from @start are not instructions that finish at @end. */
@@ -335,11 +350,12 @@ static int finder_decode(struct finder *finder, unsigned long start, unsigned lo
 {
 	const struct ksled_landmark *mark = ksled_landmarks_from(&finder->marks, start);
 	struct ksled_insn insn;
+	unsigned int skipped;
 	u8 *copy;
 	int err;
 
 	if (start == end)
-		return 0;
+		return ends_at_an_entry(finder, end) ? -EILSEQ : 0;
 	copy = ksled_grow(finder->copy, 0, end - start + KSLED_QUICK_BYTES, &finder->copy_room, 1);
 	if (!copy)
 		return -ENOMEM;
@@ -349,15 +365,19 @@ static int finder_decode(struct finder *finder, unsigned long start, unsigned lo
 	finder->stage->bytes += end - start;
 
 	for (insn.addr = start; insn.addr < end; insn.addr += insn.len) {
+		while (mark->addr < insn.addr)
+			mark++;
+		/* The last instruction is never skipped. */
+		insn.addr += ksled_quick_skip(copy + (insn.addr - start), min(mark->addr, end - 1) - insn.addr,
+					      &skipped);
+		finder->func->instructions += skipped;
+		finder->stage->instructions += skipped + 1;
+
 		insn.bytes = copy + (insn.addr - start);
 		insn.left = end - insn.addr;
 		err = ksled_decode(&insn);
 		if (err)
 			return err;
-		finder->stage->instructions++;
-
-		while (mark->addr < insn.addr)
-			mark++;
 		err = mark->addr == insn.addr ? finder_step_landmark(finder, &insn, mark) :
 						finder_step(finder, &insn);
 		if (err)

@@ -2,8 +2,9 @@
 /*
  * Tell whether a function has a loop. A backward jump is not enough: compilers
  * put unlikely blocks last, and jump back from them.
+ *
+ * Only the instructions that may not go on to the next are kept.
  */
-#include <linux/bsearch.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
 
@@ -14,8 +15,9 @@ enum step_state { STEP_NEW, STEP_ON_PATH, STEP_DONE };
 
 struct ksled_step {
 	unsigned long addr;
-	unsigned long successors[2];
+	unsigned long branch;
 	struct ksled_step *parent;
+	bool goes_on;
 	u8 tried;
 	u8 state;
 };
@@ -26,19 +28,20 @@ void ksled_flow_reset(struct ksled_flow *flow)
 	flow->jumps_back = false;
 }
 
-/* The instruction at @addr can go on to @next or to @branch. Either may be 0. */
-int ksled_flow_add(struct ksled_flow *flow, unsigned long addr, unsigned long next,
-		   unsigned long branch)
+/* The instruction at @addr can go to @branch, unless that is 0. The last of a part must not go on. */
+int ksled_flow_add(struct ksled_flow *flow, unsigned long addr, bool goes_on, unsigned long branch)
 {
 	struct ksled_step *steps = flow->steps;
 
+	if (goes_on && !branch)
+		return 0;
 	if (unlikely(flow->count == flow->room)) {
 		steps = ksled_grow(steps, flow->count, 1, &flow->room, sizeof(*steps));
 		if (!steps)
 			return -ENOMEM;
 		flow->steps = steps;
 	}
-	steps[flow->count++] = (struct ksled_step) { addr, { next, branch } };
+	steps[flow->count++] = (struct ksled_step) { addr, branch, .goes_on = goes_on };
 	if (branch && branch <= addr)
 		flow->jumps_back = true;
 	return 0;
@@ -50,7 +53,7 @@ bool ksled_flow_jumps_into(const struct ksled_flow *flow, unsigned long addr, u3
 	u32 i;
 
 	for (i = 0; i < flow->count; i++)
-		if (flow->steps[i].successors[1] > addr && flow->steps[i].successors[1] < addr + len)
+		if (flow->steps[i].branch > addr && flow->steps[i].branch < addr + len)
 			return true;
 	return false;
 }
@@ -75,16 +78,12 @@ static void flow_sort(struct ksled_flow *flow)
 	}
 }
 
-static struct ksled_step *flow_step_at(struct ksled_flow *flow, struct ksled_step *after,
-				       unsigned long addr)
+/* The first step that is reached from @addr, or NULL. */
+static struct ksled_step *flow_step_from(struct ksled_flow *flow, unsigned long addr)
 {
-	struct ksled_step key = { .addr = addr };
+	u32 i = ksled_find_by_address(flow->steps, flow->count, sizeof(*flow->steps), addr);
 
-	if (!addr)
-		return NULL;
-	if (after && after + 1 < flow->steps + flow->count && after[1].addr == addr)
-		return after + 1;
-	return bsearch(&key, flow->steps, flow->count, sizeof(key), step_compare);
+	return addr && i < flow->count ? flow->steps + i : NULL;
 }
 
 /* A depth-first search that meets its own path has found a cycle. */
@@ -96,15 +95,15 @@ bool ksled_flow_has_cycle(struct ksled_flow *flow, unsigned long start)
 		return false;
 	flow_sort(flow);
 
-	step = flow_step_at(flow, NULL, start);
+	step = flow_step_from(flow, start);
 	while (step) {
 		step->state = STEP_ON_PATH;
-		if (step->tried == ARRAY_SIZE(step->successors)) {
+		if (step->tried == 2) {
 			step->state = STEP_DONE;
 			step = step->parent;
 			continue;
 		}
-		next = flow_step_at(flow, step, step->successors[step->tried++]);
+		next = step->tried++ ? flow_step_from(flow, step->branch) : step->goes_on ? step + 1 : NULL;
 		if (!next || next->state == STEP_DONE)
 			continue;
 		if (next->state == STEP_ON_PATH)

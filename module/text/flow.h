@@ -13,8 +13,7 @@ struct ksled_flow {
 };
 
 void ksled_flow_reset(struct ksled_flow *flow);
-int ksled_flow_add(struct ksled_flow *flow, unsigned long addr, unsigned long next,
-		   unsigned long branch);
+int ksled_flow_add(struct ksled_flow *flow, unsigned long addr, bool goes_on, unsigned long branch);
 bool ksled_flow_jumps_into(const struct ksled_flow *flow, unsigned long addr, u32 len);
 bool ksled_flow_has_cycle(struct ksled_flow *flow, unsigned long start);
 void ksled_flow_free(struct ksled_flow *flow);

@@ -3,10 +3,11 @@
 #include <linux/bug.h>
 #include <linux/jump_label.h>
 #include <linux/slab.h>
-#include <linux/sort.h>
 #include <linux/static_call.h>
 #include <asm/extable.h>
 
+#include "arch/x86/quick.h"
+#include "base/kernel.h"
 #include "base/util.h"
 #include "landmarks.h"
 
@@ -68,36 +69,44 @@ void ksled_landmarks_add_fixups(struct ksled_landmarks *marks,
 				    relative(&entry->fixup));
 }
 
-static int landmark_compare(const void *a, const void *b)
-{
-	const struct ksled_landmark *x = a, *y = b;
-
-	return (x->addr > y->addr) - (x->addr < y->addr);
-}
-
 /* @marks starts as zeros, and must be freed even if this fails. */
 int ksled_landmarks_read(struct ksled_landmarks *marks, const struct ksled_source *source)
 {
 	source->ops->add_landmarks(source, marks);
 	ksled_landmarks_add(marks, KSLED_LANDMARK_END, ULONG_MAX, 0);
-	sort(marks->sorted, marks->count, sizeof(*marks->sorted), landmark_compare, NULL);
-	return marks->err;
+	return marks->err ?: ksled_sort_by_address(marks->sorted, marks->count, sizeof(*marks->sorted));
 }
 
 /* The first landmark at or after @addr. There always is one. */
 const struct ksled_landmark *ksled_landmarks_from(const struct ksled_landmarks *marks,
 						  unsigned long addr)
 {
-	u32 low = 0, high = marks->count - 1, middle;
+	return marks->sorted + ksled_find_by_address(marks->sorted, marks->count, sizeof(*marks->sorted), addr);
+}
 
-	while (low < high) {
-		middle = (low + high) / 2;
-		if (marks->sorted[middle].addr < addr)
-			low = middle + 1;
-		else
-			high = middle;
+/* Decode the code from @start to @end, and tell @visit of each instruction and its landmark, or NULL. */
+int ksled_landmarks_visit(const struct ksled_landmarks *marks, unsigned long start, unsigned long end,
+			  ksled_visit_fn visit, void *data)
+{
+	const struct ksled_landmark *mark = ksled_landmarks_from(marks, start);
+	u8 *copy = kvzalloc(end - start + KSLED_QUICK_BYTES, GFP_KERNEL);
+	struct ksled_insn insn = { .addr = start, .bytes = copy };
+	int err = 0;
+
+	if (!copy)
+		return -ENOMEM;
+	ksled_kprobes_lock();
+	ksled_code_read(copy, start, end - start);
+	for (; !err && insn.addr < end; insn.addr += insn.len, insn.bytes += insn.len) {
+		insn.left = end - insn.addr;
+		while (mark->addr < insn.addr)
+			mark++;
+		err = ksled_decode(&insn) ?: visit(data, &insn, mark->addr == insn.addr ? mark : NULL);
 	}
-	return &marks->sorted[low];
+	ksled_kprobes_unlock();
+	kvfree(copy);
+	cond_resched();
+	return err;
 }
 
 void ksled_landmarks_free(struct ksled_landmarks *marks)

@@ -2,6 +2,7 @@
 #ifndef _KSLED_LANDMARKS_H
 #define _KSLED_LANDMARKS_H
 
+#include "arch/x86/decode.h"
 #include "source.h"
 
 struct bug_entry;
@@ -50,6 +51,9 @@ void ksled_landmarks_add_fixups(struct ksled_landmarks *marks,
 int ksled_landmarks_read(struct ksled_landmarks *marks, const struct ksled_source *source);
 const struct ksled_landmark *ksled_landmarks_from(const struct ksled_landmarks *marks,
 						  unsigned long addr);
+typedef int (*ksled_visit_fn)(void *data, const struct ksled_insn *insn, const struct ksled_landmark *mark);
+int ksled_landmarks_visit(const struct ksled_landmarks *marks, unsigned long start, unsigned long end,
+			  ksled_visit_fn visit, void *data);
 void ksled_landmarks_free(struct ksled_landmarks *marks);
 
 #endif /* _KSLED_LANDMARKS_H */

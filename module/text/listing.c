@@ -12,7 +12,6 @@
 #include <linux/slab.h>
 #include <asm/text-patching.h>
 
-#include "arch/x86/quick.h"
 #include "base/kernel.h"
 #include "landmarks.h"
 #include "listing.h"
@@ -179,42 +178,18 @@ static bool describe(struct lister *lister, struct ksled_instruction *out,
 	return true;
 }
 
-static int list_one(struct lister *lister, const struct ksled_insn *insn,
-		    const struct ksled_landmark *mark)
+static int list_one(void *data, const struct ksled_insn *insn, const struct ksled_landmark *mark)
 {
+	struct lister *lister = data;
 	struct ksled_instruction out = { .function = lister->first_function + lister->func };
 
-	if (!(mark->addr == insn->addr ? describe_landmark(lister, &out, insn, mark) :
-					 describe(lister, &out, insn)))
+	if (!(mark ? describe_landmark(lister, &out, insn, mark) : describe(lister, &out, insn)))
 		return 0;
 	if (lister->next == lister->end)
 		return -ENOSPC;
 	find_position(lister, insn->addr, &out.position);
 	*lister->next++ = out;
 	return 0;
-}
-
-static int list_part(struct lister *lister, unsigned long start, unsigned long end)
-{
-	const struct ksled_landmark *mark = ksled_landmarks_from(&lister->marks, start);
-	u8 *copy = kvzalloc(end - start + KSLED_QUICK_BYTES, GFP_KERNEL);
-	struct ksled_insn insn = { .addr = start, .bytes = copy };
-	int err = 0;
-
-	if (!copy)
-		return -ENOMEM;
-	ksled_kprobes_lock();
-	ksled_code_read(copy, start, end - start);
-	for (; !err && insn.addr < end; insn.addr += insn.len, insn.bytes += insn.len) {
-		insn.left = end - insn.addr;
-		while (mark->addr < insn.addr)
-			mark++;
-		err = ksled_decode(&insn) ?: list_one(lister, &insn, mark);
-	}
-	ksled_kprobes_unlock();
-	kvfree(copy);
-	cond_resched();
-	return err;
 }
 
 static int list_function(struct lister *lister)
@@ -230,9 +205,11 @@ static int list_function(struct lister *lister)
 		if (part->func == func && lister->nr_parts < MAX_PARTS)
 			lister->parts[lister->nr_parts++] = *part;
 
-	err = list_part(lister, func->entry + KSLED_SLED_BYTES, func->addr + func->size);
+	err = ksled_landmarks_visit(&lister->marks, func->entry + KSLED_SLED_BYTES, func->addr + func->size,
+				    list_one, lister);
 	for (part = lister->parts + 1; !err && part < lister->parts + lister->nr_parts; part++)
-		err = list_part(lister, part->addr, part->addr + part->size);
+		err = ksled_landmarks_visit(&lister->marks, part->addr, part->addr + part->size, list_one,
+					    lister);
 	return err;
 }
 

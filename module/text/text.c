@@ -2,7 +2,6 @@
 /* The lifetime of a text, and its tables of functions and sleds. */
 #include <linux/bsearch.h>
 #include <linux/slab.h>
-#include <linux/sort.h>
 
 #include "base/stage.h"
 #include "base/util.h"
@@ -11,6 +10,8 @@
 
 /* Ids are set aside for the sleds that are yet to be found. The kernel has 1.5 for each function. */
 #define SLEDS_PER_FUNC	8
+/* A text with fewer functions is soon decoded, and might be far from that average. */
+#define MANY_FUNCS	1024
 
 /* Those that are not gone. Clients and hooks find each other's texts here. */
 static LIST_HEAD(texts);
@@ -155,16 +156,6 @@ void ksled_text_find_bounded(const struct ksled_text *text, unsigned long *funcs
 			__set_bit(sled->func, funcs);
 }
 
-/* Names are stored in the order of the symbol table, which breaks ties. */
-static int func_compare(const void *a, const void *b)
-{
-	const struct ksled_text_func *x = a, *y = b;
-
-	if (x->addr != y->addr)
-		return x->addr < y->addr ? -1 : 1;
-	return (x->name > y->name) - (x->name < y->name);
-}
-
 static bool symbols_are_sorted(const struct ksled_text *text)
 {
 	u32 i;
@@ -187,13 +178,13 @@ static int text_sort_symbols(struct ksled_text *text)
 	u32 kept = 0, room = 0;
 	unsigned long end = 0;
 
-	if (!symbols_are_sorted(text))
-		sort(text->funcs, text->nr_funcs, sizeof(*func), func_compare, NULL);
+	if (!symbols_are_sorted(text) && ksled_sort_by_address(text->funcs, text->nr_funcs, sizeof(*func)))
+		return -ENOMEM;
 	ksled_for_each_func(func, text) {
 		if (func->addr < end)
 			continue;
 		end = func->addr + func->size;
-		if (!strstr(text->strings + func->name, ".cold")) {
+		if (!strstr(strchrnul(text->strings + func->name, '.'), ".cold")) {
 			text->funcs[kept++] = *func;
 			continue;
 		}
@@ -213,17 +204,10 @@ static int text_sort_symbols(struct ksled_text *text)
 	return 0;
 }
 
-static int sled_compare(const void *a, const void *b)
-{
-	const struct ksled_text_sled *x = a, *y = b;
-
-	return (x->addr > y->addr) - (x->addr < y->addr);
-}
-
-/* Patching is faster in the order of addresses. */
+/* Patching is faster in the order of addresses. Nothing else needs that, so this may fail. */
 void ksled_text_sort_sleds(struct ksled_text *text, u32 first)
 {
-	sort(text->sleds + first, text->nr_sleds - first, sizeof(*text->sleds), sled_compare, NULL);
+	ksled_sort_by_address(text->sleds + first, text->nr_sleds - first, sizeof(*text->sleds));
 }
 
 /* Decode those of @funcs that are still unread, or all for NULL, and all that they tail-call. */
@@ -241,6 +225,8 @@ int ksled_text_decode(struct ksled_text *text, const unsigned long *funcs)
 			break;
 	if (func == text->nr_funcs)
 		return 0;
+	if (text->gone)
+		return -ESTALE;
 	due = ksled_text_new_set(text);
 	if (!due)
 		return -ENOMEM;
@@ -260,7 +246,16 @@ int ksled_text_decode(struct ksled_text *text, const unsigned long *funcs)
 	return err;
 }
 
-static int text_read(struct ksled_text *text)
+static int text_decode_whole(struct ksled_text *text)
+{
+	int err = ksled_text_decode(text, NULL);
+
+	if (!err)
+		text->max_sleds = text->nr_sleds;
+	return err;
+}
+
+static int text_read(struct ksled_text *text, bool lazy)
 {
 	int err;
 
@@ -268,15 +263,14 @@ static int text_read(struct ksled_text *text)
 	if (err)
 		return err;
 	text->source.ops->find_entries(text);
-	if (ksled_source_is_kernel(&text->source)) {
+	/* A loading module's init text is about to go. */
+	if (lazy && text->nr_funcs >= MANY_FUNCS && text->source.live && !text->has_nops) {
 		text->max_sleds = SLEDS_PER_FUNC * text->nr_funcs;
 		return 0;
 	}
 
 	text->max_sleds = U32_MAX;
-	err = ksled_text_decode(text, NULL);
-	text->max_sleds = text->nr_sleds;
-	return err;
+	return text_decode_whole(text);
 }
 
 /* An empty text, which nobody else can find; or NULL. */
@@ -313,22 +307,24 @@ struct ksled_text *ksled_text_find(const struct ksled_source *source)
 	return NULL;
 }
 
-struct ksled_text *ksled_text_get(const struct ksled_source *source)
+/* A large module may be left unread only if the caller is @lazy. The kernel's own text always is. */
+struct ksled_text *ksled_text_get(const struct ksled_source *source, bool lazy)
 {
 	struct ksled_text *text = ksled_text_find(source);
-	int err;
+	int err = 0;
 
+	lazy |= ksled_source_is_kernel(source);
 	if (text) {
 		kref_get(&text->ref);
-		return text;
+	} else {
+		text = ksled_text_create(source);
+		if (!text)
+			return ERR_PTR(-ENOMEM);
+		list_add(&text->node, &texts);
+		err = text_read(text, lazy);
 	}
-
-	text = ksled_text_create(source);
-	if (!text)
-		return ERR_PTR(-ENOMEM);
-	list_add(&text->node, &texts);
-
-	err = text_read(text);
+	if (!err && !lazy)
+		err = text_decode_whole(text);
 	if (err) {
 		ksled_text_put(text);
 		return ERR_PTR(err);

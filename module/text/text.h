@@ -71,7 +71,7 @@ enum ksled_proof {
  * @len: The length of @bytes; 0 if it cannot be patched.
  * @bytes: The instruction as it was found.
  * @proof: An &enum ksled_proof.
- * @keeps_r10: It is a CALL whose caller may count on that register to be kept.
+ * @keeps: It is a CALL of what may be assembly, whose caller may count on any register.
  * @before_indirect: It is the nop that XRay has put before an indirect tail call.
  * @flags: KSLED_SLED_* bits. This and the rest say what is there now.
  * @patch: The instruction as it is while patched or stranded.
@@ -90,7 +90,7 @@ struct ksled_text_sled {
 	u8 len;
 	u8 bytes[KSLED_SLED_MAX_BYTES];
 	u8 proof;
-	bool keeps_r10;
+	bool keeps;
 	bool before_indirect;
 	u8 flags;
 	u8 patch[KSLED_SLED_MAX_BYTES];
@@ -107,6 +107,7 @@ struct ksled_text_sled {
  * @node: In the list of texts, until it is @gone.
  * @source: Where it comes from.
  * @gone: All of it has been freed.
+ * @has_nops: It was built with sleds of its own, of which it can have any number.
  * @funcs: Sorted by address.
  * @nr_funcs: Their number.
  * @init_funcs: The set of those that are in init text.
@@ -129,7 +130,7 @@ struct ksled_text_sled {
  * @nr_stranded: How many of @sleds are stranded.
  *
  * A function is decoded once, before it is first patched, so all who trace a text share
- * this object. A module's are all decoded at once, and the kernel's on demand. It
+ * this object. Those of a small module are all decoded at once, and others on demand. It
  * outlives its source for as long as anyone may ask for its names. ksled_lock covers everything.
  *
  * A set of functions is a bitmap with a bit for each of @funcs.
@@ -139,6 +140,7 @@ struct ksled_text {
 	struct list_head node;
 	struct ksled_source source;
 	bool gone;
+	bool has_nops;
 	struct ksled_text_func *funcs;
 	u32 nr_funcs;
 	unsigned long *init_funcs;
@@ -206,12 +208,12 @@ static inline bool ksled_symbol_is_filler(const char *name)
 /* A jump to a thunk is an indirect jump. Some kernels have an alias for each, with a prefix. */
 static inline bool ksled_symbol_is_thunk(const char *name)
 {
-	return strstr(name, "__x86_indirect_") && strstr(name, "thunk");
+	return name[0] == '_' && strstr(name, "__x86_indirect_") && strstr(name, "thunk");
 }
 
 struct ksled_text *ksled_text_create(const struct ksled_source *source);
 struct ksled_text *ksled_text_find(const struct ksled_source *source);
-struct ksled_text *ksled_text_get(const struct ksled_source *source);
+struct ksled_text *ksled_text_get(const struct ksled_source *source, bool lazy);
 int ksled_text_decode(struct ksled_text *text, const unsigned long *funcs);
 void ksled_text_sort_sleds(struct ksled_text *text, u32 first);
 void ksled_text_put(struct ksled_text *text);

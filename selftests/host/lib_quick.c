@@ -6,6 +6,20 @@
 #include "../../module/arch/x86/quick.c"
 
 static ZydisDecoder decoder;
+static size_t skipped;
+
+/* It passes whole instructions, and none that changes the flow or pads. */
+static void check_skip(const u8 *code, const ZydisDecodedInstruction *expected)
+{
+	unsigned int count, bytes = ksled_quick_skip(code, expected->length, &count);
+
+	assert_int_equal(bytes, count * expected->length);
+	assert_int_equal(ksled_quick_skip(code, expected->length - 1, &(unsigned int){ 0 }), 0);
+	if (count)
+		assert_false(expected->meta.branch_type || expected->mnemonic == ZYDIS_MNEMONIC_NOP ||
+			     expected->mnemonic == ZYDIS_MNEMONIC_INT3);
+	skipped += count;
+}
 
 /* Returns whether both decoders know the instruction. */
 static bool compare(const u8 *code)
@@ -18,6 +32,7 @@ static bool compare(const u8 *code)
 							&expected)))
 		return false;
 	assert_int_equal(parts.len, expected.length);
+	check_skip(code, &expected);
 	assert_int_equal(parts.opcode[parts.opcode[0] == 0x0f], expected.opcode);
 	if (expected.raw.imm[0].is_relative && parts.opcode[0] != 0xc7)
 		assert_int_equal(parts.imm, expected.raw.imm[0].value.s);
@@ -50,7 +65,7 @@ static void every_form_has_the_same_length(void **state)
 			known += compare(code);
 		}
 	}
-	assert_true(known > 500000);
+	assert_true(known > 500000 && skipped > 100000);
 }
 
 int main(void)

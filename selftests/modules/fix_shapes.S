@@ -160,36 +160,54 @@ TRACED(fix_clone)
 	RET
 END(fix_clone)
 
-/* An entry, a tail call, an entry and a return, none of which touches a register. */
+#include "canaries.h"
+
+#define ARGUMENTS	rdi, rsi, rdx, rcx, r8, r9
+#define CALLEE_SAVED	rbx, rbp, r12, r13, r14, r15
+
+.macro SET_CANARIES first, regs:vararg
+	.set	.Lcanary, \first
+.irp reg, \regs
+	movabsq	$.Lcanary, %\reg
+	.set	.Lcanary, .Lcanary + FIX_CANARY_STEP
+.endr
+.endm
+
+/* Set bits in %rax unless each still has its value. */
+.macro CHECK_CANARIES first, regs:vararg
+	.set	.Lcanary, \first
+.irp reg, \regs
+	movabsq	$.Lcanary, %r11
+	xorq	%r11, %\reg
+	orq	%\reg, %rax
+	.set	.Lcanary, .Lcanary + FIX_CANARY_STEP
+.endr
+.endm
+
+/* The arguments pass an entry, a tail call and an entry. Two results then pass a return. */
 TRACED_STATIC(fix_untouched)
 	{disp32} jmp fix_untouched_target
 END(fix_untouched)
 
 TRACED_STATIC(fix_untouched_target)
+	xorl	%eax, %eax
+	CHECK_CANARIES FIX_CANARY_ARGS, ARGUMENTS
+	SET_CANARIES FIX_CANARY_RESULT, rcx, rdx
+	xorq	%rcx, %rax
 	RET
 END(fix_untouched_target)
 
-/* Like ftrace, the recorder does not keep %r10. */
-#define CANARIES rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r11, r12, r13, r14, r15
-
-/* 0 if every register came back as it went in. */
+/* 0 if every register that a function may count on has kept its value. */
 SYM_START(fix_canaries, SYM_L_GLOBAL, SYM_F_ALIGN)
 	ENDBR
-.irp reg, rbx, rbp, r12, r13, r14, r15
+.irp reg, CALLEE_SAVED
 	pushq	%\reg
 .endr
-	.set	.Lcanary, -0x5a000000
-.irp reg, CANARIES
-	movq	$.Lcanary, %\reg
-	.set	.Lcanary, .Lcanary + 0x10101
-.endr
+	SET_CANARIES FIX_CANARY_ARGS, ARGUMENTS
+	SET_CANARIES -0x4b000000, CALLEE_SAVED
 	call	fix_untouched
-	.set	.Lcanary, -0x5a000000
-.irp reg, CANARIES
-	xorq	$.Lcanary, %\reg
-	orq	%\reg, %rax
-	.set	.Lcanary, .Lcanary + 0x10101
-.endr
+	CHECK_CANARIES FIX_CANARY_RESULT, rax, rdx
+	CHECK_CANARIES -0x4b000000, CALLEE_SAVED
 .irp reg, r15, r14, r13, r12, rbp, rbx
 	popq	%\reg
 .endr

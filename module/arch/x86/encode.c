@@ -9,6 +9,7 @@
 #include "layout.h"
 
 #define TEST_EAX_OPCODE	0xa9
+#define MOV_ESI_OPCODE	0xbe
 
 /* Early 6.1 releases lack this, and would BUG() on patching a conditional jump. */
 static_assert(sizeof(typeof(int3_emulate_jcc) *));
@@ -54,6 +55,14 @@ void ksled_encode_stub(u8 *code, unsigned long addr, u32 what, unsigned long rec
 			     dest);
 	else
 		code[KSLED_STUB_RESUME] = RET_INSN_OPCODE;
+}
+
+/* The same for a @recorder that makes the return itself. */
+void ksled_encode_return_stub(u8 *code, unsigned long addr, u32 what, unsigned long recorder)
+{
+	ksled_encode_stub(code, addr, what, recorder, 0, KSLED_VIA_NONE);
+	code[0] = MOV_ESI_OPCODE;
+	code[KSLED_STUB_CALL] = JMP32_INSN_OPCODE;
 }
 
 /* A stub at @addr that calls @dest, and then jumps to @next. */

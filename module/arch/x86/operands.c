@@ -165,21 +165,6 @@ bool ksled_keeps_to_its_frame(const struct ksled_insn *insn, struct ksled_depth 
 	return own && (depth->sp >= 0 || depth->sp == KSLED_DEPTH_UNKNOWN);
 }
 
-bool ksled_may_use_r10(const struct ksled_insn *insn)
-{
-	const u8 *byte = insn->bytes;
-	struct operands ops;
-
-	/* Most instructions have no byte that could be the prefix for it, or a vector's. */
-	while (byte < insn->bytes + insn->len && ((*byte & 0xf0) != 0x40 || !(*byte & 7)) &&
-	       *byte != 0xc4 && *byte != 0xc5 && *byte != 0x62)
-		byte++;
-	if (byte == insn->bytes + insn->len)
-		return false;
-	return !operands_read(&ops, insn) || ops.reg == R10 || ops.rm == R10 || ops.base == R10 ||
-	       ops.index == R10 || ops.low == R10;
-}
-
 /* A conditional jump, move or set; adc, sbb, pushf or lahf. */
 bool ksled_reads_flags(const u8 *code)
 {

@@ -15,7 +15,6 @@ struct ksled_depth {
 #define KSLED_DEPTH_AT_ENTRY	((struct ksled_depth) { 0, KSLED_DEPTH_UNKNOWN })
 
 bool ksled_keeps_to_its_frame(const struct ksled_insn *insn, struct ksled_depth *depth);
-bool ksled_may_use_r10(const struct ksled_insn *insn);
 bool ksled_reads_flags(const u8 *code);
 bool ksled_opens_user_memory(const struct ksled_insn *insn);
 

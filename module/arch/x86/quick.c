@@ -9,9 +9,14 @@
 
 #define KNOWN	0x01
 #define MODRM	(0x02 | KNOWN)
-#define IMM8	(0x04 | KNOWN)
-/* Four bytes, or two after an operand-size prefix. */
-#define IMM32	(0x08 | KNOWN)
+/* It may change the flow of control, or be padding. */
+#define FLOW	0x04
+/* Its opcode does not tell the length of its constant. */
+#define VARIES	0x08
+/* The length of that is in the top bits. One of four bytes has two after an operand-size prefix. */
+#define IMM_SHIFT	4
+#define IMM8	(1 << IMM_SHIFT | KNOWN)
+#define IMM32	(4 << IMM_SHIFT | KNOWN)
 
 #define HAS(form, part)	(((form) & (part)) == (part))
 
@@ -24,45 +29,49 @@ static const __u8 one_byte_forms[256] = {
 	ARITHMETIC(0x20), ARITHMETIC(0x28), ARITHMETIC(0x30), ARITHMETIC(0x38),
 	[0x50 ... 0x5f] = KNOWN,		/* push and pop */
 	[0x63] = MODRM,				/* movsxd */
+	[0x68] = IMM32,				/* push */
 	[0x69] = MODRM | IMM32,			/* imul */
 	[0x6a] = IMM8,				/* push */
-	[0x70 ... 0x7f] = IMM8,			/* jcc */
+	[0x6b] = MODRM | IMM8,			/* imul */
+	[0x70 ... 0x7f] = IMM8 | FLOW,		/* jcc */
 	[0x80] = MODRM | IMM8,			/* arithmetic with a constant */
 	[0x81] = MODRM | IMM32,
 	[0x83] = MODRM | IMM8,
 	[0x84 ... 0x8b] = MODRM,		/* test, xchg and mov */
 	[0x8d] = MODRM,				/* lea */
-	[0x90] = KNOWN,				/* nop */
+	[0x90] = KNOWN | FLOW,			/* nop */
 	[0x98 ... 0x99] = KNOWN,		/* sign extension */
 	[0xa8] = IMM8,				/* test */
 	[0xa9] = IMM32,
-	[0xb8 ... 0xbf] = IMM32,		/* mov, whose constant REX.W makes longer */
+	[0xb8 ... 0xbf] = IMM32 | VARIES,	/* mov, whose constant REX.W makes longer */
 	[0xc0 ... 0xc1] = MODRM | IMM8,		/* shifts */
-	[0xc3] = KNOWN,				/* ret */
+	[0xc3] = KNOWN | FLOW,			/* ret */
 	[0xc6] = MODRM | IMM8,			/* mov */
 	[0xc7] = MODRM | IMM32,
-	[0xcc] = KNOWN,				/* int3 */
+	[0xcc] = KNOWN | FLOW,			/* int3 */
 	[0xd0 ... 0xd3] = MODRM,		/* shifts */
-	[0xe8 ... 0xe9] = IMM32,		/* call and jmp */
-	[0xeb] = IMM8,				/* jmp */
-	[0xf6 ... 0xf7] = MODRM,		/* not, mul and so on; test has a constant too */
-	[0xff] = MODRM,				/* inc, push, and indirect calls and jumps */
+	[0xe8 ... 0xe9] = IMM32 | FLOW,		/* call and jmp */
+	[0xeb] = IMM8 | FLOW,			/* jmp */
+	[0xf6 ... 0xf7] = MODRM | VARIES,	/* not, mul and so on; test has a constant too */
+	[0xff] = MODRM | FLOW,			/* inc, push, and indirect calls and jumps */
 };
 
 /* After 0x0f. */
 static const __u8 two_byte_forms[256] = {
-	[0x1f] = MODRM,				/* nop */
+	[0x1f] = MODRM | FLOW,			/* nop */
 	[0x40 ... 0x4f] = MODRM,		/* cmov */
-	[0x80 ... 0x8f] = IMM32,		/* jcc */
+	[0x80 ... 0x8f] = IMM32 | FLOW,		/* jcc */
 	[0x90 ... 0x9f] = MODRM,		/* setcc */
 	[0xa3] = MODRM,				/* bt */
 	[0xaf] = MODRM,				/* imul */
 	[0xb6 ... 0xb7] = MODRM,		/* movzx */
+	[0xba] = MODRM | IMM8,			/* bt, bts and so on */
 	[0xbe ... 0xbf] = MODRM,		/* movsx */
+	[0xc8 ... 0xcf] = KNOWN,		/* bswap */
 };
 
 /* The length of a ModRM byte, with the SIB byte and the displacement that it asks for. */
-static unsigned int address_len(const __u8 *modrm)
+static __always_inline unsigned int address_len(const __u8 *modrm)
 {
 	unsigned int mod = *modrm >> 6, base = *modrm & 7, len = 1;
 
@@ -108,4 +117,23 @@ bool ksled_quick_decode(struct ksled_parts *parts, const __u8 *code)
 	}
 	parts->len = at - code;
 	return true;
+}
+
+/* Pass the simplest instructions in @bytes, which only compute. Returns their length, and their @count. */
+unsigned int ksled_quick_skip(const __u8 *code, unsigned int bytes, unsigned int *count)
+{
+	const __u8 *next = code, *at;
+	unsigned int form, passed;
+
+	for (passed = 0;; passed++, next = at) {
+		at = next + ((*next & 0xf0) == 0x40);
+		form = *at == 0x0f ? two_byte_forms[*++at] : one_byte_forms[*at];
+		if ((form & (KNOWN | FLOW | VARIES)) != KNOWN)
+			break;
+		at += 1 + (form >> IMM_SHIFT) + (HAS(form, MODRM) ? address_len(at + 1) : 0);
+		if (at > code + bytes)
+			break;
+	}
+	*count = passed;
+	return next - code;
 }

@@ -20,9 +20,10 @@ struct ksled_parts {
 	__s32 imm;
 };
 
-/* ksled_quick_decode() may read this many bytes. */
+/* These two may read this many bytes of an instruction. */
 #define KSLED_QUICK_BYTES	16
 
 bool ksled_quick_decode(struct ksled_parts *parts, const __u8 *code);
+unsigned int ksled_quick_skip(const __u8 *code, unsigned int bytes, unsigned int *count);
 
 #endif /* _KSLED_QUICK_H */

@@ -9,35 +9,45 @@
 #include "decode.h"
 #include "layout.h"
 
-/* Code that a sled can call. It has a second way in, for kernels that track call depth. */
-struct ksled_routine {
-	void (*plain)(void);
-	void (*accounted)(void);
+/* The routines of a variant. edge.S tells how they are reached, and what they keep. */
+enum ksled_form {
+	KSLED_FORM_ENTRY,
+	KSLED_FORM_ENTRY_KEEPING,
+	KSLED_FORM_RETURN,
+	KSLED_FORM_EXIT_KEEPING,
+	KSLED_FORMS
 };
 
-static inline unsigned long ksled_routine_addr(const struct ksled_routine *routine)
+/* One build of the recorder. Each routine has a second way in, for kernels that track call depth. */
+struct ksled_variant {
+	unsigned long routines[KSLED_FORMS][2];
+};
+
+static inline unsigned long ksled_routine(const struct ksled_variant *variant, enum ksled_form form)
 {
-	return (unsigned long)(ksled_call_depth_tracked() ? routine->accounted : routine->plain);
+	return variant->routines[form][ksled_call_depth_tracked()];
 }
 
-/* One build of the recorder. @empty is an empty function that is patched to call it. */
-struct ksled_variant {
-	struct ksled_routine entry, exit, empty;
-};
-
-extern const struct ksled_variant ksled_variant_plain, ksled_variant_pinned;
-extern const struct ksled_variant ksled_variant_rdtsc, ksled_variant_rdtsc_pinned;
-extern const struct ksled_variant ksled_variant_plain_keeping, ksled_variant_pinned_keeping;
-extern const struct ksled_variant ksled_variant_rdtsc_keeping, ksled_variant_rdtsc_pinned_keeping;
-extern const struct ksled_variant ksled_variant_full, ksled_variant_watched, ksled_variant_gated;
-extern const struct ksled_variant ksled_variant_profile, ksled_variant_hooked;
-/* What the sleds in a function's body call. */
-extern const struct ksled_routine ksled_event_routine, ksled_block_routine;
+/*
+ * Each index is a truth. The last is whether there is a guard; see runtime/shortcut.c. Those
+ * before it are whether the clock is rdtsc, whether preemption is to be turned off, and whether
+ * arguments and results are recorded. What pairs calls always turns it off.
+ */
+extern const struct ksled_variant ksled_variants_ring[2][2][2][2], ksled_variants_watched[2][2][2];
+extern const struct ksled_variant ksled_variant_profile[2];
+/* By whether it is for the first hook. */
+extern const struct ksled_variant ksled_variants_hooked[2][2];
+/* These leave everything to C code. */
+extern const struct ksled_variant ksled_variant_full[2], ksled_variant_watched_full[2];
+extern const struct ksled_variant ksled_variant_gated[2];
+/* For the sleds in a function's body. */
+extern const struct ksled_variant ksled_variant_event, ksled_variant_block;
 /* What a wrapper calls to learn whether it may go ahead. See runtime/ask.c. */
-extern const struct ksled_routine ksled_ask_routine;
+extern const struct ksled_variant ksled_variant_ask;
 
-/* What a variant's empty function is before it is patched. */
+/* Two empty functions. */
 void ksled_empty_unpatched(void);
+void ksled_empty_patched(void);
 
 /* Where the recorder's text begins and ends. */
 extern const unsigned long ksled_recorder_text[2];
@@ -48,14 +58,17 @@ extern const u32 ksled_copy_and_call_bytes;
 extern const u32 ksled_flag_sites_start[], ksled_flag_sites_end[];
 
 void ksled_recorder_link(void);
+void ksled_recorder_patch_empty(const struct ksled_variant *entry, const struct ksled_variant *ret);
 
-/* What the recorder has saved when it calls C code. */
+/* What the recorder has saved when it calls C code. At a return, only @rax is to be read. */
 struct ksled_regs {
 	struct ksled_args args;
 	u64 rax, r10, r11;
 	unsigned long return_address;
 };
 
+static_assert(offsetof(struct ksled_regs, args.regs[2]) == KSLED_REGS_RDX);
+static_assert(offsetof(struct ksled_regs, rax) == KSLED_REGS_RAX);
 static_assert(offsetof(struct ksled_regs, return_address) == KSLED_FULL_FRAME);
 
 /* &ksled_record.sp, if the recorder's return address is at @slot of a task's own stack. */
@@ -68,26 +81,6 @@ static inline u16 ksled_record_sp(const unsigned long *slot)
 static inline u16 ksled_ftrace_sp(const struct pt_regs *regs)
 {
 	return ksled_record_sp((unsigned long *)regs->sp - 1) | ksled_on_irq_stack();
-}
-
-/* The same as @routine, but sure to keep %r10. */
-static inline unsigned long ksled_routine_keeping(unsigned long routine)
-{
-	const struct ksled_variant *fast[][2] = {
-		{ &ksled_variant_plain, &ksled_variant_plain_keeping },
-		{ &ksled_variant_pinned, &ksled_variant_pinned_keeping },
-		{ &ksled_variant_rdtsc, &ksled_variant_rdtsc_keeping },
-		{ &ksled_variant_rdtsc_pinned, &ksled_variant_rdtsc_pinned_keeping },
-	};
-	u32 i;
-
-	for (i = 0; i < sizeof(fast) / sizeof(*fast); i++) {
-		if (routine == ksled_routine_addr(&fast[i][0]->entry))
-			return ksled_routine_addr(&fast[i][1]->entry);
-		if (routine == ksled_routine_addr(&fast[i][0]->exit))
-			return ksled_routine_addr(&fast[i][1]->exit);
-	}
-	return routine;
 }
 
 /* Where the 5-byte jump or call at @addr goes. */

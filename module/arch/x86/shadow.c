@@ -6,7 +6,8 @@
  * its return address. Each 64 KiB of the kernel's 2 GiB of text has a shadow,
  * which holds what to record at the offset of that address. Entries are five
  * bytes long, so their words cannot overlap. The calls of XRay and block sleds
- * are told apart in the same way.
+ * are told apart in the same way. The finder sees to it that no such call ends where an
+ * entry begins, so the two bytes before an entry's word are zeros.
  *
  * Text with nothing patched shares a shadow of zeros, which is KSLED_EV_NONE.
  * That is what a livepatched function gets: the address is its replacement's.

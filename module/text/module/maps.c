@@ -157,7 +157,9 @@ void ksled_maps_find_entries(struct ksled_text *text)
 	const Elf_Sym *sym;
 	unsigned long addr;
 
+	text->has_nops = maps_go_on(syms, BLOCK_MAP, &sym, NULL);
 	for_each_in_maps(sled, sym, syms, XRAY_MAP) {
+		text->has_nops = true;
 		addr = xray_address(&sled->address);
 		func = xray_is_entry(sled) ? ksled_text_func_at(text, addr) : NULL;
 		if (!func || func->entry || func->addr != xray_address(&sled->function))

@@ -80,7 +80,10 @@ struct notifier_block { };
 #define raw_cpu_ptr			this_cpu_ptr
 #define raw_cpu_read(var)		per_cpu(var, this_cpu)
 #define this_cpu_inc(var)		(per_cpu(var, this_cpu)++)
-#define this_cpu_and(var, mask)		(per_cpu(var, this_cpu) &= (mask))
+#define raw_cpu_write(var, value)	(per_cpu(var, this_cpu) = (value))
+#define this_cpu_or(var, mask)		(per_cpu(var, this_cpu) |= (mask))
+/* Nothing interrupts a thread here. */
+#define this_cpu_cmpxchg(var, old, new)	(per_cpu(var, this_cpu) = (new), old)
 #define raw_smp_processor_id()		this_cpu
 #define for_each_possible_cpu(cpu)	for ((cpu) = 0; (cpu) < MACHINE_CPUS; (cpu)++)
 
@@ -91,8 +94,12 @@ struct notifier_block { };
 #define cpus_read_lock()		do { } while (0)
 #define cpus_read_unlock()		do { } while (0)
 
-#define in_nmi()			(per_cpu(preempt_count, this_cpu) & 0xf00000)
-#define in_hardirq()			(per_cpu(preempt_count, this_cpu) & 0x0f0000)
+#define KSLED_HARDIRQ_BYTE		2
+#define NMI_MASK			0xf00000
+#define HARDIRQ_MASK			0x0f0000
+#define preempt_count()			per_cpu(preempt_count, this_cpu)
+#define in_nmi()			(preempt_count() & NMI_MASK)
+#define in_hardirq()			(preempt_count() & HARDIRQ_MASK)
 #define in_serving_softirq()		(per_cpu(preempt_count, this_cpu) & 0x000100)
 #define in_task()			(!in_nmi() && !in_hardirq() && !in_serving_softirq())
 

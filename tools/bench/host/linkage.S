@@ -3,6 +3,7 @@
 
 #define KSLED_PREEMPT_COUNT		preempt_count
 #define KSLED_HARDIRQ_BYTE		2
+#define KSLED_IRQ_COUNTS		0xff0100
 #define KSLED_PREEMPT_DEC		decl
 #define KSLED_UNLINKED_PER_CPU		PER_CPU_VAR(on_irq_stack)
 
@@ -18,9 +19,14 @@
 #define RET				ret; int3
 #define ENDBR				endbr64
 #define BYTES_NOP5			0x0f, 0x1f, 0x44, 0x00, 0x00
+#define BYTES_NOP8			0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00
 #define ANNOTATE_NOENDBR
 #define CALL_DEPTH_ACCOUNT
 #define _ASM_NOKPROBE(name)
 
 .macro STACK_FRAME_NON_STANDARD_FP name
+.endm
+
+.macro CALL_NOSPEC reg
+	call	*%\reg
 .endm

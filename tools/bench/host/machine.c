@@ -25,6 +25,8 @@ unsigned long per_cpu_offset[MACHINE_CPUS];
 DEFINE_PER_CPU(u32, preempt_count) = PREEMPT_NEED_RESCHED;
 DEFINE_PER_CPU(bool, on_irq_stack);
 DEFINE_PER_CPU(u32, ksled_mute_reasons);
+/* As in a recording of the command, errors are looked for. */
+u32 ksled_below_errors = -KSLED_MAX_ERRNO - 1;
 __thread int this_cpu;
 __thread struct task_struct *current;
 
