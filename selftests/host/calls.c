@@ -52,6 +52,47 @@ static void check_unordered(const struct calls *calls)
 	ksled_reader_free(reader);
 }
 
+/* What a plain call and any other can both tell. */
+static u64 hash_times(u64 id, u64 total, u64 self, u64 self_cpu, u64 children, u64 descendants, u64 unique)
+{
+	const u64 all[] = { id, total, self, self_cpu, children, descendants, unique };
+
+	return ksled__crc32c(0, all, sizeof(all));
+}
+
+static int add_times(void *sum, struct ksled_call *call)
+{
+	*(u64 *)sum += hash_times(call->func->id, call->time.total, call->self, call->self_cpu,
+				  call->children, call->time.descendants, call->unique.total);
+	return 0;
+}
+
+static int add_plain_times(void *sum, const struct ksled_plain_call *call, size_t count)
+{
+	for (; count--; call++)
+		*(u64 *)sum += hash_times(call->id, call->total, call->self, call->self, call->children,
+					  call->descendants, call->total);
+	return 0;
+}
+
+static void check_plain(const struct calls *calls)
+{
+	static const struct ksled_pair_ops ops = {
+		sizeof(ops), .end = add_times, .plain = add_plain_times,
+		.flags = KSLED_PAIR_UNORDERED | KSLED_PAIR_BOUNDS,
+	};
+	struct ksled_reader *reader;
+	u64 sum = 0, expected = 0;
+
+	for (size_t i = 0; i < calls->count; i++)
+		add_times(&expected, &calls->list[i].call);
+	assert_int_equal(ksled_reader_new(calls->trace, &reader), 0);
+	assert_int_equal(ksled_reader_pair(reader, &ops, &sum), 0);
+	assert_int_equal(sum, expected);
+	assert_memory_equal(ksled_reader_summary(reader), calls->sum, sizeof(*calls->sum));
+	ksled_reader_free(reader);
+}
+
 static int end(void *ctx, struct ksled_call *call)
 {
 	const struct ksled_span *time = &call->time;
@@ -109,6 +150,7 @@ struct calls *calls_pair_saved(struct synth *s)
 	assert_int_equal(calls->sum->calls + calls->sum->earlier, calls->count);
 	assert_non_null(calls->list);
 	check_unordered(calls);
+	check_plain(calls);
 	qsort(calls->list, calls->count, sizeof(*calls->list), compare_starts);
 	return calls;
 }

@@ -339,6 +339,30 @@ static void a_clock_that_steps_back_is_counted(void **state)
 	calls_free(c);
 }
 
+/* Thread 8 calls exec and takes the id 7, while the first thread is still on its way out. */
+static void ids_that_an_exec_exchanges_are_no_anomaly(void **state)
+{
+	for (int slow = 0; slow < 2; slow++) {
+		struct synth *s = start(2);
+		struct calls *c;
+
+		s->tgid = 7;
+		synth_on(s, 0, 7);
+		synth_call(s, 100, 110, F, 0);
+		synth_on(s, 1, 8);
+		synth_call(s, 120, 130, F, 0);
+		synth_on(s, 1, 7);
+		synth_call(s, 300, 310, F, 0);
+		synth_on(s, 0, 8);
+		synth_switch(s, slow ? 400 : 200, 0, KSLED_SWITCH_DEAD);
+
+		c = calls_pair(s);
+		assert_int_equal(call_at(c, 300)->time.total, 10);
+		assert_int_equal(c->sum->anomalies, 0);
+		calls_free(c);
+	}
+}
+
 static void rdtsc_may_step_back_only_a_little(void **state)
 {
 	for (u64 step = 4096; step <= 4097; step++) {
@@ -386,6 +410,7 @@ int main(void)
 		cmocka_unit_test(a_cpu_goes_offline_without_a_switch),
 		cmocka_unit_test(unpatching_reaches_other_cpus_at_its_time),
 		cmocka_unit_test(a_clock_that_steps_back_is_counted),
+		cmocka_unit_test(ids_that_an_exec_exchanges_are_no_anomaly),
 		cmocka_unit_test(rdtsc_may_step_back_only_a_little),
 		cmocka_unit_test(the_stamp_can_wrap),
 	};

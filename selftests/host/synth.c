@@ -167,7 +167,7 @@ void synth_record(struct synth *s, u64 tsc, u32 kind, u32 id, u16 sp, const void
 		put_sync(s, tsc, 0);
 	if (((kind >= KSLED_EV_ENTRY && kind <= KSLED_EV_HIDDEN) || ksled_is_message(kind) ||
 	     kind == KSLED_EV_DONE) && cpu->announced != cpu->pid) {
-		struct ksled_task task = { .tgid = cpu->pid, .serial = s->serial };
+		struct ksled_task task = { .tgid = s->tgid ?: cpu->pid, .serial = s->serial };
 
 		snprintf(task.comm, sizeof(task.comm), "%s", s->comm);
 		put(s, tsc, KSLED_EV_TASK, cpu->pid, 0, &task, sizeof(task));
@@ -199,7 +199,7 @@ void synth_switch(struct synth *s, u64 tsc, u32 next, enum ksled_switch_reason r
 
 static struct ksled_task task_named(const struct synth *s, u32 pid, const char *comm)
 {
-	struct ksled_task task = { .tgid = pid, .serial = s->serial };
+	struct ksled_task task = { .tgid = s->tgid ?: pid, .serial = s->serial };
 
 	snprintf(task.comm, sizeof(task.comm), "%s", comm);
 	return task;

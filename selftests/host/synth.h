@@ -54,6 +54,7 @@ struct synth {
 	u16 context;		/* and their CONTEXT_* */
 	const char *comm;	/* of the tasks that are announced next */
 	u32 serial;		/* and theirs */
+	u32 tgid;		/* and their process, if it is not 0 */
 	bool pack;
 	struct synth_cpu *cpus;
 	struct synth_module *modules;

@@ -80,6 +80,8 @@ struct ksled_span {
  * @values: The first of those that have been recorded for it, or NULL. It has none yet when
  *	it begins, and those of its arguments by the time that its first child does.
  * @sp: The low bits of the stack pointer at its entry. This is set from the start.
+ * @tracer_wait: The part of @time.sleep and @time.preempt that the tracer has caused. See
+ *	&ksled_pause.tracer. With %KSLED_PAIR_LESS_WAITS it has been taken out of all the times.
  */
 struct ksled_call {
 	const struct ksled_func *func;
@@ -108,6 +110,7 @@ struct ksled_call {
 	uint64_t runnable;
 	const struct ksled_val *values;
 	uint16_t sp;
+	uint64_t tracer_wait;
 };
 
 /**
@@ -144,6 +147,9 @@ struct ksled_wakeup {
  * @place: The function in which it went to sleep, traced or not; or "". It lives as
  *	long as the reader.
  * @wakeup: switch_in only: what ended a sleep, or NULL if the trace does not tell.
+ * @tracer: switch_in only: the part in which it waited for the tracer, which was draining the
+ *	rings or recording the work that came first on its CPU. It is a lower bound.
+ * @tracer_runnable: The part of @tracer in which it was able to run.
  */
 struct ksled_pause {
 	const struct ksled_thread *thread;
@@ -155,6 +161,8 @@ struct ksled_pause {
 	uint32_t end_cpu;
 	const char *place;
 	const struct ksled_wakeup *wakeup;
+	uint64_t tracer;
+	uint64_t tracer_runnable;
 };
 
 /*
@@ -169,6 +177,29 @@ struct ksled_pause {
 #define KSLED_PAIR_BOUNDS	(1U << 1)
 /* Give notes to the callback for messages, and not to that for other events. */
 #define KSLED_PAIR_NOTES	(1U << 2)
+/* Take &ksled_call.tracer_wait out of each call's times. Its @start and @end stay as they are. */
+#define KSLED_PAIR_LESS_WAITS	(1U << 3)
+
+#define KSLED_PLAIN_IDS	65536
+
+/**
+ * struct ksled_plain_call - a call to which nothing happened but its children's calls
+ * @id: Of the function that was called.
+ * @total: As &ksled_span.total. It was all on one CPU, in task context, with no interrupt.
+ * @self: As in &struct ksled_call.
+ * @children: The same. All of them are plain too.
+ * @descendants: As in &struct ksled_span.
+ *
+ * Its @id is below %KSLED_PLAIN_IDS. It has no values, and no ancestor is the same function.
+ * This structure will never grow.
+ */
+struct ksled_plain_call {
+	uint32_t id;
+	uint32_t total;
+	uint32_t self;
+	uint32_t children;
+	uint32_t descendants;
+};
 
 /**
  * struct ksled_pair_ops - callbacks, in time order. Any may be NULL.
@@ -182,6 +213,8 @@ struct ksled_pause {
  * @message: A message, with the innermost open call of its task and context, or NULL.
  * @flags: KSLED_PAIR_* bits. Others get -EINVAL.
  * @still_out: With %KSLED_PAIR_BOUNDS: the trace ends during this pause in a call.
+ * @plain: With %KSLED_PAIR_UNORDERED: gets most plain calls, many at a time, in place of
+ *	@begin and @end. That is several times as fast.
  *
  * A callback that returns nonzero is the last: ksled_reader_pair() returns that.
  */
@@ -196,6 +229,7 @@ struct ksled_pair_ops {
 	int (*message)(void *ctx, const struct ksled_event *event, struct ksled_call *call);
 	uint64_t flags;
 	int (*still_out)(void *ctx, const struct ksled_pause *pause);
+	int (*plain)(void *ctx, const struct ksled_plain_call *calls, size_t count);
 };
 
 /* Read all of a new reader's events, and pair them into calls. */

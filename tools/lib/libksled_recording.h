@@ -31,6 +31,8 @@ int ksled_device_kernel(struct ksled_device *device, const struct ksled_mod **ke
  */
 int ksled_device_attach_builtin(struct ksled_device *device, const char *name,
 				enum ksled_builtin_source source, const uint32_t *ids, size_t count);
+/* Let large modules that are attached from now on have %KSLED_FN_UNREAD functions, as the kernel has. */
+void ksled_device_set_lazy(struct ksled_device *device, bool lazy);
 /* Decode the %KSLED_FN_UNREAD functions that pass @filter. Patching does so by itself. */
 int ksled_device_decode(struct ksled_device *device, const struct ksled_filter *filter);
 /* Each load attached so far, as it was then; NULL past the last. */
@@ -83,12 +85,15 @@ int ksled_device_lingering(struct ksled_device *device, const struct ksled_linge
  *	return is an error.
  * @after_patch: The same, once its tables are in the file.
  * @when_live: The same, once its init has succeeded, if it is still loaded.
- * @ctx: Passed to those three.
+ * @ctx: Passed to those three, and to @when_failed.
  * @fd: If it is above 0, the trace is written there, in order and uncompressed, and
  *	@path is only its name in messages. Not with KSLED_OPT_OVERWRITE.
  * @under: If not NULL: select the functions that pass it too, and record only their
  *	calls and the calls inside those. It must outlive the recording.
  * @depth: If not 0, record only this many levels of calls, up to %KSLED_DEPTH_MAX.
+ * @when_failed: With %KSLED_OPT_ERRORS, if the rings do not overwrite: called as the recording
+ *	stops, for each load that is still there and whose @count functions @ids have had a
+ *	result recorded. It is unpatched by then, and the trace still takes types and attachments.
  */
 struct ksled_recording_config {
 	size_t size;
@@ -104,6 +109,7 @@ struct ksled_recording_config {
 	int64_t fd;
 	const struct ksled_filter *under;
 	uint64_t depth;
+	int (*when_failed)(void *ctx, const struct ksled_mod *mod, const uint32_t *ids, size_t count);
 };
 
 #define KSLED_DEPTH_MAX	32

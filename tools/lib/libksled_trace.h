@@ -24,6 +24,7 @@ struct ksled_val;
 #define KSLED_OPT_EXACT		(1U << 11)	/* a call that jumps out ends when its target does */
 #define KSLED_OPT_WAKEUPS	(1U << 12)	/* who wakes whom, and where tasks sleep */
 #define KSLED_OPT_LOG		(1U << 13)	/* what traced calls put in the kernel's log */
+#define KSLED_OPT_ERRORS	(1U << 14)	/* exits carry rax if it may be an errno */
 #define KSLED_OPT_CALLEES	(1U << 24)	/* calls of code that is not traced are leaves */
 #define KSLED_OPT_WHEN		(1U << 25)	/* as UNDER, for the calls that meet a condition */
 #define KSLED_OPT_MEMORY	(1U << 26)	/* the trace and its snapshots are in no file */
@@ -232,7 +233,8 @@ struct ksled_msg {
  * @values: The record's payload. ENTRY: the arguments. EXIT: rax. TRIGGER: when
  *	the call began, its result and the cause. GAP: the function events lost, and the
  *	time of the GAP_END, or UINT64_MAX. CULPRIT: the time of its TRIGGER.
- *	DONE of a system call, with %KSLED_OPT_RETVAL: its result and its number.
+ *	DONE of a system call: its result and its number, with %KSLED_OPT_RETVAL or,
+ *	if it has failed, with %KSLED_OPT_ERRORS.
  * @next: SWITCH: the thread that runs next, or NULL if the trace has not named it.
  *	WAKE: the one that is woken.
  * @reason: SWITCH: an &enum ksled_pause_reason. WAKE: an &enum ksled_waker_kind.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Events that skip the merge, and go straight from their chunk to their stack. */
 #include "calls/deferred.h"
+#include "calls/plain.h"
 
 /* Decode @count records of @stream. Returns false if one names no function. */
 static bool decode(const struct ksled_trace *trace, struct stream *stream,
@@ -29,6 +30,10 @@ static void apply(struct ksled_reader *reader, u32 cpu, struct matcher *matcher,
 		  struct stack *stack, u32 count)
 {
 	reader->streams[cpu].nr_deferred = 0;
+	if (matcher->plain) {
+		ksled__plain_apply(reader, &reader->streams[cpu], matcher, stack, count);
+		return;
+	}
 	while (count && !matcher->ret) {
 		u32 some = min_u64(count, READ_AHEAD);
 

@@ -265,7 +265,7 @@ void ksled__earlier_finish(struct pairing *p, struct ksled_reader *reader, struc
 		pause = ksled__task_pause(task);
 		pause.end = end.tsc;
 		pause.end_cpu = pause.cpu;
-		ksled__stack_charge_pause(&task->stack, &pause);
+		ksled__stack_charge_pause(&p->matcher, &task->stack, &pause);
 		matcher_call(&p->matcher, still_out, &pause);
 	}
 	ksled__stack_end_unfinished(&p->matcher, &task->stack, &end);

@@ -7,6 +7,7 @@
  * preempted on PREEMPT_RT. Each CPU has one for hardirqs and one for NMIs.
  */
 #include "calls/pair.h"
+#include "calls/plain.h"
 
 struct task *ksled__task_get(struct pairing *p, const struct ksled_thread *thread)
 {
@@ -153,6 +154,14 @@ static void cpu_comes_back(struct pairing *p, const struct ksled_event *event)
 		task_cut(p, last, event, KSLED_CALL_CUT);
 }
 
+/* A thread that calls exec exchanges its id with the first of its process, even while that runs. */
+static bool may_exchange_ids(const struct task *task, const struct task *other)
+{
+	u32 tgid = task->thread->tgid;
+
+	return other && other->thread->tgid == tgid && (task->thread->pid == tgid || other->thread->pid == tgid);
+}
+
 /* The task acts on a CPU where no switch has put it. An idle task has been on no other. */
 static void task_appear(struct pairing *p, struct task *task, const struct ksled_event *event)
 {
@@ -160,8 +169,9 @@ static void task_appear(struct pairing *p, struct task *task, const struct ksled
 
 	if (idle)
 		cpu_comes_back(p, event);
-	if (task->state == TASK_PAUSED &&
-	    (idle || task->reason == KSLED_PAUSE_DEAD || p->gaps_begun > task->gaps_ended))
+	if (may_exchange_ids(task, p->cpus[event->cpu].running) ||
+	    (task->state == TASK_PAUSED &&
+	     (idle || task->reason == KSLED_PAUSE_DEAD || p->gaps_begun > task->gaps_ended)))
 		task_cut(p, task, event, KSLED_CALL_CUT);
 	else if (task->state != TASK_UNKNOWN && task->state != TASK_PRESUMED)
 		task_skewed(p, task, event);
@@ -192,6 +202,7 @@ static void switch_out(struct pairing *p, struct task *task, const struct ksled_
 	task->reason = event->reason;
 	task->place = event->target;
 	task->paused_at = event->tsc;
+	task->paused_share = p->cpus[event->cpu].share.clock;
 	task->gaps_ended = p->gaps_ended;
 	if (task->reason == KSLED_PAUSE_DEAD || task_missed_gap(p, task))
 		task_cut(p, task, event, KSLED_CALL_CUT);
@@ -228,8 +239,9 @@ static void switch_in(struct pairing *p, struct task *task, const struct ksled_e
 	pause.end = event->tsc;
 	pause.end_cpu = event->cpu;
 	pause.wakeup = wakeup_of(&pause);
-	ksled__stack_charge_pause(&task->stack, &pause);
-	ksled__stack_charge_pause(&task->softirq.stack, &pause);
+	ksled__stack_charge_pause(&p->matcher, &task->softirq.stack, &pause);
+	ksled__share_of_pause(p, &pause);
+	ksled__stack_charge_pause(&p->matcher, &task->stack, &pause);
 	matcher_call(&p->matcher, switch_in, &pause);
 }
 
@@ -237,6 +249,7 @@ static void on_switch(struct pairing *p, const struct ksled_event *event)
 {
 	struct task *prev = task_of(event->thread), *next = task_of(event->next);
 
+	ksled__share_switch(p, event);
 	end_levels_above(p, NULL, KSLED_CTX_SOFTIRQ, event);
 	if (prev)
 		switch_out(p, prev, event);
@@ -264,6 +277,7 @@ static void on_gap(struct pairing *p, const struct ksled_event *event)
 	level_drop(p, &cpu->hardirq, event, KSLED_CALL_CUT);
 	ksled__task_run(p, NULL, event);
 	cpu->leaving_pid = KSLED_PID_UNKNOWN;
+	cpu->share.running = NULL;
 
 	while ((task = *link)) {
 		if (task->state == TASK_RUNNING ||
@@ -300,7 +314,7 @@ static void on_wake(struct pairing *p, const struct ksled_event *event)
 	struct thread *woken = to_thread(event->next);
 	const struct ksled_call *call = NULL;
 
-	woken->wakeup = woken->wakeup ?: malloc(sizeof(*woken->wakeup));
+	woken->wakeup = woken->wakeup ?: malloc(sizeof(struct wakeup));
 	if (!woken->wakeup) {
 		p->matcher.ret = fail_nomem();
 		return;
@@ -310,6 +324,7 @@ static void on_wake(struct pairing *p, const struct ksled_event *event)
 	else if (waker && waker->state == TASK_RUNNING && waker->cpu == event->cpu)
 		call = ksled__stack_call(&waker->stack);
 
+	to_wakeup(woken->wakeup)->share = ksled__share_now(p, event);
 	*woken->wakeup = (struct ksled_wakeup) {
 		.tsc = event->tsc,
 		.thread = event->thread,
@@ -623,10 +638,12 @@ int ksled__pairing_init(struct pairing *p, struct ksled_reader *reader,
 			.ops = ops,
 			.ctx = ctx,
 			.summary = &reader->summary,
+			.less_waits = ops->flags & KSLED_PAIR_LESS_WAITS ? UINT64_MAX : 0,
 			.unpatched = calloc(reader->trace->nr_funcs + 1, sizeof(u64)),
 		},
 		.cpus = calloc(reader->nr_streams, sizeof(*p->cpus)),
 		.nr_cpus = reader->nr_streams,
+		.call_millicycles = reader->trace->info.call_millicycles,
 		.earlier.due = NEVER_DUE,
 	};
 	if (!p->cpus || !p->matcher.unpatched)
@@ -658,13 +675,18 @@ int ksled_reader_pair(struct ksled_reader *reader, const struct ksled_pair_ops *
 
 	if (ret)
 		return ret;
-	if (known.flags & ~(u64)(KSLED_PAIR_UNORDERED | KSLED_PAIR_BOUNDS | KSLED_PAIR_NOTES))
+	if (known.flags & ~(u64)(KSLED_PAIR_UNORDERED | KSLED_PAIR_BOUNDS | KSLED_PAIR_NOTES |
+				 KSLED_PAIR_LESS_WAITS))
 		return fail(EINVAL, "this libksled does not know the pairing flags %#lx", known.flags);
 	reader->defers = known.flags & KSLED_PAIR_UNORDERED && !reader->summary.events;
 
 	ret = ksled__pairing_init(&p, reader, &known, ctx);
 	p.earlier.wanted = known.flags & KSLED_PAIR_BOUNDS && !reader->summary.events &&
 			   reader->trace->info.options & KSLED_OPT_CENSUS;
+	if (!ret && known.plain) {
+		p.matcher.plain = ksled__plain_new();
+		ret = p.matcher.plain ? 0 : fail_nomem();
+	}
 	if (!ret && p.earlier.wanted)
 		ret = ksled__earlier_find(&p, reader->trace);
 	ret = ret ?: ksled__pairing_run(&p, reader);

@@ -4,6 +4,7 @@
 #define KSLED_LIB_PAIR_H
 
 #include "calls/deferred.h"
+#include "calls/share.h"
 
 #define NEVER_DUE	UINT64_MAX
 
@@ -60,6 +61,7 @@ struct task {
 	u32 reason;
 	const char *place;	/* where it went to sleep, or NULL */
 	u64 paused_at;
+	u64 paused_share;	/* &share.clock on its CPU then */
 	u64 gaps_ended;		/* the pairing's count when it paused */
 	struct window_of_task window;
 	struct task *next;	/* among all tasks */
@@ -73,6 +75,7 @@ struct cpu {
 	u32 leaving_pid;	/* it can still run traced code after the switch */
 	struct level hardirq;
 	struct level nmi;
+	struct share share;
 };
 
 /**
@@ -103,6 +106,7 @@ struct pairing {
 	struct earlier earlier;
 	struct cpu *cpus;
 	u32 nr_cpus;
+	u64 call_millicycles;
 	struct task *tasks;
 	struct task *busy;
 	u64 gaps_begun;

@@ -95,6 +95,7 @@ void ksled__matcher_uninit(struct matcher *matcher)
 		matcher->slabs = slab->next;
 		free(slab);
 	}
+	free(matcher->plain);
 	free(matcher->unpatched);
 }
 
@@ -116,17 +117,22 @@ u32 ksled__stack_height_before(const struct stack *stack, u64 tsc)
 	return height;
 }
 
-void ksled__stack_charge_pause(struct stack *stack, const struct ksled_pause *pause)
+void ksled__stack_charge_pause(const struct matcher *matcher, struct stack *stack,
+			       const struct ksled_pause *pause)
 {
+	u64 cycles = pause->end - pause->start - (pause->tracer & matcher->less_waits);
+
+	stack->clock.total += pause->tracer;
 	if (pause->reason == KSLED_PAUSE_PREEMPT) {
-		stack->clock.preempt += pause->end - pause->start;
+		stack->clock.preempt += cycles;
 		return;
 	}
-	stack->clock.sleep += pause->end - pause->start;
+	stack->clock.sleep += cycles;
 	if (stack->top)
-		stack->top->call.self_sleep += pause->end - pause->start;
+		stack->top->call.self_sleep += cycles;
 	for (struct frame *frame = stack->top; frame && pause->wakeup; frame = frame->up)
-		frame->call.runnable += pause->end - pause->wakeup->tsc;
+		frame->call.runnable += pause->end - pause->wakeup->tsc -
+					(pause->tracer_runnable & matcher->less_waits);
 }
 
 static inline void span_add(struct ksled_span *sum, const struct ksled_span *span)
@@ -149,13 +155,14 @@ static inline struct ksled_span span_sub(const struct ksled_span *a, const struc
 	};
 }
 
-static inline void account_timed(struct stack *stack, struct frame *frame)
+static inline void account_timed(const struct matcher *matcher, struct stack *stack, struct frame *frame)
 {
 	struct ksled_call *call = &frame->call;
 	u64 on_cpu;
 
 	call->time = span_sub(&stack->clock, &frame->base);
-	call->time.total = call->end - call->start;
+	call->tracer_wait = call->time.total;
+	call->time.total = call->end - call->start - (call->tracer_wait & matcher->less_waits);
 	call->unique = span_sub(&call->time, &call->unique);
 	call->self = call->time.total - call->self;
 	on_cpu = call->time.total -
@@ -202,6 +209,7 @@ static void account_untimed(struct frame *frame)
 	call->self_cpu = 0;
 	call->self_sleep = 0;
 	call->runnable = 0;
+	call->tracer_wait = 0;
 }
 
 static void count_ending(struct ksled_summary *summary, u32 how)
@@ -272,7 +280,7 @@ static __always_inline void end_chain(struct matcher *matcher, struct stack *sta
 		if (unlikely(frame->hidden || how & KSLED_CALL_UNTIMED))
 			account_untimed(frame);
 		else
-			account_timed(stack, frame);
+			account_timed(matcher, stack, frame);
 		if (likely(!frame->hidden)) {
 			if (unlikely(how & ENDINGS) && !(call->flags & KSLED_CALL_EARLIER))
 				count_ending(matcher->summary, how);
@@ -619,4 +627,23 @@ void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
 {
 	for (const struct ksled_event *event = events; event < events + count; event++)
 		apply(matcher, stack, event);
+}
+
+bool ksled__stack_takes_children(const struct matcher *matcher, const struct stack *stack, u64 tsc,
+				 u32 levels, u16 *sp)
+{
+	if (!stack->top || stack->height + levels >= MAX_HEIGHT || tsc < matcher->last_unpatched)
+		return false;
+	*sp = stack->top->sp;
+	return true;
+}
+
+void ksled__stack_add_ended(struct matcher *matcher, struct stack *stack, u32 calls, u32 children,
+			    u64 cycles)
+{
+	matcher->summary->calls += calls;
+	stack->clock.descendants += calls;
+	stack->top->call.children += children;
+	stack->top->call.self += cycles;
+	stack->top->call.self_cpu += cycles;
 }

@@ -12,7 +12,7 @@ struct frame;
  * @top: The innermost, which may be hidden.
  * @height: Their number.
  * @migrations: Moves between CPUs.
- * @clock: Each member counts up, but for total, which is unused.
+ * @clock: Each member counts up. Its total counts only &ksled_call.tracer_wait.
  */
 struct stack {
 	struct frame *top;
@@ -26,10 +26,12 @@ struct matcher {
 	const struct ksled_pair_ops *ops;
 	void *ctx;
 	struct ksled_summary *summary;
+	u64 less_waits;		/* all ones with KSLED_PAIR_LESS_WAITS, and otherwise 0 */
 	u64 *unpatched;		/* by func->index: 1 + the time of its last UNPATCH */
 	u64 last_unpatched;	/* the greatest of those */
 	/* If it is set, it gets each way out whose call is not open, while no other is. */
 	void (*stray)(struct matcher *matcher, const struct ksled_event *event);
+	struct plain *plain;	/* if there is a callback for plain calls */
 	struct frame *free;
 	struct slab *slabs;
 	size_t nr_frames;
@@ -48,6 +50,15 @@ void ksled__matcher_uninit(struct matcher *matcher);
 /* Apply function events, CULPRITs, values or messages. */
 void ksled__stack_apply(struct matcher *matcher, struct stack *stack,
 			const struct ksled_event *events, size_t count);
+/*
+ * Whether @levels of plain calls, from @tsc on, could be left out of @stack and then told of
+ * with ksled__stack_add_ended(). If so, they must lie below *@sp.
+ */
+bool ksled__stack_takes_children(const struct matcher *matcher, const struct stack *stack, u64 tsc,
+				 u32 levels, u16 *sp);
+/* So many @calls have ended inside the top one. @children of them were its own, and took @cycles. */
+void ksled__stack_add_ended(struct matcher *matcher, struct stack *stack, u32 calls, u32 children,
+			    u64 cycles);
 /* End all but the lowest @height calls at @event, as INFERRED, CUT or OPEN. */
 void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 height,
 			 const struct ksled_event *event, u32 how);
@@ -55,7 +66,8 @@ void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 heigh
 void ksled__stack_end_work(struct matcher *matcher, struct stack *stack, u32 height,
 			   const struct ksled_event *event, u32 how);
 /* Count a pause that is over towards the open calls. */
-void ksled__stack_charge_pause(struct stack *stack, const struct ksled_pause *pause);
+void ksled__stack_charge_pause(const struct matcher *matcher, struct stack *stack,
+			       const struct ksled_pause *pause);
 /* Whether @event is on the stack for interrupts, and the open calls are on a task's. */
 bool ksled__stack_is_elsewhere(const struct stack *stack, const struct ksled_event *event);
 /* Begin a call that began before @event, unless one is open whose entry was seen. */

@@ -17,6 +17,17 @@ struct thread {
 	struct ksled_wakeup *wakeup;
 };
 
+/* What &thread.wakeup points at. */
+struct wakeup {
+	struct ksled_wakeup pub;
+	u64 share;		/* &share.clock on the waker's CPU then */
+};
+
+static inline struct wakeup *to_wakeup(const struct ksled_wakeup *wakeup)
+{
+	return container_of(wakeup, struct wakeup, pub);
+}
+
 /* A hash table with linear probing, of the latest thread for each id. All zeros is an empty one. */
 struct threads {
 	struct thread **slots;

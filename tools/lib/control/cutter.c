@@ -258,7 +258,7 @@ int ksled__cutter_start(struct cutter *cutter)
 {
 	if (cutter->thread.started || !rings_fit(cutter))
 		return 0;
-	return ksled__urgent_start(&cutter->thread, "ksled-cut", NULL, cutter_run, cutter);
+	return ksled__urgent_start(&cutter->thread, CUTTER_NAME, NULL, cutter_run, cutter);
 }
 
 int ksled__cutter_fd(const struct cutter *cutter)

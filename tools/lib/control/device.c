@@ -63,6 +63,11 @@ int ksled_device_fd(const struct ksled_device *device)
 	return device->fd;
 }
 
+void ksled_device_set_lazy(struct ksled_device *device, bool lazy)
+{
+	device->lazy = lazy;
+}
+
 const struct ksled_mod *ksled_device_mod(const struct ksled_device *device, size_t index)
 {
 	return index < device->nr_loads ? &device->loads[index].mod->pub : NULL;
@@ -165,7 +170,9 @@ int ksled__device_refresh(struct ksled_device *device)
 
 int ksled__device_attach(struct ksled_device *device, const char *name, bool await)
 {
-	struct ksled_attach attach = { .flags = await ? KSLED_ATTACH_AWAIT : 0 };
+	struct ksled_attach attach = {
+		.flags = (await ? KSLED_ATTACH_AWAIT : 0) | (device->lazy ? KSLED_ATTACH_LAZY : 0)
+	};
 	size_t len = strlen(name);
 
 	if (!len || len >= sizeof(attach.name))

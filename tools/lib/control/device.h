@@ -30,6 +30,7 @@ struct ksled_device {
 	struct stranded stranded;
 	struct ksled_lingering lingering;
 	char lingering_comm[4 * KSLED_COMM_LEN + 1];
+	bool lazy;		/* modules are attached with KSLED_ATTACH_LAZY */
 	bool records;		/* it holds a recording or a profile */
 };
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Moving records from the kernel's rings to the writer. */
-#include <emmintrin.h>
+#include <immintrin.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "control/drain.h"
 
-#define BATCH	64
+#define BATCH	128
 
 static size_t cursors_bytes(const struct rings *rings)
 {
@@ -58,17 +58,17 @@ int ksled__ring_stats(int fd, u32 cpu, struct ksled_stats *stats)
 
 /*
  * A slot that is not valid yet still has the lap before. So the laps of a batch
- * add up to BATCH * lap, modulo 256, only if all are valid: one add for a slot.
+ * add up to BATCH * lap, modulo 256, only if all are valid: one add for two slots.
  */
-static bool batch_valid(const struct ksled_record *slots, u8 lap)
+static __avx2 bool batch_valid(const struct ksled_record *slots, u8 lap)
 {
-	const __m128i *slot = (const __m128i *)slots;
-	__m128i sum = _mm_setzero_si128();
+	const __m256i_u *pair = (const __m256i_u *)slots;
+	__m256i sum = _mm256_setzero_si256();
 
 #pragma GCC unroll 64
-	for (int i = 0; i < BATCH; i++)
-		sum = _mm_add_epi8(sum, slot[i]);
-	return (u8)_mm_cvtsi128_si32(sum) == (u8)(BATCH * lap);
+	for (int i = 0; i < BATCH / 2; i++)
+		sum = _mm256_add_epi8(sum, pair[i]);
+	return (u8)(_mm256_extract_epi8(sum, 0) + _mm256_extract_epi8(sum, 16)) == (u8)(BATCH * lap);
 }
 
 /* A record becomes valid after its payload, so the valid slots are whole records. */
@@ -76,7 +76,7 @@ static size_t count_valid(const struct ksled_record *slots, size_t limit, u8 lap
 {
 	size_t count = 0;
 
-	while (count + BATCH <= limit && batch_valid(slots + count, lap)) {
+	while (has_avx2() && count + BATCH <= limit && batch_valid(slots + count, lap)) {
 		/* Pairs with the kernel's store of each lap, as does the load below. */
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 		count += BATCH;

@@ -105,7 +105,7 @@ static int drainer_create(struct drainer *drainer, const int *nodes, struct writ
 	bool local = ksled__node_cpus(nodes, drainer->all->rings->nr_cpus, nodes[*drainer->cpus], &cpus);
 	int err = ksled__writer_share(writer, &drainer->writer);
 
-	err = err ?: ksled__urgent_start(&drainer->thread, "ksled-drain", local ? &cpus : NULL,
+	err = err ?: ksled__urgent_start(&drainer->thread, DRAINER_NAME, local ? &cpus : NULL,
 					 drainer_run, drainer);
 	while (!err && sem_wait(&drainer->all->ready))
 		;

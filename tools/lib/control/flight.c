@@ -94,7 +94,8 @@ static void add_missing(struct output *out, const struct mark *mark)
 	struct ksled_record record = { mark->tsc << 8, f->sp, f->context, f->exit_what };
 	struct ksled_fired fired = { f->entry_tsc, f->value, f->cause };
 	bool has_value = KSLED_RECORD_KIND(&record) == KSLED_EV_EXIT &&
-			 out->flight->options & KSLED_OPT_RETVAL;
+			 (out->flight->options & KSLED_OPT_RETVAL ||
+			  (out->flight->options & KSLED_OPT_ERRORS && f->value));
 
 	add_record(out, (struct ksled_record){ record.stamp }, KSLED_EV_TASK, f->pid, &f->task,
 		   sizeof(f->task));

@@ -94,8 +94,6 @@ int ksled__device_decode_if(struct ksled_device *device, const struct ksled_mod 
 	size_t bytes;
 	int ret;
 
-	if (!mod->is_kernel)
-		return 0;
 	ret = ksled__device_select_if(device, KSLED_IOC_DECODE, mod, is_wanted_and_unread, &wish);
 	if (ret <= 0)
 		return ret;
@@ -114,7 +112,9 @@ static bool passes(const void *filter, const struct ksled_func *func)
 
 int ksled_device_decode(struct ksled_device *device, const struct ksled_filter *filter)
 {
-	struct mod *kernel = ksled__device_kernel(device);
+	int err = 0;
 
-	return kernel ? ksled__device_decode_if(device, &kernel->pub, passes, filter) : 0;
+	for (size_t i = 0; !err && i < device->nr_loads; i++)
+		err = ksled__device_decode_if(device, &device->loads[i].mod->pub, passes, filter);
+	return err;
 }

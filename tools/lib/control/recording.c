@@ -22,6 +22,7 @@ ASSERT_SAME(KSLED_OPT_UNDER, KSLED_RECORD_UNDER);
 ASSERT_SAME(KSLED_OPT_EXACT, KSLED_RECORD_EXACT);
 ASSERT_SAME(KSLED_OPT_WAKEUPS, KSLED_RECORD_WAKEUPS);
 ASSERT_SAME(KSLED_OPT_LOG, KSLED_RECORD_LOG);
+ASSERT_SAME(KSLED_OPT_ERRORS, KSLED_RECORD_ERRORS);
 ASSERT_SAME(KSLED_DEPTH_MAX, KSLED_MAX_DEPTH);
 
 /* The kernel knows nothing of these. */
@@ -350,6 +351,26 @@ int ksled_recording_add_task(struct ksled_recording *rec, pid_t pid, bool childr
 	return ksled__session_add_task(&rec->session, pid, children);
 }
 
+static int tell_of_failures(struct ksled_recording *rec, const struct ksled_mod *mod)
+{
+	struct ksled_selection all = { .module = mod->id, .flags = KSLED_SELECT_ALL };
+	u32 *ids = calloc(mod->nr_funcs + 1, sizeof(*ids));
+	size_t count = 0;
+	int ret = 0;
+
+	if (!ids)
+		return fail_nomem();
+	for (u32 i = 0; i < mod->nr_funcs; i++) {
+		if (ksled__writer_has_result(rec->writer, ksled_mod_func(mod, i)->id))
+			ids[count++] = ksled_mod_func(mod, i)->id;
+	}
+	/* That fails only for a load that is gone. */
+	if (count && !ioctl(rec->session.device->fd, KSLED_IOC_UNPATCH, &all))
+		ret = rec->config.when_failed(rec->config.ctx, mod, ids, count);
+	free(ids);
+	return ret < 0 ? ret : 0;
+}
+
 /* Write out what is left in rings that are drained, once they have stopped. */
 static int finish_rings(struct ksled_recording *rec)
 {
@@ -363,6 +384,8 @@ static int finish_rings(struct ksled_recording *rec)
 		rec->info.lost += stats.lost;
 		rec->info.untracked += stats.untracked;
 	}
+	for (size_t i = 0; !err && rec->config.when_failed && i < rec->session.device->nr_loads; i++)
+		err = tell_of_failures(rec, ksled_device_mod(rec->session.device, i));
 	err = err ?: ksled__writer_add(rec->writer, CHUNK_END, 0, ends,
 				       rec->rings.nr_cpus * sizeof(*ends));
 	free(ends);

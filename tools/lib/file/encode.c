@@ -20,9 +20,14 @@
 #define STEP_LONG	0xff0000ffU
 #define MOVE_LONG	(~SHORT_SP_MASK)
 
+/* No stretch of this many short steps adds up to 2^32 in .stamp. */
+#define STRETCH		(15 * GROUP)
+
+/* It stays in registers, as all that takes it is inlined. */
 struct encoder {
+	const struct ksled_record *slot, *end;
+	struct columns *out;
 	u64 stamp;		/* of the last slot that had one */
-	bool timed;		/* there was such a slot */
 	u32 place;		/* of the last record that could have been short */
 	size_t nr_short;
 	size_t nr_full;
@@ -41,32 +46,82 @@ static inline u32 place_of(const struct ksled_record *slot)
 	return ((u32)slot->context << 16 | slot->sp) & PLACE_MASK;
 }
 
-static inline void encode_one(struct encoder *enc, struct columns *out,
-			      const struct ksled_record *slot)
+static __always_inline void put_full(struct encoder *enc)
 {
-	u64 delta = KSLED_RECORD_TSC(slot) - (enc->stamp >> 8);
-	u32 kind = KSLED_RECORD_KIND(slot), place = place_of(slot);
+	_mm_storeu_si128((__m128i_u *)&enc->out->full[enc->nr_full],
+			 *(const __m128i *)enc->slot++ & _mm_set_epi64x(-1, ~0xffLL));
+	enc->out->run[enc->nr_full++] = enc->nr_short - enc->run_start;
+	enc->run_start = enc->nr_short;
+}
 
-	if (!(slot->what & WHAT_LONG) && delta <= UINT16_MAX &&
-	    !((place ^ enc->place) & MOVE_LONG) && enc->timed) {
-		out->code[enc->nr_short] = slot->what << 16 | (u16)(place - enc->place) | kind;
-		out->delta[enc->nr_short++] = delta;
-		enc->stamp = slot->stamp;
-		enc->place = place;
+/* Keep the next slot whole, and measure from it if it has a time. */
+static __always_inline void encode_full(struct encoder *enc)
+{
+	u32 kind = KSLED_RECORD_KIND(enc->slot);
+
+	if (kind != KSLED_EV_NONE && kind != KSLED_EV_DATA) {
+		enc->stamp = enc->slot->stamp;
+		if (kind < SHORT_KINDS)
+			enc->place = place_of(enc->slot);
+	}
+	put_full(enc);
+}
+
+static __always_inline void encode_one(struct encoder *enc)
+{
+	const struct ksled_record *slot = enc->slot;
+	u64 delta = KSLED_RECORD_TSC(slot) - (enc->stamp >> 8);
+	u32 place = place_of(slot);
+
+	if (slot->what & WHAT_LONG || delta > UINT16_MAX || (place ^ enc->place) & MOVE_LONG) {
+		encode_full(enc);
 		return;
 	}
+	enc->out->code[enc->nr_short] = slot->what << 16 | (u16)(place - enc->place) | KSLED_RECORD_KIND(slot);
+	enc->out->delta[enc->nr_short++] = delta;
+	enc->stamp = enc->slot++->stamp;
+	enc->place = place;
+}
 
-	out->full[enc->nr_full] = *slot;
-	out->full[enc->nr_full].stamp &= ~0xffULL;
-	out->run[enc->nr_full++] = enc->nr_short - enc->run_start;
-	enc->run_start = enc->nr_short;
-	if (kind == KSLED_EV_NONE || kind == KSLED_EV_DATA)
-		return;
+/* Encode what comes next that is no function event. Some slot must have come before. */
+static __always_inline void encode_others(struct encoder *enc, struct id_set *results)
+{
+	u32 id = enc->slot[-1].what - (KSLED_EV_EXIT << 24);
 
-	enc->stamp = slot->stamp;
-	enc->timed = true;
-	if (kind < SHORT_KINDS)
-		enc->place = place;
+	if (id <= KSLED_MAX_ID && enc->slot < enc->end && KSLED_RECORD_KIND(enc->slot) == KSLED_EV_DATA &&
+	    !(__atomic_load_n(&results->words[id / 64], __ATOMIC_RELAXED) >> id % 64 & 1))
+		__atomic_fetch_or(&results->words[id / 64], 1ULL << id % 64, __ATOMIC_RELAXED);
+
+	for (; enc->slot < enc->end && KSLED_RECORD_KIND(enc->slot) >= SHORT_KINDS; put_full(enc)) {
+		if (KSLED_RECORD_KIND(enc->slot) != KSLED_EV_DATA)
+			enc->stamp = enc->slot->stamp;
+	}
+}
+
+/* Nothing can be short before a slot has had a time. */
+static __always_inline struct encoder encoder_start(struct columns *out, const struct ksled_record *slots,
+						    size_t count)
+{
+	struct encoder enc = { slots, slots + count, out };
+	bool timed = false;
+
+	while (!timed && enc.slot < enc.end) {
+		timed = KSLED_RECORD_KIND(enc.slot) != KSLED_EV_NONE &&
+			KSLED_RECORD_KIND(enc.slot) != KSLED_EV_DATA;
+		encode_full(&enc);
+	}
+	return enc;
+}
+
+/* Encode the rest, without vectors. */
+static void encoder_finish(struct encoder enc, struct id_set *results)
+{
+	while (enc.slot < enc.end) {
+		encode_others(&enc, results);
+		if (enc.slot < enc.end)
+			encode_one(&enc);
+	}
+	enc.out->count = (struct file_events){ enc.nr_full, enc.nr_short };
 }
 
 /*
@@ -131,38 +186,22 @@ static inline __avx2 u32 short_bits(__m256i excess)
 	return _mm256_movemask_ps(_mm256_castsi256_ps(fits));
 }
 
-/* How many of @count slots follow @stamp in steps that the low halves of their stamps show. */
-static inline size_t count_unbroken(u64 stamp, const struct ksled_record *slots, size_t count)
-{
-	/* No stretch of short steps that is this long adds up to 2^32. */
-	const size_t stride = 255;
-	size_t done, next;
-
-	for (done = 0; done < count; done = next) {
-		next = min_u64(done + stride, count);
-		if ((slots[next - 1].stamp - stamp) >> 32)
-			break;
-		stamp = slots[next - 1].stamp;
-	}
-	return done;
-}
-
-/* Encode slots for as long as they are short, and a whole group is left. Returns those done. */
-static __avx2 size_t encode_groups(struct encoder *enc, struct columns *out,
-				   const struct ksled_record *slots, size_t count)
+/* Encode up to a STRETCH of slots, for as long as they are short. Returns their number. */
+static __always_inline __avx2 size_t encode_stretch(struct encoder *enc)
 {
 	struct lanes carry = {
-		.stamp = _mm256_set1_epi32((int)enc->stamp),
-		.place = _mm256_set1_epi32((int)enc->place),
+		.stamp = _mm256_castsi128_si256(_mm_cvtsi32_si128((int)enc->stamp)),
+		.place = _mm256_castsi128_si256(_mm_cvtsi32_si128((int)enc->place)),
 	};
-	u16 *delta = out->delta + enc->nr_short;
-	u32 *code = out->code + enc->nr_short;
-	size_t done, end = count - count % GROUP;
+	const struct ksled_record *slot = enc->slot;
+	u16 *delta = enc->out->delta + enc->nr_short;
+	u32 *code = enc->out->code + enc->nr_short;
+	size_t done;
 
-	for (done = 0; done < end; done += GROUP) {
-		const struct ksled_record *group = slots + done;
-		__m256i a = excess(encode_eight(group, &carry, code + done, delta + done));
-		__m256i b = excess(encode_eight(group + 8, &carry, code + done + 8, delta + done + 8));
+#pragma GCC unroll 15
+	for (done = 0; done < STRETCH; done += GROUP) {
+		__m256i a = excess(encode_eight(slot + done, &carry, code + done, delta + done));
+		__m256i b = excess(encode_eight(slot + done + 8, &carry, code + done + 8, delta + done + 8));
 
 		if (!_mm256_testz_si256(a | b, a | b)) {
 			done += __builtin_ctz(~(short_bits(b) << 8 | short_bits(a)));
@@ -170,33 +209,36 @@ static __avx2 size_t encode_groups(struct encoder *enc, struct columns *out,
 		}
 	}
 	/* The vectors see only the low half of each stamp, which can hide a long step. */
-	done = count_unbroken(enc->stamp, slots, done);
-	if (done) {
-		enc->place = place_of(slots + done - 1);
-		enc->stamp = slots[done - 1].stamp;
-		enc->nr_short += done;
-	}
+	if (!done || (slot[done - 1].stamp - enc->stamp) >> 32)
+		return 0;
+	enc->place = place_of(slot + done - 1);
+	enc->stamp = slot[done - 1].stamp;
+	enc->nr_short += done;
+	enc->slot += done;
 	return done;
 }
 
-void ksled__encode(struct columns *out, const struct ksled_record *slots, size_t count)
+static __avx2 void encode_with_vectors(struct encoder enc, struct id_set *results)
 {
-	bool vectors = has_avx2();
-	struct encoder enc = {};
-	size_t i = 0;
-
-	while (i < count) {
-		size_t done = vectors && enc.timed ? encode_groups(&enc, out, slots + i, count - i) : 0;
-		/* Where few slots are short, as with return values, the vectors are a waste. */
-		size_t end = min_u64(i + done + (done < GROUP / 4 ? GROUP : 1), count);
-
-		for (i += done; i < end; i++)
-			encode_one(&enc, out, slots + i);
-		while (i < count && KSLED_RECORD_KIND(slots + i) >= SHORT_KINDS)
-			encode_one(&enc, out, slots + i++);
+	for (encode_others(&enc, results); enc.end - enc.slot > STRETCH; encode_others(&enc, results)) {
+		/* Where every other record has a payload, the vectors are a waste. */
+		if (KSLED_RECORD_KIND(enc.slot + 1) >= SHORT_KINDS ||
+		    KSLED_RECORD_KIND(enc.slot + 2) >= SHORT_KINDS ||
+		    (encode_stretch(&enc) < STRETCH && KSLED_RECORD_KIND(enc.slot) < SHORT_KINDS))
+			encode_one(&enc);
 	}
-	out->count.nr_full = enc.nr_full;
-	out->count.nr_short = enc.nr_short;
+	encoder_finish(enc, results);
+}
+
+void ksled__encode(struct columns *out, const struct ksled_record *slots, size_t count,
+		   struct id_set *results)
+{
+	struct encoder enc = encoder_start(out, slots, count);
+
+	if (count && has_avx2())
+		encode_with_vectors(enc, results);
+	else
+		encoder_finish(enc, results);
 }
 
 u64 ksled__count_entries(const struct file_events *events, const struct ksled_record *full,
@@ -209,6 +251,7 @@ u64 ksled__count_entries(const struct file_events *events, const struct ksled_re
 		entries += KSLED_RECORD_KIND(full + i) == KSLED_EV_ENTRY;
 	/* A loop of a fixed length is one that the compiler vectorises. */
 	for (; end - code >= 256; code += 256) {
+#pragma GCC unroll 16
 		for (int i = 0; i < 256; i++)
 			entries += code[i] % SHORT_KINDS == KSLED_EV_ENTRY;
 	}

@@ -12,8 +12,17 @@ struct columns {
 	u16 run[EVENTS_MAX_SLOTS];
 };
 
-/* @slots is aligned to 16 bytes, and @count is at most EVENTS_MAX_SLOTS. */
-void ksled__encode(struct columns *out, const struct ksled_record *slots, size_t count);
+/* A bit for each function. Few of its pages are ever touched. */
+struct id_set {
+	u64 words[(KSLED_MAX_ID + 1) / 64];
+};
+
+/*
+ * @slots is aligned to 16 bytes, and @count is at most EVENTS_MAX_SLOTS. Adds to @results, which
+ * other threads may do too, each function that has an exit with a result.
+ */
+void ksled__encode(struct columns *out, const struct ksled_record *slots, size_t count,
+		   struct id_set *results);
 
 /* The number of ENTRY records in these two columns of an events chunk. */
 u64 ksled__count_entries(const struct file_events *events, const struct ksled_record *full,

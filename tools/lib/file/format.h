@@ -152,6 +152,10 @@ static inline size_t events_max_slots(u32 nr_cpus)
 	return min_u64(EVENTS_MAX_SLOTS, FILE_MAX_CPUS * KSLED_BLOCK_SLOTS / nr_cpus);
 }
 
+/* The threads that read the rings. A trace tells their time by these names. */
+#define DRAINER_NAME	"ksled-drain"
+#define CUTTER_NAME	"ksled-cut"
+
 /* What runs beside the workload is faster with AVX2, but does not need it. */
 #define __avx2		__attribute__((__target__("avx2")))
 #define has_avx2()	__builtin_cpu_supports("avx2")

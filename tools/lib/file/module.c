@@ -66,17 +66,15 @@ static int locate_tables(struct tables *t, const void *data, size_t bytes)
 /* Offsets must stay as they are, so a byte that no real symbol has becomes '?'. */
 static int load_strings(struct mod *mod, const struct tables *t)
 {
-	size_t len = 0;
+	char *end = mempcpy(mod->strings, t->strings, t->module.strings_bytes);
 
-	for (u32 i = 0; i < t->module.strings_bytes; i++) {
-		char c = t->strings[i];
-
-		len = c ? len + 1 : 0;
-		if (len > SYMBOL_MAX_BYTES)
+	for (char *name = mod->strings, *at; name < end; name = at + 1) {
+		for (at = name; (u8)(*at - ' ') <= '~' - ' ' || *at; at++) {
+			if (unlikely((u8)(*at - ' ') > '~' - ' '))
+				*at = '?';
+		}
+		if (at - name > SYMBOL_MAX_BYTES)
 			return -EBADMSG;
-		mod->strings[i] = c;
-		if (c && (c < ' ' || c > '~'))
-			mod->strings[i] = '?';
 	}
 	return 0;
 }

@@ -21,6 +21,7 @@
  * @owner: The writer that made @store, and frees it.
  * @store: The file.
  * @streamed_calls: In the owner: the calls in a file that cannot be read back.
+ * @results: The owner's, like @store: the functions whose results have been written.
  * @max_slots: In a chunk of events.
  * @columns: Of the chunk that is being made.
  * @repeats: In its codes.
@@ -29,6 +30,7 @@ struct writer {
 	struct writer *owner;
 	struct store *store;
 	u64 streamed_calls;
+	struct id_set *results;
 	size_t max_slots;
 	struct columns columns;
 	struct repeats repeats;
@@ -56,15 +58,20 @@ static int write_start(struct writer *writer, struct file_info info, const char 
 	       append(writer, &chunk, iov, ARRAY_SIZE(iov));
 }
 
-static struct writer *allocate(size_t max_slots)
+/* With no @owner, it is its own. */
+static struct writer *allocate(struct writer *owner, size_t max_slots)
 {
 	struct writer *writer = calloc(1, sizeof(*writer));
 
-	if (writer) {
-		writer->owner = writer;
-		writer->max_slots = max_slots;
-	}
-	return writer;
+	if (!writer)
+		return NULL;
+	writer->owner = owner ?: writer;
+	writer->max_slots = max_slots;
+	writer->results = owner ? owner->results : calloc(1, sizeof(*writer->results));
+	if (writer->results)
+		return writer;
+	free(writer);
+	return NULL;
 }
 
 static int hand_over(struct writer *writer, int err, struct writer **result)
@@ -85,7 +92,7 @@ int ksled__writer_open(const char *path, int fd, const struct file_info *info, c
 	if (!info->nr_cpus || info->nr_cpus > FILE_MAX_CPUS)
 		return fail(EINVAL, "a trace cannot hold %u CPUs", info->nr_cpus);
 
-	writer = allocate(events_max_slots(info->nr_cpus));
+	writer = allocate(NULL, events_max_slots(info->nr_cpus));
 	if (!writer)
 		return fail_nomem();
 	err = ksled__store_new(path, fd, &writer->store) ?: write_start(writer, *info, command);
@@ -94,7 +101,7 @@ int ksled__writer_open(const char *path, int fd, const struct file_info *info, c
 
 int ksled__writer_copy(const struct writer *from, const char *path, struct writer **result)
 {
-	struct writer *writer = allocate(from->max_slots);
+	struct writer *writer = allocate(NULL, from->max_slots);
 
 	if (!writer)
 		return fail_nomem();
@@ -103,18 +110,19 @@ int ksled__writer_copy(const struct writer *from, const char *path, struct write
 
 int ksled__writer_share(struct writer *owner, struct writer **result)
 {
-	*result = allocate(owner->max_slots);
+	*result = allocate(owner, owner->max_slots);
 	if (!*result)
 		return fail_nomem();
-	(*result)->owner = owner;
 	(*result)->store = owner->store;
 	return 0;
 }
 
 void ksled__writer_free(struct writer *writer)
 {
-	if (writer && writer->owner == writer)
+	if (writer && writer->owner == writer) {
 		ksled__store_free(writer->store);
+		free(writer->results);
+	}
 	free(writer);
 }
 
@@ -192,7 +200,7 @@ int ksled__writer_add_slots(struct writer *writer, u32 cpu, const struct ksled_r
 		/* A record stays in one chunk with its payload. */
 		while (n > 1 && n < count && KSLED_RECORD_KIND(slots + n) == KSLED_EV_DATA)
 			n--;
-		ksled__encode(&writer->columns, slots, n);
+		ksled__encode(&writer->columns, slots, n, writer->results);
 		err = append_columns(writer, cpu);
 		if (is_out_of_room(err) && n >= 2 * MIN_SLOTS) {
 			max_slots = n / 2;
@@ -206,6 +214,11 @@ int ksled__writer_add_slots(struct writer *writer, u32 cpu, const struct ksled_r
 		count -= n;
 	}
 	return 0;
+}
+
+bool ksled__writer_has_result(const struct writer *writer, u32 id)
+{
+	return writer->results->words[id / 64] >> id % 64 & 1;
 }
 
 int ksled__writer_publish(struct writer *writer)

@@ -31,6 +31,8 @@ int ksled__writer_add(struct writer *writer, u32 type, u32 key, const void *data
 /* @slots is aligned to 16 bytes and holds whole records. */
 int ksled__writer_add_slots(struct writer *writer, u32 cpu, const struct ksled_record *slots,
 			    size_t count);
+/* Whether an exit of the function @id has been added with a result, by any thread that is done. */
+bool ksled__writer_has_result(const struct writer *writer, u32 id);
 /* Put the file in the place of @path as soon as it has events. */
 int ksled__writer_publish(struct writer *writer);
 /* Put it there in any case, count its calls, and compress it if that can be done. */
