@@ -106,10 +106,10 @@ test_default_sources()
 	same "$(sort <<<"$PATHS")" "$(paths)"
 }
 
-# refusal CASE: the fixture's parameter "refuse" fails, after some errors of normal work.
+# refusal CASE [OPTION]: the fixture's parameter "refuse" fails, after some errors of normal work.
 refusal()
 {
-	ksled record -m ksled_err --retval -- sh -c "echo $1 >$REFUSE" && return 1
+	ksled record -m ksled_err "${@:2}" -- sh -c "echo $1 >$REFUSE" && return 1
 	ksled errors --format csv | columns function errno outcome rivals | sed 's/ $//' >found
 }
 
@@ -123,9 +123,14 @@ err_cleanup EINVAL perhaps_failed err_check' "$(head -n 2 found | sort)"
 
 test_a_minus_one_is_eperm_if_the_user_gets_it()
 {
-	refusal perm
+	refusal perm --retval
 	same 'err_forbid EPERM failed
 err_source ENOPARAM none' "$(<found)"
+
+	# Only its other results show that err_before() compares.
+	refusal perm
+	same 'err_before EPERM perhaps_failed err_forbid
+err_forbid EPERM perhaps_failed err_before' "$(head -n 2 found | sort)"
 }
 
 # val_order() is called first, and returns -5.
@@ -142,8 +147,39 @@ test_hex_without_types()
 	leaves >calls
 	grep -qx 'val_void() 0xffffffffffffffe4' calls
 	grep -qx 'val_bool() 0x.*1' calls
-	same "" "$(paths 2>log)"
-	grep -Eq 'no errors found; ([0-9]+) of the \1 functions called could not be typed' log
+}
+
+test_possible_errors_without_types()
+{
+	record --types none
+	ksled errors >found 2>log
+	grep -qx 'EPIPE possibly arose in err_source, 1 time' found
+	grep -Eq '^ksled: ([0-9]+) of the \1 functions called could not be typed' log
+	same "err_source 1 err_source < err_tail" \
+	     "$(ksled errors -e EPIPE --format csv | columns function ambiguous path)"
+}
+
+# Also in a snapshot, and from a load that is gone by the end.
+test_every_trace_has_the_errors()
+{
+	local expected
+
+	record --retval
+	expected=$(ksled errors --paths --format csv | columns function errno count fate path outcome)
+	same "$(sort <<<"$PATHS")" "$(paths)"
+	for option in "" --flight; do
+		record $option 2>log
+		same "" "$(grep warning log)"
+		same "$expected" "$(ksled errors --paths --format csv | columns function errno count fate path outcome)"
+		ksled errors -e EIO | grep -q 'err_paths.c:[0-9]'
+	done
+	ksled tree --errno EPIPE | grep -q 'err_tail = -EPIPE'
+	same "val_pointer() ERR_PTR(-ENOMEM) val_pointer() val_pointer()" "$(leaves | grep val_pointer | xargs)"
+
+	rmmod ksled_err
+	ksled record -m ksled_err -- sh -c 'modprobe ksled_err run=1 && rmmod ksled_err'
+	modprobe ksled_err
+	same "$(sort <<<"$PATHS")" "$(paths)"
 }
 
 test_a_load_is_typed_before_its_init()

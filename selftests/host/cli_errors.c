@@ -131,7 +131,7 @@ static void bad_requests_are_refused(void **state)
 	struct synth *s = sample(&good, MIDDLE, false, 1);
 
 	s->info.options = 0;
-	assert_refused(shell("ksled errors -i %s", synth_save(s)), "record with --retval");
+	assert_refused(shell("ksled errors -i %s", synth_save(s)), "has no return values");
 	assert_refused(shell("ksled errors -e ENOSPACE"), "a name such as ENOSPC");
 	assert_refused(shell("ksled record -m m --trigger f:0ms"), "FUNCTION:TIME");
 	assert_refused(shell("ksled record -m m --snapshots 1"), "needs --flight");

@@ -158,7 +158,8 @@ static void step_call(const struct machine *machine, struct steps *steps, struct
 		bool known = child->has_result && (int32_t)child->result != -machine->error;
 
 		state.child++;
-		end_call(machine, steps, state, known ? token_of(FACT_CHILD, state.child - 1) : maybe);
+		end_call(machine, steps, state, known ? token_of(FACT_CHILD, state.child - 1) :
+				child->no_errno ? (struct token){} : maybe);
 	}
 }
 

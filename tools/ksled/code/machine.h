@@ -36,7 +36,8 @@ struct token {
 struct child {
 	int64_t result;
 	uint32_t function;
-	uint16_t has_result;
+	uint8_t has_result;
+	uint8_t no_errno;	/* it has no result, but is known to have returned no errno */
 	uint16_t wide_only;	/* it is a pointer, and @result stands for any */
 };
 

@@ -3,6 +3,7 @@
 #include "array.h"
 #include "paths.h"
 #include "places.h"
+#include "view/values.h"
 #include "print/units.h"
 #include "uapi/ksled.h"
 
@@ -123,10 +124,11 @@ static bool calls_directly(const struct known *known, const struct ksled_func *c
 }
 
 /* Results that no test with a constant can tell apart are made alike, so that answers repeat. */
-static struct child child_of(const struct ksled_call *call)
+static struct child child_of(const struct placer *placer, const struct ksled_call *call)
 {
 	struct child child = { (int64_t)call->retval, call->func->id, !!(call->flags & KSLED_CALL_RETVAL) };
 
+	child.no_errno = call_returned_no_errno(ksled_trace_get_info(placer->trace), call);
 	if (child.result < INT32_MIN) {
 		child.result = ANY_POINTER;
 		child.wide_only = true;
@@ -146,7 +148,7 @@ void placer_note_child(const struct placer *placer, struct children *children,
 	     (uint16_t)(call->parent->sp - call->sp) > known->body.frame_bytes))
 		return;
 	children->list = make_room(children->list, children->count, sizeof(struct child));
-	children->list[children->count++] = child_of(call);
+	children->list[children->count++] = child_of(placer, call);
 }
 
 /* A branch that a compiler has made up has no line, but the test before it has. */

@@ -56,6 +56,12 @@ static bool is_wanted(const struct errors *e, const struct path *path)
 	       (!e->escaped || path->returned);
 }
 
+/* Then it is listed as a possible error, since nothing speaks against it. */
+static bool is_untyped(const struct path *path)
+{
+	return result_type(path->top->origin->func).fallible == FALLIBLE_UNTYPED;
+}
+
 /* A -1 that may be a plain number is listed only for whoever asks for EPERM. */
 static void choose_paths(struct errors *e)
 {
@@ -67,9 +73,9 @@ static void choose_paths(struct errors *e)
 
 		if (!is_wanted(e, path))
 			continue;
-		if (path->doubtful && path->top->error != EPERM) {
+		if (path->doubtful && path->top->error != EPERM && !is_untyped(path)) {
 			e->doubtful += path->count;
-		} else if (path->doubtful && !e->errnos.any) {
+		} else if (path->doubtful && path->top->error == EPERM && !e->errnos.any) {
 			e->minus_ones += path->count;
 		} else {
 			paths[count++] = path;
@@ -204,8 +210,9 @@ static void print_origin(const struct errors *e, const struct origin *origin)
 	const struct step *step = origin->paths[0]->top->origin;
 	const struct instance *instance = &origin->paths[0]->instance;
 
-	printf("%s%s%s arose in %s, %s time%s\n", origin == e->origins ? "" : "\n",
-	       errno_text(step->error).s, origin->paths[0]->doubtful ? ", or a plain -1," : "",
+	printf("%s%s%s in %s, %s time%s\n", origin == e->origins ? "" : "\n", errno_text(step->error).s,
+	       !origin->paths[0]->doubtful ? " arose" :
+	       step->error == EPERM ? ", or a plain -1, arose" : " possibly arose",
 	       name_of(e, step->func).s, text_count(origin->count).s, plural(origin->count));
 	if (step->places)
 		print_places(step->places);
@@ -314,8 +321,7 @@ static int run(int argc, char **argv)
 
 	parse_options(&cmd_errors, argc, argv, opts);
 	view_open(&e.view);
-	if (!(e.view.info->options & KSLED_OPT_RETVAL))
-		errx(EXIT_FAILURE, "%s has no return values; record with --retval", e.view.input);
+	results_require(e.view.info, e.view.input);
 	when_check(&e.when, &e.view);
 	origins_find(&e.found, &e.view);
 	choose_paths(&e);
@@ -339,13 +345,13 @@ const struct command cmd_errors = {
 	.name = "errors",
 	.summary = "Show where each error arose, and the path that it climbed",
 	.usage = "[OPTION]...",
-	.help = "The trace must have been recorded with --retval. An error has escaped if the\n"
+	.help = "Without types, what looks like an errno may be one. An error has escaped if the\n"
 		"outermost recorded call returned it, and was handled if a caller did not.\n"
 		"Errors that made a system call fail come first. Where the trace cannot tell\n"
 		"which of several errors a function passed on, all are named. Likewise for the\n"
 		"place in the function. The filters choose among the calls where errors arose.\n\n"
 		"Examples:\n"
-		"  sudo ksled record -m xfs --retval -- ./workload\n"
+		"  sudo ksled record -m xfs -- ./workload\n"
 		"  ksled errors --escaped\n"
 		"  ksled errors -e ENOSPC --paths --format csv\n"
 		"  ksled tree --errno ENOSPC\n",

@@ -148,7 +148,7 @@ static void parse(struct report *report, int argc, char **argv)
 		  &report->callers },
 		{ 0, "histogram", "GLOB", "how this function's durations are spread", opt_string,
 		  &report->histogram },
-		SUBTRACT_OPTION(view),
+		CORRECTION_OPTIONS(view),
 		FILTER_OPTIONS(&view->filter),
 		{}
 	};
@@ -168,7 +168,9 @@ static void parse(struct report *report, int argc, char **argv)
 
 static int run(int argc, char **argv)
 {
-	struct report report = { .breakdown = { &report.view, .clipped = true }, .sort = METRIC_TOTAL };
+	struct report report = {
+		.view.corrects = true, .breakdown = { &report.view, .clipped = true }, .sort = METRIC_TOTAL
+	};
 
 	parse(&report, argc, argv);
 	view_open(&report.view);
@@ -184,8 +186,9 @@ const struct command cmd_report = {
 	.name = "report",
 	.summary = "Show each function's calls and time",
 	.usage = "[OPTION]...",
-	.help = "TOTAL is from entry to return, and counts recursion once. SLEEP, PREEMPT, IRQ\n"
-		"and TRACER are parts of it. SELF is TOTAL less traced callees; --sort self-cpu\n"
+	.help = "TOTAL is from entry to return, and counts recursion once. SLEEP, PREEMPT and\n"
+		"IRQ are parts of it. TRACER is what has been taken out of it or, with --raw, is\n"
+		"one more part. SELF is TOTAL less traced callees; --sort self-cpu\n"
 		"also takes sleep, preemption and interrupts out of that. SELF-SLEEP is the part\n"
 		"of SLEEP that is in SELF.\n"
 		"'>' marks a lower bound: calls left by a jump to other code, began before the\n"
@@ -193,7 +196,7 @@ const struct command cmd_report = {
 		"'~' marks a bound: exits were inferred. P50, P99 and MAX have only calls\n"
 		"whose two ends were seen. Untimed calls were cut off.\n\n"
 		"Examples:\n"
-		"  ksled report --sort self-cpu --subtract -n 20\n"
+		"  ksled report --sort self-cpu -n 20\n"
 		"  ksled report --sort self-sleep -n 10\n"
 		"  ksled report --under xfs_file_fsync --since 2s --until 3s\n"
 		"  ksled report -f xfs_file_write_iter --by task\n"

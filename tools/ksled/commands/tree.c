@@ -43,7 +43,7 @@ static void parse(struct request *r, int argc, char **argv)
 		{ 0, "min-percent", "N", "with --merge, only paths with N% of the time", opt_percent,
 		  &r->min_percent },
 		WHEN_OPTION(&trees->when),
-		SUBTRACT_OPTION(&r->view),
+		CORRECTION_OPTIONS(&r->view),
 		FILTER_OPTIONS(&r->view.filter),
 		{}
 	};
@@ -68,13 +68,13 @@ static void parse(struct request *r, int argc, char **argv)
 
 static int run(int argc, char **argv)
 {
-	struct request r = { .view.empty = true, .min_percent = -1 };
+	struct request r = { .view.empty = true, .view.corrects = true, .min_percent = -1 };
 	uint64_t inexact = 0;
 
 	parse(&r, argc, argv);
 	view_open(&r.view);
-	if (r.trees.errnos.any && !(r.view.info->options & KSLED_OPT_RETVAL))
-		errx(EXIT_FAILURE, "%s has no return values; record with --retval", r.view.input);
+	if (r.trees.errnos.any)
+		results_require(r.view.info, r.view.input);
 	if (r.merge)
 		tree_merge(&r.view, r.trees.max_depth, r.min_percent);
 	else

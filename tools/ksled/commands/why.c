@@ -9,6 +9,7 @@
  * @view: The trace. Its filters choose among those calls, and hide no part of their paths.
  * @glob: Their function.
  * @slowest: Only the slowest is wanted.
+ * @longest: Then: its time.
  * @candidates: By function group: @glob matches it.
  * @subjects: Those calls.
  * @count: Their number.
@@ -18,6 +19,7 @@ struct question {
 	struct view view;
 	const char *glob;
 	bool slowest;
+	uint64_t longest;
 	uint8_t *candidates;
 	struct subject *subjects;
 	size_t count;
@@ -34,9 +36,10 @@ static int note_call(void *ctx, struct ksled_call *call)
 		q->untimed++;
 		return 0;
 	}
-	if (q->slowest && q->count && call->time.total <= q->subjects->end - q->subjects->start)
+	if (q->slowest && q->count && view_total(&q->view, call) <= q->longest)
 		return 0;
 
+	q->longest = view_total(&q->view, call);
 	q->count = q->slowest ? 0 : q->count;
 	if (powerof2(q->count))
 		q->subjects = must(reallocarray(q->subjects, 2 * q->count ?: 1,
@@ -87,6 +90,7 @@ static void introduce(const struct question *q, const struct why *why)
 	else
 		print_remark("%s call%s of %s took %s.", text_count(q->count).s, plural(q->count),
 			     q->glob, total.s);
+	view_remark_on_times(view);
 
 	for (size_t i = 0; i < q->count; i++)
 		flags |= q->subjects[i].flags;
@@ -124,10 +128,11 @@ static void answer(struct question *q)
 static int run(int argc, char **argv)
 {
 	static const struct ksled_pair_ops ops = { .end = note_call, .flags = KSLED_PAIR_BOUNDS };
-	struct question q = { .view.wanted = "timed call of that function" };
+	struct question q = { .view.corrects = true, .view.wanted = "timed call of that function" };
 	const struct opt opts[] = {
 		VIEW_OPTIONS(&q.view),
 		{ 0, "slowest", NULL, "only the slowest call", opt_flag, &q.slowest },
+		CORRECTION_OPTIONS(&q.view),
 		FILTER_OPTIONS(&q.view.filter),
 		{}
 	};

@@ -45,6 +45,7 @@ struct frame {
 };
 
 struct search {
+	const struct ksled_trace_info *info;
 	const struct filter *filter;
 	struct placer *placer;
 	struct routes *routes;
@@ -261,7 +262,7 @@ static int end(void *ctx, struct ksled_call *call)
 	struct frame empty = {}, *frame = call->data ?: &empty;
 	bool jumped = call->flags & KSLED_CALL_LEFT && type.fallible == FALLIBLE_YES;
 
-	if (call->flags & KSLED_CALL_RETVAL ||
+	if (call->flags & KSLED_CALL_RETVAL || call_returned_no_errno(search->info, call) ||
 	    (type.fallible == FALLIBLE_NO && !(call->flags & KSLED_CALL_UNTIMED)))
 		end_seen(search, call, frame, type);
 	else
@@ -335,7 +336,8 @@ void origins_find(struct origins *origins, struct view *view)
 		.size = sizeof(ops), .begin = begin, .end = end, .gap = other, .other = other
 	};
 	struct search search = {
-		&view->filter, &origins->placer, &origins->routes, .outcomes.routes = &origins->routes
+		view->info, &view->filter, &origins->placer, &origins->routes,
+		.outcomes = { .routes = &origins->routes, .has_errors = view->info->options & KSLED_OPT_ERRORS },
 	};
 
 	*origins = (struct origins){};

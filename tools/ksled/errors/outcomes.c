@@ -217,12 +217,12 @@ static void begin_gap(struct outcomes *outcomes, uint32_t cpu)
 	}
 }
 
-static int syscall_of(const struct ksled_event *done)
+static int syscall_of(const struct outcomes *outcomes, const struct ksled_event *done)
 {
 	if (done->id != KSLED_WORK_SYSCALL)
 		return SYSCALL_NONE;
 	if (!done->nr_values)
-		return SYSCALL_UNKNOWN;
+		return outcomes->has_errors ? SYSCALL_OK : SYSCALL_UNKNOWN;
 	return -done->values[0] <= MAX_ERRNO ? (int)-done->values[0] : SYSCALL_OK;
 }
 
@@ -239,7 +239,7 @@ void outcomes_note_event(struct outcomes *outcomes, const struct ksled_event *ev
 		if (outcomes->open_gaps || event->reason == KSLED_PAUSE_DEAD)
 			end_work(outcomes, work, SYSCALL_UNKNOWN);
 	} else if (work && event->type == KSLED_EVENT_DONE && event->context == KSLED_CTX_TASK) {
-		end_work(outcomes, work, syscall_of(event));
+		end_work(outcomes, work, syscall_of(outcomes, event));
 	}
 }
 

@@ -7,7 +7,8 @@
 
 /**
  * struct outcomes - the errors that have been judged, and those that wait
- * @routes: Set it before the first use, and leave the rest zero.
+ * @routes: Set it and the next before the first use, and leave the rest zero.
+ * @has_errors: The trace has the result of every system call that has failed.
  * @paths: Those that have been judged.
  * @works: By thread index: the piece of work that it is doing, or NULL.
  * @nr_works: The length of that.
@@ -16,6 +17,7 @@
  */
 struct outcomes {
 	struct routes *routes;
+	bool has_errors;
 	struct path_set paths;
 	struct work **works;
 	size_t nr_works;

@@ -87,8 +87,10 @@ enum belief results_belief(struct results *results, const struct ksled_func *fun
 	const struct habits *habits = &results->habits[func->group];
 	struct result_type type = results_type(results, func);
 
-	if (type.fallible == FALLIBLE_NO || type.fallible == FALLIBLE_UNTYPED)
+	if (type.fallible == FALLIBLE_NO)
 		return BELIEF_NONE;
+	if (type.fallible == FALLIBLE_UNTYPED)
+		return func->mod->types ? BELIEF_NONE : BELIEF_DOUBTFUL;
 	if (orders(habits, type))
 		return error == EPERM && !habits->errnos ? BELIEF_NONE : BELIEF_DOUBTFUL;
 	if (type.fallible == FALLIBLE_PERHAPS)
@@ -98,7 +100,7 @@ enum belief results_belief(struct results *results, const struct ksled_func *fun
 
 bool results_has_positive(const struct results *results, const struct ksled_func *func)
 {
-	return results->habits[func->group].above || results->habits[func->group].large;
+	return !results->has_all || results->habits[func->group].above || results->habits[func->group].large;
 }
 
 static uint32_t highest_id(const struct ksled_trace *trace)
@@ -122,6 +124,7 @@ void results_init(struct results *results, struct view *view)
 	};
 
 	*results = (struct results) {
+		.has_all = view->info->options & KSLED_OPT_RETVAL,
 		.types = zalloc(highest_id(view->trace) + 1, sizeof(*results->types)),
 		.habits = zalloc(ksled_trace_nr_groups(view->trace), sizeof(*results->habits)),
 	};

@@ -15,12 +15,14 @@ enum belief {
 
 /**
  * struct results - what the functions of a trace return
+ * @has_all: The trace has every result, and not only those that look like errors.
  * @types: By function id.
  * @habits: By function group.
  * @called: Functions that were called.
  * @untyped: Those of them that have no types.
  */
 struct results {
+	bool has_all;
 	struct known_type *types;
 	struct habits *habits;
 	uint64_t called;
@@ -34,7 +36,7 @@ void results_uninit(struct results *results);
 struct result_type results_type(struct results *results, const struct ksled_func *func);
 /* @func has returned what would be the positive errno @error. */
 enum belief results_belief(struct results *results, const struct ksled_func *func, int error);
-/* Whether @func has returned a number above zero. */
+/* Whether @func has returned a number above zero, or may have. */
 bool results_has_positive(const struct results *results, const struct ksled_func *func);
 
 #endif /* KSLED_RESULTS_H */

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "debuginfo.h"
 #include "tools/lib/base/build_id.h"
@@ -18,6 +19,18 @@ static bool build_ids_differ(Dwfl_Module *file, const struct ksled_mod *mod)
 	if (!bytes)
 		return mod->is_kernel;
 	return dwfl_module_build_id(file, &id, &address) != (int)bytes || memcmp(loaded, id, bytes) != 0;
+}
+
+bool debuginfo_is_installed(const struct ksled_mod *mod)
+{
+	char path[PATH_MAX], *end = stpcpy(path, "/usr/lib/debug/.build-id/");
+	unsigned char id[BUILD_ID_MAX_BYTES];
+	size_t bytes = ksled__build_id_read(mod, id);
+
+	for (size_t i = 0; i < bytes; i++)
+		end += sprintf(end, i ? "%02x" : "%02x/", id[i]);
+	stpcpy(end, ".debug");
+	return !access(path, R_OK);
 }
 
 Dwfl_Module *debuginfo_open(Dwfl **dwfl, const struct ksled_mod *mod, const char *path)

@@ -23,5 +23,7 @@ bool vmlinux_open(struct vmlinux *vmlinux, const struct ksled_mod *kernel, const
 
 /* The file at @path, if it has DWARF and is the build that is loaded as @mod; else NULL. */
 Dwfl_Module *debuginfo_open(Dwfl **dwfl, const struct ksled_mod *mod, const char *path);
+/* Whether a debug package has a file for the build of @mod that is loaded. */
+bool debuginfo_is_installed(const struct ksled_mod *mod);
 
 #endif /* KSLED_DEBUGINFO_H */

@@ -56,7 +56,7 @@ bool selection_check_traceable(const struct ksled_filter *filter,
 			       const struct ksled_device *device);
 /* Both of those, for one glob. */
 bool selection_check_glob(const char *glob, const struct ksled_device *device);
-/* Types are found only for functions of the kernel that are decoded. Exits on failure. */
+/* Types are found only for functions that are decoded. Exits on failure. */
 void selection_decode_glob(const char *glob, struct ksled_device *device);
 /* The first name or glob of -m that has not been seen loaded, or NULL. */
 const char *selection_unseen(const struct selection *selection, const struct ksled_device *device);

@@ -30,12 +30,14 @@ void session_prepare(struct session *s, char **command)
 void session_attach(struct session *s)
 {
 	s->device = device_open();
+	/* To decode on demand is a little slower if all of a module is wanted. */
+	ksled_device_set_lazy(s->device, s->selection.include.count || s->selection.rules.count);
 	targets_attach(&s->selection.targets, s->device, true);
 }
 
 void session_check(struct session *s)
 {
-	/* The threshold needs to know how long the kernel's functions are. */
+	/* The threshold needs to know how long the functions are. */
 	if (s->selection.threshold)
 		check(ksled_device_decode(s->device, s->filter));
 	s->checked = !selection_unseen(&s->selection, s->device) && !s->selection.targets.later.count;

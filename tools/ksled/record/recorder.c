@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "array.h"
 #include "code/capture.h"
 #include "recorder.h"
 #include "view/values.h"
@@ -101,16 +102,20 @@ static void check_arg_rules(const struct recorder *r, const struct ksled_mod *mo
 	}
 }
 
-/* So that errors can be placed. Only a function whose type has room for one can be their origin. */
-static int store_code(struct recorder *r, const struct ksled_mod *mod)
+/*
+ * So that errors can be placed. Only a function whose type has room for one can be their origin.
+ * Any that is selected may be, unless the @nr_failed functions @failed are known.
+ */
+static int store_code(struct recorder *r, const struct ksled_mod *mod, const uint32_t *failed,
+		      size_t nr_failed)
 {
 	uint32_t *ids = zalloc(mod->nr_funcs, sizeof(*ids));
 	struct module_search where = r->search.where;
 	size_t count = 0;
 	int ret;
 
-	for (uint32_t i = 0; i < mod->nr_funcs; i++) {
-		const struct ksled_func *func = ksled_mod_func(mod, i);
+	for (size_t i = 0; i < (failed ? nr_failed : mod->nr_funcs); i++) {
+		const struct ksled_func *func = ksled_mod_func(mod, failed ? failed[i] - ksled_mod_func(mod, 0)->id : i);
 
 		if (result_type_in(r->types, r->types_bytes, func).fallible >= FALLIBLE_PERHAPS &&
 		    ksled_recording_selects(r->recording, func))
@@ -123,23 +128,37 @@ static int store_code(struct recorder *r, const struct ksled_mod *mod)
 	return ret;
 }
 
+static void find_types(struct recorder *r, const struct ksled_mod *mod, bool asked)
+{
+	r->search.where.unasked = !asked && r->search.sources == SOURCES_ALL && !r->search.where.files.count;
+	free(r->types);
+	r->types = types_find(&r->search, mod, &r->types_bytes);
+}
+
+/*
+ * Errors need types and code, which take longer to get than all the rest of attaching. So that
+ * is put off until errors have been seen. But a load that comes later is often gone by the end,
+ * and a snapshot must be whole at once.
+ */
 static int before_patch(void *ctx, const struct ksled_mod *mod)
 {
 	struct recorder *r = ctx;
-	bool typed = probes_begin(&r->probes, r->recording, mod, &r->search.visitor) || needs_types(r, mod);
+	bool asked = probes_begin(&r->probes, r->recording, mod, &r->search.visitor) || needs_types(r, mod);
 	int ret;
 
 	free(r->types);
-	r->types = typed ? types_find(&r->search, mod, &r->types_bytes) : NULL;
+	r->types = NULL;
+	r->put_off = make_room(r->put_off, r->nr_put_off, sizeof(*r->put_off));
+	r->put_off[r->nr_put_off++] = !asked && !r->flight && !r->started;
+	if (!r->put_off[r->nr_put_off - 1])
+		find_types(r, mod, asked);
 	ret = probes_end(&r->probes);
 	if (ret || mod->is_callees)
 		return ret;
-	if (!typed && r->search.where.files.count && !r->probes.count)
-		warnx("warning: --debuginfo does nothing for %s without --retval or --args", mod->name);
 	if (!r->args)
 		check_arg_rules(r, mod);
 	ret = triggers_arm(&r->triggers, r->recording, mod, r->types, r->types_bytes);
-	return ret ?: r->retval && r->types && !r->in_memory ? store_code(r, mod) : 0;
+	return ret ?: r->types && !r->in_memory ? store_code(r, mod, NULL, 0) : 0;
 }
 
 static int after_patch(void *ctx, const struct ksled_mod *mod)
@@ -147,6 +166,17 @@ static int after_patch(void *ctx, const struct ksled_mod *mod)
 	struct recorder *r = ctx;
 
 	return r->types ? ksled_recording_add_types(r->recording, mod, r->types, r->types_bytes) : 0;
+}
+
+static int when_failed(void *ctx, const struct ksled_mod *mod, const uint32_t *ids, size_t count)
+{
+	struct recorder *r = ctx;
+
+	if (mod->id > r->nr_put_off || !r->put_off[mod->id - 1])
+		return 0;
+	r->search.visitor = (struct type_visitor){};
+	find_types(r, mod, false);
+	return after_patch(r, mod) ?: r->types && !mod->is_callees ? store_code(r, mod, ids, count) : 0;
 }
 
 /* perf pins the module of an event, and one whose init may yet fail cannot be pinned. */
@@ -165,7 +195,8 @@ void recorder_create(struct recorder *r, struct ksled_recording_config config, i
 	config.command = r->command_line;
 	config.filter = r->session.filter;
 	config.options |= KSLED_OPT_IRQS | KSLED_OPT_NOT_SELF | KSLED_OPT_CENSUS | KSLED_OPT_EXACT |
-			  KSLED_OPT_WAKEUPS | KSLED_OPT_LOG | (r->callees ? KSLED_OPT_CALLEES : 0) |
+			  KSLED_OPT_WAKEUPS | KSLED_OPT_LOG | KSLED_OPT_ERRORS |
+			  (r->callees ? KSLED_OPT_CALLEES : 0) |
 			  (r->retval ? KSLED_OPT_RETVAL : 0) | (r->args ? KSLED_OPT_ARGS : 0) |
 			  (r->flight ? KSLED_OPT_OVERWRITE : 0) |
 			  (r->panic_dump ? KSLED_OPT_PANIC_DUMP : 0) | (r->rdtsc ? KSLED_OPT_RDTSC : 0) |
@@ -175,6 +206,7 @@ void recorder_create(struct recorder *r, struct ksled_recording_config config, i
 	config.before_patch = before_patch;
 	config.after_patch = after_patch;
 	config.when_live = when_live;
+	config.when_failed = when_failed;
 	config.ctx = r;
 	config.under = r->roots;
 	config.depth = r->depth;
@@ -198,6 +230,7 @@ bool recorder_start(struct recorder *r, const char *doing)
 	    (s->checked && !check_rules(r)))
 		return false;
 
+	r->started = true;
 	if (s->watch.snapshots)
 		warnx("recording; 'kill -USR2 %d' saves a snapshot", getpid());
 	session_release(s, s->watch.snapshots ? NULL : doing);
@@ -272,6 +305,7 @@ int recorder_finish(struct recorder *r, bool succeeded)
 	probes_uninit(&r->probes);
 	events_uninit(&r->events);
 	free(r->types);
+	free(r->put_off);
 	free(r->command_line);
 	status = session_finish(&r->session);
 	return succeeded || status ? status : EXIT_FAILURE;

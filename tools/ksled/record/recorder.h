@@ -32,6 +32,9 @@ struct recorder {
 	char *command_line;
 	void *types;		/* of the load that is being patched */
 	size_t types_bytes;
+	bool started;
+	bool *put_off;		/* for each load, in the order of their ids: its types are not stored yet */
+	size_t nr_put_off;
 };
 
 #define RECORDER_OPTIONS(r) OPT_GROUP(								\

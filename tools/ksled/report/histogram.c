@@ -119,7 +119,9 @@ void report_histograms(struct view *view)
 	for (size_t group = 0; group < nr_groups; group++) {
 		if (!all.by_group[group])
 			continue;
-		if (printed++ && !table)
+		if (!printed++)
+			view_remark_on_times(view);
+		else if (!table)
 			putchar('\n');
 		if (table)
 			print_buckets(&all, all.by_group[group], table);

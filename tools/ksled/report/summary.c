@@ -75,6 +75,7 @@ void report_summary(const struct breakdown *breakdown)
 		     calls < view->summary->calls ? " of " : "",
 		     text_count(view->summary->calls).s, plural(view->summary->calls),
 		     text_ns(view_time(view, view->summary->last_tsc)).s);
+	view_remark_on_times(view);
 	if (untimed)
 		print_remark("%s of them had no end in the trace, and so no time.",
 			     text_count(untimed).s);
@@ -86,9 +87,9 @@ void report_summary(const struct breakdown *breakdown)
 		print_remark("'~' is a bound: exits were inferred.");
 	if (!info->call_millicycles || !on_cpu)
 		return;
-	print_remark("Their own time on a CPU is %s. The tracer's share is %s (%s)%s.",
+	print_remark("Their own time on a CPU is %s, as recorded. The tracer's share is %s (%s).",
 		     text_ns(view_ns(view, on_cpu)).s, text_ns(view_ns(view, tracer)).s,
-		     text_percent(tracer, on_cpu).s, view->subtract ? ", subtracted below" : "");
+		     text_percent(tracer, on_cpu).s);
 	/* A part of a function's calls says too little about the function. */
 	if (!breakdown->split && calls == view->summary->calls)
 		advise(breakdown, calls);

@@ -145,7 +145,8 @@ static void describe_pause(struct phrase *label, const struct line *line, const 
 		phrase_add(label, "; ", "woken by");
 		waker_describe(label, pause->wakeup, view->several_modules);
 		phrase_add(label, ", ", "then %s waiting for a CPU",
-			   text_ns(view_ns(view, pause->end - pause->wakeup->tsc)).s);
+			   text_ns(view_ns(view, pause->end - pause->wakeup->tsc -
+						 (view->subtract ? pause->tracer_runnable : 0))).s);
 	}
 	if (pause->end_cpu != pause->cpu)
 		phrase_add(label, ", ", "moves to CPU %u", pause->end_cpu);

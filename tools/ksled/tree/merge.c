@@ -157,7 +157,10 @@ void tree_merge(struct view *view, uint32_t max_depth, double min_percent)
 		if (c->title && !strcmp(c->title, "FUNCTION"))
 			*c = (struct column){ NULL, c->title, 0, 48 };
 	}
-	merge.table = view_table(view, columns.list);
+	view_start_output(view);
+	if (view->summary->calls)
+		view_remark_on_times(view);
+	merge.table = table_new(view->format, columns.list);
 	for (enum ksled_context context = 0; context < ARRAY_SIZE(merge.roots); context++)
 		print_context(&merge, context);
 	table_finish(merge.table);

@@ -275,7 +275,7 @@ static int add_pause(struct tree *tree, const struct ksled_pause *pause, bool un
 	line->call.start = pause->start;
 	line->call.cpu = pause->cpu;
 	line->call.flags = unfinished ? KSLED_CALL_UNFINISHED : 0;
-	line->total = pause->end - pause->start;
+	line->total = pause->end - pause->start - (tree->view->subtract ? pause->tracer : 0);
 	line->depth = open->depth + 1;
 	printer_add(&tree->printer, open->line, line);
 	return 0;
@@ -400,6 +400,7 @@ uint64_t trees_print(struct view *view, const struct tree_options *options)
 	view_start_output(view);
 	if (during.func && view->format == FORMAT_TABLE)
 		during_remark(&during, view, &options->when);
+	view_remark_on_times(view);
 	tree.printer.table = table_new(view->format, line_columns);
 	for (size_t i = 0; i < tree.nr_slow; i++)
 		print_pass(&tree, &tree.slow[i]);

@@ -72,7 +72,9 @@ bool module_search(const struct module_search *search, const struct ksled_mod *m
 			return true;
 	}
 	installed = module_path(mod->name);
-	used = try_file(installed, mod, use, ctx);
+	/* A distribution compresses its modules, and strips them. */
+	used = installed && (!search->unasked || !fnmatch("*.ko", installed, 0) || debuginfo_is_installed(mod)) &&
+	       try_file(installed, mod, use, ctx);
 	free(installed);
 	return used;
 }

@@ -11,11 +11,13 @@
  * struct module_search - where to look, before the installed file
  * @files: Module files that the user has named.
  * @command: The command being measured. It may name the module's file.
+ * @unasked: The user has not asked for values, so nothing slow is to be tried in vain.
  * @quiet: An earlier search has said what is amiss with @files.
  */
 struct module_search {
 	struct strings files;
 	char **command;
+	bool unasked;
 	bool quiet;
 };
 

@@ -52,7 +52,7 @@ void *types_find(struct type_search *search, const struct ksled_mod *mod, size_t
 		module_search(&search->where, mod, types_from_dwarf, &collector);
 
 	check(ksled__builder_finish(builder, &types, bytes));
-	if (!types && search->sources != SOURCES_NONE)
+	if (!types && search->sources != SOURCES_NONE && !search->where.unasked)
 		warnx("warning: found no types for %s%s, so %s", mod->is_callees ? "callees in " : "",
 		      mod->name, mod->is_callees ? "their values are in hex" :
 						   "its values are in hex; see --debuginfo");

@@ -22,7 +22,7 @@ struct type_search {
 	struct type_visitor visitor;
 };
 
-/* Returns what the caller must free, or NULL after a warning. */
+/* Returns what the caller must free, or NULL. It then warns, if the types were asked for. */
 void *types_find(struct type_search *search, const struct ksled_mod *mod, size_t *bytes);
 void type_search_uninit(struct type_search *search);
 

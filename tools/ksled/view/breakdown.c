@@ -4,11 +4,14 @@
 #include <sys/param.h>
 
 #include "breakdown.h"
+#include "relay.h"
 #include "values.h"
 
 #define CACHE_WAYS		16
 #define CACHE_LINE_BYTES	64
-#define BATCH_CALLS		16
+#define NEAR_CALLS		16
+#define BATCH_CALLS		512
+#define BATCH_PLAIN_CALLS	8192
 #define ROWS_CHUNK_BYTES	(1 << 20)
 /* What most calls touch of their row. */
 #define HOT_ROW_BYTES		offsetof(struct row, stats.durations.exact)
@@ -21,14 +24,20 @@ struct ended {
 	struct row **cached;
 };
 
-/*
- * The rows of a large module do not fit in the CPU's cache. Calls are added to
- * them a batch at a time, so that the misses overlap.
- */
+/* Calls that have ended. One thread pairs them, while another adds the last batch to its rows. */
 struct batch {
-	struct breakdown *breakdown;
 	size_t count;
+	size_t nr_plain;
 	struct ended calls[BATCH_CALLS];
+	struct ksled_plain_call plain[BATCH_PLAIN_CALLS];
+};
+
+/* @by_id is the second thread's, as are the rows. */
+struct pass {
+	struct breakdown *breakdown;
+	struct relay relay;
+	struct batch *batch;
+	struct row **by_id;
 };
 
 static int compare_comms(const void *a, const void *b)
@@ -103,33 +112,61 @@ static __attribute__((noinline)) struct row *get_row(struct breakdown *breakdown
 	return row;
 }
 
-static void add_batch(struct batch *batch)
+/* The rows of a large module do not fit in the CPU's cache, so the misses are made to overlap. */
+static void add_calls(struct breakdown *breakdown, struct ended *first, const struct ended *end)
 {
-	struct breakdown *breakdown = batch->breakdown;
-	struct ended *ended, *end = batch->calls + batch->count;
+	struct ended *ended;
 
-	for (ended = batch->calls; ended < end; ended++) {
+	for (ended = first; ended < end; ended++) {
 		ended->cached = &breakdown->latest[ended->part % CACHE_WAYS * breakdown->nr_groups +
 						   ended->call.func->group];
 #pragma GCC unroll 4
 		for (size_t at = 0; at < HOT_ROW_BYTES; at += CACHE_LINE_BYTES)
 			__builtin_prefetch((void *)*ended->cached + at, 1);
 	}
-	for (ended = batch->calls; ended < end; ended++) {
+	for (ended = first; ended < end; ended++) {
 		struct row **row = ended->cached;
 
 		if (!*row || (*row)->part != ended->part)
 			*row = get_row(breakdown, ended);
 		stats_add(&(*row)->stats, breakdown->view, &ended->call, true);
 	}
-	batch->count = 0;
 }
 
-static int add_call(void *ctx, struct ksled_call *call)
+/* With no split, each function has one row. */
+static void add_plain_calls(struct pass *pass, const struct batch *batch)
 {
-	struct batch *batch = ctx;
-	struct breakdown *breakdown = batch->breakdown;
-	struct ended *ended = &batch->calls[batch->count];
+	struct breakdown *breakdown = pass->breakdown;
+
+	for (const struct ksled_plain_call *call = batch->plain; call < batch->plain + batch->nr_plain; call++) {
+		struct row **row = &pass->by_id[call->id];
+
+		if (!*row) {
+			*row = get_row(breakdown, &(struct ended) {
+				.call.func = ksled_trace_func(breakdown->view->trace, call->id)
+			});
+		}
+		stats_add_plain(&(*row)->stats, breakdown->view, call);
+	}
+}
+
+static void add_batch(void *ctx, void *buffer)
+{
+	struct batch *batch = buffer;
+	struct pass *pass = ctx;
+
+	for (size_t done = 0; done < batch->count; done += NEAR_CALLS)
+		add_calls(pass->breakdown, batch->calls + done, batch->calls + MIN(done + NEAR_CALLS, batch->count));
+	add_plain_calls(pass, batch);
+	batch->count = 0;
+	batch->nr_plain = 0;
+}
+
+static int take_call(void *ctx, struct ksled_call *call)
+{
+	struct pass *pass = ctx;
+	struct breakdown *breakdown = pass->breakdown;
+	struct ended *ended = &pass->batch->calls[pass->batch->count];
 
 	if (!filter_lasts(&breakdown->view->filter, call) ||
 	    (breakdown->split == SPLIT_VALUE && !call->values)) {
@@ -139,26 +176,46 @@ static int add_call(void *ctx, struct ksled_call *call)
 	ended->call = *call;
 	ended->caller = call->parent ? call->parent->func : NULL;
 	ended->part = breakdown->split ? part_of(breakdown, call) : 0;
-	if (++batch->count == BATCH_CALLS)
-		add_batch(batch);
+	if (++pass->batch->count == BATCH_CALLS)
+		pass->batch = relay_pass(&pass->relay);
+	return 0;
+}
+
+static int take_plain_calls(void *ctx, const struct ksled_plain_call *calls, size_t count)
+{
+	struct pass *pass = ctx;
+
+	while (count) {
+		size_t some = MIN(count, BATCH_PLAIN_CALLS - pass->batch->nr_plain);
+
+		memcpy(pass->batch->plain + pass->batch->nr_plain, calls, some * sizeof(*calls));
+		pass->batch->nr_plain += some;
+		if (pass->batch->nr_plain == BATCH_PLAIN_CALLS)
+			pass->batch = relay_pass(&pass->relay);
+		calls += some;
+		count -= some;
+	}
 	return 0;
 }
 
 void breakdown_read(struct breakdown *breakdown)
 {
 	const struct ksled_pair_ops ops = {
-		.end = add_call,
+		.end = take_call,
 		.flags = KSLED_PAIR_UNORDERED | (breakdown->clipped ? KSLED_PAIR_BOUNDS : 0),
+		.plain = breakdown->split || breakdown->view->filter.min ? NULL : take_plain_calls,
 	};
-	struct batch batch = { breakdown };
+	struct pass pass = { breakdown, .by_id = zalloc(KSLED_PLAIN_IDS, sizeof(struct row *)) };
 	struct view *view = breakdown->view;
 
 	breakdown->nr_groups = ksled_trace_nr_groups(view->trace);
 	breakdown->latest = zalloc(CACHE_WAYS * breakdown->nr_groups, sizeof(struct row *));
 	breakdown->rows = zalloc(1, sizeof(struct row *));
 	obstack_specify_allocation(&breakdown->memory, ROWS_CHUNK_BYTES, CACHE_LINE_BYTES, malloc, free);
-	view_pair(view, &ops, &batch);
-	add_batch(&batch);
+	pass.batch = relay_start(&pass.relay, sizeof(struct batch), add_batch, &pass);
+	view_pair(view, &ops, &pass);
+	relay_finish(&pass.relay);
+	free(pass.by_id);
 	for (size_t i = 0; i < breakdown->count; i++)
 		stats_finish(&breakdown->rows[i]->stats, view);
 }

@@ -24,7 +24,7 @@ enum split {
  * @part: What the split tells apart, as a number.
  * @stats: Its calls.
  * @func: The function in one of the loads.
- * @thread: That of one of its calls. It lives as long as the view's reader.
+ * @thread: With a split, that of one of its calls. It lives as long as the view's reader.
  * @name: What that thread was called then.
  * @caller: The same call's caller, or NULL.
  */

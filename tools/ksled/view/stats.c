@@ -84,6 +84,8 @@ void stats_add(struct stats *stats, const struct view *view, const struct ksled_
 
 	stats->timed++;
 	stats->outermost += !recursive || call->flags & KSLED_CALL_OUTERMOST;
+	if (call->tracer_wait && (!recursive || call->flags & KSLED_CALL_OUTERMOST))
+		stats->tracer_wait += call->tracer_wait;
 	stats->time.total += time->total;
 	stats->time.sleep += time->sleep;
 	stats->time.preempt += time->preempt;
@@ -120,7 +122,7 @@ static void finish_sums(struct stats *stats, const struct view *view)
 	values[METRIC_PREEMPT] = view_ns(view, stats->time.preempt);
 	values[METRIC_IRQ] = view_ns(view, stats->time.irq);
 	if (view->info->call_millicycles)
-		values[METRIC_TRACER] = view_ns(view, tracer);
+		values[METRIC_TRACER] = view_ns(view, tracer + stats->tracer_wait);
 }
 
 void stats_finish(struct stats *stats, const struct view *view)

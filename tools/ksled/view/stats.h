@@ -43,6 +43,7 @@ struct stats {
 	uint64_t timed;			/* those that have a time, and earlier ones that do */
 	uint64_t outermost;		/* timed calls that are not inside another of the set */
 	struct ksled_span time;
+	uint64_t tracer_wait;		/* of the outermost */
 	uint64_t self, self_cpu, self_sleep, children, hidden;
 	uint64_t exact;			/* the sum of @durations */
 	struct quantiles durations;	/* of calls that are not untimed, inferred or clipped */
@@ -55,6 +56,25 @@ struct stats {
 /* @recursive says that the set also gets the calls of this function around @call. */
 void stats_add(struct stats *stats, const struct view *view, const struct ksled_call *call,
 	       bool recursive);
+
+static inline void stats_add_plain(struct stats *stats, const struct view *view,
+				   const struct ksled_plain_call *call)
+{
+	struct ksled_span time = { call->total, .descendants = call->descendants };
+	uint64_t duration = time.total - (view->subtract ? cost_in_total(view->info, 1, &time) : 0);
+
+	stats->calls++;
+	stats->timed++;
+	stats->outermost++;
+	stats->time.total += call->total;
+	stats->time.descendants += call->descendants;
+	stats->self += call->self;
+	stats->self_cpu += call->self;
+	stats->children += call->children;
+	stats->exact += duration;
+	quantiles_add(&stats->durations, duration);
+}
+
 /* No more can be added after this, and there is nothing left to free. */
 void stats_finish(struct stats *stats, const struct view *view);
 

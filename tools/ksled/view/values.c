@@ -57,6 +57,12 @@ void opt_errno(const struct opt *opt, const char *text)
 	errnos->has[error] = true;
 }
 
+void results_require(const struct ksled_trace_info *info, const char *path)
+{
+	if (!(info->options & (KSLED_OPT_RETVAL | KSLED_OPT_ERRORS)))
+		errx(EXIT_FAILURE, "%s has no return values, not even errors; record it again", path);
+}
+
 int result_errno(struct result_type type, uint64_t rax)
 {
 	int64_t number = type.wide ? (int64_t)rax : (int32_t)rax;

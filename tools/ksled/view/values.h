@@ -58,6 +58,17 @@ static inline struct result_type result_type(const struct ksled_func *func)
 	return result_type_in(func->mod->types, func->mod->types_bytes, func);
 }
 
+/* Exit unless the trace at @path can tell which calls have returned an errno. */
+void results_require(const struct ksled_trace_info *info, const char *path);
+
+/* Whether @call, which has ended, is known to have returned no errno, though not what else. */
+static inline bool call_returned_no_errno(const struct ksled_trace_info *info, const struct ksled_call *call)
+{
+	return info->options & KSLED_OPT_ERRORS &&
+	       !(call->flags & (KSLED_CALL_RETVAL | KSLED_CALL_LEFT | KSLED_CALL_INFERRED |
+				KSLED_CALL_UNTIMED | KSLED_CALL_UNFINISHED));
+}
+
 /* The positive errno that @rax would be under @type, or 0. */
 int result_errno(struct result_type type, uint64_t rax);
 /* "ENOSPC", or the number if it has no name. */

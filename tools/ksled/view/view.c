@@ -30,6 +30,10 @@ static void take_trace(struct view *view, struct ksled_trace *trace)
 	view->trace = trace;
 	view->info = ksled_trace_get_info(view->trace);
 	view->several_modules = has_several_modules(view->trace);
+	if (view->subtract && view->raw)
+		errx(EXIT_USAGE, "give only one of --subtract and --raw");
+	if (view->corrects && !view->raw && view->format == FORMAT_TABLE && view->info->call_millicycles)
+		view->subtract = true;
 	if (view->subtract && !view->info->call_millicycles)
 		errx(EXIT_FAILURE, "cannot subtract: %s does not say what the tracer cost",
 		     view->input);
@@ -92,10 +96,12 @@ void view_rewind(struct view *view)
 
 void view_pair(struct view *view, const struct ksled_pair_ops *ops, void *ctx)
 {
+	struct ksled_pair_ops chosen = *ops;
 	int ret;
 
+	chosen.flags |= view->subtract ? KSLED_PAIR_LESS_WAITS : 0;
 	progress_start(&view->summary->events);
-	ret = filter_pair(&view->filter, view->reader, ops, ctx);
+	ret = filter_pair(&view->filter, view->reader, &chosen, ctx);
 	progress_stop();
 	check(ret);
 }
@@ -161,6 +167,12 @@ void view_start_output(struct view *view)
 	if (furthest(view)->events)
 		view_tell_of_holes(view);
 	progress_start(&view->summary->events);
+}
+
+void view_remark_on_times(const struct view *view)
+{
+	if (view->subtract && view->format == FORMAT_TABLE)
+		print_remark("Times are corrected: the tracer's share is subtracted. --raw leaves it in.");
 }
 
 struct table *view_table(struct view *view, const struct column *columns)

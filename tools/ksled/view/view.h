@@ -15,7 +15,9 @@
  * @input: Its path; NULL means the default.
  * @format: What --format asked for.
  * @no_pager: The same for --no-pager.
- * @subtract: The same for --subtract.
+ * @subtract: The same for --subtract. view_open() sets it if @corrects says so.
+ * @raw: The same for --raw.
+ * @corrects: Unless @raw, a table for people is to have the tracer's share taken out.
  * @filter: The same for FILTER_OPTIONS().
  * @trace: Set by view_open(), as are the rest.
  * @info: The trace's.
@@ -33,6 +35,8 @@ struct view {
 	enum format format;
 	bool no_pager;
 	bool subtract;
+	bool raw;
+	bool corrects;
 	struct filter filter;
 	struct ksled_trace *trace;
 	const struct ksled_trace_info *info;
@@ -55,6 +59,9 @@ struct view {
 #define SUBTRACT_OPTION(view) \
 	{ 0, "subtract", NULL, "take the tracer's share out of the times", opt_flag, \
 	  &(view)->subtract }
+#define CORRECTION_OPTIONS(view) OPT_GROUP( \
+	{ 0, "raw", NULL, "leave the tracer's share in a table's times", opt_flag, &(view)->raw }, \
+	{ 0, "subtract", NULL, "take it out of those of CSV and JSON too", opt_flag, &(view)->subtract })
 
 void view_open(struct view *view);
 /* The same for a trace that is open already. The view takes it over. */
@@ -71,6 +78,8 @@ void view_pair_all(struct view *view, const struct ksled_pair_ops *ops, void *ct
 void view_start_output(struct view *view);
 /* That, and table_new(). */
 struct table *view_table(struct view *view, const struct column *columns);
+/* Tell people if the times that follow are corrected. */
+void view_remark_on_times(const struct view *view);
 /* Say what is missing from the trace, once: in the pager, or on standard error. */
 void view_tell_of_holes(struct view *view);
 /* That, and close it. */

@@ -328,6 +328,7 @@ static int switch_in(void *ctx, const struct ksled_pause *pause)
 	if (wakeup && wakeup->func && !waker_names(wakeup->interrupt, wakeup->func))
 		pass->waker = wakeup->func;
 	life_of(pass, pause->thread)->now.func = sleeper_of(pause);
+	life_of(pass, pause->thread)->now.tracer = pause->tracer_runnable;
 	return 0;
 }
 

@@ -36,6 +36,7 @@ struct wake {
  * @func: The traced function that waits, or NULL.
  * @place: The function that it slept in, or "".
  * @holder: The task that had its CPU for most of the time that it was runnable, or "".
+ * @tracer: The tracer's share of that time.
  * @wake: For %WAIT_WOKEN.
  */
 struct wait {
@@ -43,6 +44,7 @@ struct wait {
 	enum wait_kind kind;
 	const struct ksled_func *func;
 	const char *place, *holder;
+	uint64_t tracer;
 	struct wake wake;
 };
 

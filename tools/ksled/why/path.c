@@ -6,6 +6,7 @@
  * for one, the path is in that thread. Before a wakeup it goes on in the waker, back to when
  * the sleep began. An interrupt ends it: nothing tells what a device or a timer waited for.
  */
+#include "array.h"
 #include "why.h"
 
 /* Each level is another thread that sleeps. Only a damaged trace comes near this. */
@@ -76,6 +77,17 @@ static void wait_back(struct walk *walk, uint64_t tsc, enum state state, const s
 	chain_charge(&walk->why->chain, key_of(walk, state, wait, cause), go_back(walk, tsc));
 }
 
+/* From @tsc on it waited for a CPU. If the path has a part of that, it has as much of the tracer's. */
+static void queue_back(struct walk *walk, uint64_t tsc, const struct run *run)
+{
+	uint64_t cycles = go_back(walk, tsc);
+
+	if (walk->why->view->subtract && run->in > tsc)
+		cycles -= MIN(cycles, (__uint128_t)run->before.tracer * cycles / (run->in - tsc));
+	chain_charge(&walk->why->chain, key_of(walk, STATE_RUNNABLE, &run->before, run->before.holder),
+		     cycles);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion)
 static void follow_wake(struct walk *walk, const struct wait *wait)
 {
@@ -102,37 +114,22 @@ static void follow_wake(struct walk *walk, const struct wait *wait)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static void follow_wait(struct walk *walk, const struct wait *wait)
+static void follow_wait(struct walk *walk, const struct run *run)
 {
+	const struct wait *wait = &run->before;
+
 	switch (wait->kind) {
 	case WAIT_PREEMPTED:
-		wait_back(walk, wait->start, STATE_RUNNABLE, wait, wait->holder);
+		queue_back(walk, wait->start, run);
 		break;
 	case WAIT_WOKEN:
-		wait_back(walk, MAX(wait->wake.tsc, wait->start), STATE_RUNNABLE, wait,
-			  wait->holder);
+		queue_back(walk, MAX(wait->wake.tsc, wait->start), run);
 		follow_wake(walk, wait);
 		break;
 	case WAIT_UNKNOWN:
 		wait_back(walk, wait->start, STATE_UNKNOWN, wait, NULL);
 		break;
 	}
-}
-
-/* The number of runs that began before @tsc. */
-static size_t runs_before(const struct life *life, uint64_t tsc)
-{
-	size_t low = 0, high = life->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (life->runs[middle].in < tsc)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
 }
 
 /* A thread that seems to have woken its own waker while it slept has a damaged history. */
@@ -149,7 +146,8 @@ static bool can_follow(const struct walk *walk)
 static void walk_thread(struct walk walk)
 {
 	const struct life *life = &walk.why->history.lives[walk.thread];
-	size_t left = can_follow(&walk) ? runs_before(life, walk.now + 1) : 0;
+	size_t left = !can_follow(&walk) ? 0 :
+		      count_below(life->runs, life->count, sizeof(*life->runs), walk.now + 1);
 
 	while (left && walk.now > walk.from) {
 		const struct run *run = &life->runs[--left];
@@ -157,7 +155,7 @@ static void walk_thread(struct walk walk)
 		walk.key.comm = run->comm;
 		wait_back(&walk, run->out, STATE_UNKNOWN, NULL, NULL);
 		run_back(&walk, run->in, run->cpu);
-		follow_wait(&walk, &run->before);
+		follow_wait(&walk, run);
 	}
 	wait_back(&walk, walk.from, STATE_UNKNOWN, NULL, NULL);
 }

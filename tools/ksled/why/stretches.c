@@ -14,19 +14,25 @@
  * @next: Its first stretch that is not over.
  * @end: The end of its stretches.
  * @charged: The time up to which they have been charged.
+ * @owed: The tracer's time that follows that, in thousandths of a cycle.
  * @calls: By context: its innermost open call.
  */
 struct cursor {
 	const struct stretch *next, *end;
 	uint64_t charged;
+	uint64_t owed;
 	const struct ksled_call *calls[CONTEXTS];
 };
 
-/* @handlers has, for each CPU and context, whether an interrupt's handler is running. */
+/*
+ * @handlers has, for each CPU and context, whether an interrupt's handler is running. The last
+ * two are what is to be subtracted on either side of an entry or an exit, as &cursor.owed.
+ */
 struct pass {
 	struct why *why;
 	struct cursor *cursors;
 	bool (*handlers)[CONTEXTS];
+	uint64_t inside, outside;
 };
 
 /* What people know this time by: a child of the call asked about, or another stack's root. */
@@ -63,15 +69,23 @@ static void charge(struct pass *pass, const struct cursor *cursor, const struct 
 	chain_charge(&why->chain, key, cycles);
 }
 
-/* The thread has been where it is until @tsc. Stretches overlap if several calls wait for it. */
-static void advance(struct pass *pass, struct cursor *cursor, uint64_t tsc, enum state state)
+/*
+ * The thread has been where it is until @tsc, and the last @owed of that was the tracer's.
+ * Stretches overlap if several calls wait for it.
+ */
+static void advance(struct pass *pass, struct cursor *cursor, uint64_t tsc, uint64_t owed,
+		    enum state state)
 {
+	uint64_t from = cursor->charged + cursor->owed / 1000, to;
+
+	owed += cursor->owed % 1000;
+	to = tsc - MIN(tsc, owed / 1000);
+	cursor->owed = owed % 1000;
 	if (tsc <= cursor->charged)
 		return;
-	for (const struct stretch *s = cursor->next; s < cursor->end && s->start < tsc; s++) {
-		if (s->end > cursor->charged)
-			charge(pass, cursor, s, state,
-			       MIN(s->end, tsc) - MAX(s->start, cursor->charged));
+	for (const struct stretch *s = cursor->next; s < cursor->end && s->start < to; s++) {
+		if (MIN(s->end, to) > MAX(s->start, from))
+			charge(pass, cursor, s, state, MIN(s->end, to) - MAX(s->start, from));
 	}
 	while (cursor->next < cursor->end && cursor->next->end <= tsc)
 		cursor->next++;
@@ -83,7 +97,8 @@ static int begin(void *ctx, struct ksled_call *call)
 	struct pass *pass = ctx;
 	struct cursor *cursor = &pass->cursors[call->thread->index];
 
-	advance(pass, cursor, call->start, STATE_RUNNING);
+	advance(pass, cursor, call->start, pass->outside, STATE_RUNNING);
+	cursor->owed += pass->inside;
 	cursor->calls[call->context] = call;
 	return 0;
 }
@@ -95,7 +110,8 @@ static int end(void *ctx, struct ksled_call *call)
 	struct cursor *cursor = &pass->cursors[call->thread->index];
 	bool seen = !(call->flags & (KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED));
 
-	advance(pass, cursor, call->end, seen ? STATE_RUNNING : STATE_UNKNOWN);
+	advance(pass, cursor, call->end, pass->inside, seen ? STATE_RUNNING : STATE_UNKNOWN);
+	cursor->owed += pass->outside;
 	cursor->calls[call->context] = call->parent && call->parent->thread == call->thread ?
 				       call->parent : NULL;
 	return 0;
@@ -109,7 +125,7 @@ static int other(void *ctx, const struct ksled_event *event)
 	if (!handler && event->type != KSLED_EVENT_SWITCH && event->type != KSLED_EVENT_GAP)
 		return 0;
 	if (event->thread && event->thread->index < pass->why->history.count)
-		advance(pass, &pass->cursors[event->thread->index], event->tsc, STATE_RUNNING);
+		advance(pass, &pass->cursors[event->thread->index], event->tsc, 0, STATE_RUNNING);
 	if (handler)
 		pass->handlers[event->cpu][event->context] = event->type == KSLED_EVENT_IRQ_ENTER;
 	else
@@ -134,6 +150,10 @@ void why_charge_stretches(struct why *why)
 		zalloc(why->view->info->nr_cpus, sizeof(*pass.handlers))
 	};
 
+	if (why->view->subtract) {
+		pass.inside = cost_of(why->view->info, 500, 0, UINT64_MAX);
+		pass.outside = cost_of(why->view->info, 0, 500, UINT64_MAX);
+	}
 	if (why->nr_stretches)
 		qsort(why->stretches, why->nr_stretches, sizeof(*why->stretches),
 		      compare_stretches);
@@ -147,7 +167,7 @@ void why_charge_stretches(struct why *why)
 	view_rewind(why->view);
 	check(ksled_reader_pair(why->view->reader, &ops, &pass));
 	for (size_t i = 0; i < why->history.count; i++)
-		advance(&pass, &pass.cursors[i], UINT64_MAX, STATE_RUNNING);
+		advance(&pass, &pass.cursors[i], UINT64_MAX, 0, STATE_RUNNING);
 	free(pass.handlers);
 	free(pass.cursors);
 }
