@@ -41,35 +41,59 @@ missed()
 {
 	jq -n 'def run($tsc; $whole): { $tsc, whole: { tsc: $whole }, calls: 10, file_bytes: 80 };
 		def read($seconds): { $seconds, peak_mib: 255 };
-		{ native: { unpatched: { tsc: 5 } },
-		  call: { record: { tsc: 64.9 }, record_many: { tsc: 65 }, kernel: { tsc: 5 },
-			  bpf_record: { tsc: 400 } },
+		def took($ns): { p50: $ns, mean: $ns };
+		{ native: { unpatched: { tsc: 5 }, ignored: { tsc: 65 } },
+		  call: { record: 56.9, record_many: 57, retval: 70, values: 105, other_pid: 30,
+			  outside: 30, trigger: 135, profile: 125, kernel: 5, bpf_record: 400 }
+			| map_values({ tsc: . }),
 		  repeated: { untraced: { tsc: 100 }, trace_cmd: run(900; 999),
-			      ksled: (run(180; 400) + { lost: 0, wraps: 20 }) },
-		  attach: { xfs: { ksled: { tsc: 150, idle_ns: 50 }, function_graph: { tsc: 100 } },
-			    amdgpu: { ksled: { tsc: 510, idle_ns: 10 } } },
+			      ksled: (run(155; 200) + { lost: 0, wraps: 20 }) },
+		  once: { untraced: { tsc: 100 }, ksled: (run(155; 400) + { lost: 0 }) },
+		  times: [{ alone: took(10000), all: took(10290) }, { alone: took(50), all: took(60) }],
+		  attach: { xfs: { ksled: { tsc: 250e6, idle_ns: 50e6 }, function_graph: { tsc: 1e8 } },
+			    amdgpu_one: { ksled: { tsc: 12e7 }, function_graph: { tsc: 12e7 } },
+			    amdgpu: { ksled: { tsc: 1010e6, idle_ns: 10e6 } } },
 		  stages: { xfs: { find: { sleds: 1 } }, amdgpu: { find: { sleds: 5 } } },
-		  host: { call_ns: { rdtscp: 35, ksled: 40, xray_fdr: 100, ksled_rdtsc: 25,
+		  host: { call_ns: { rdtscp: 38, ksled: 40, xray_fdr: 100, ksled_rdtsc: 25,
 				     ksled_two_threads: 43 },
-			  report: { "10m": { ksled: read(1), xray: read(5) },
+			  report: { "10m": { ksled: read(1), xray: read(10) },
 				    "100m": { ksled: read(9) } },
-			  drain: { lost_events: 0, writer_mevents_s: 50 } } } |'"$1" |
+			  drain: { lost_events: 0, losing_runs: 0, runs: 20 } } } |'"$1" |
 		jq --arg clock emulated -f "$BENCH/targets.jq" |
 		jq -r '.targets | map(.met) | indices(false) | map(. + 1) | join(",") | "[\(.)]"'
 }
 
 echo 1..4
-check "each target is judged" \
-      "[] [1,2] [2] [3] [4,5] [6] [7] [8] [7,8] [7,8] [9] [10] [11] [12] [14] [15]" \
-      "$(for change in . .call.record.tsc=66 .call.record_many.tsc=64 .host.call_ns.rdtscp=34 \
-		       .host.call_ns.xray_fdr=91 .host.call_ns.ksled_two_threads=45 \
-		       .repeated.ksled.tsc=181 .repeated.ksled.whole.tsc=401 .repeated.ksled.lost=1 \
-		       .repeated.ksled.wraps=19 .attach.xfs.function_graph.tsc=99 \
-		       .attach.amdgpu.ksled.tsc=511 .repeated.ksled.file_bytes=81 \
-		       '.host.report["10m"].xray.seconds=4.9' \
-		       '.host.report["100m"].ksled.peak_mib=256' .host.drain.lost_events=1; do
-		missed "$change"
-	 done | xargs)"
+# Each line has a change, and then the targets that it misses.
+CHANGES='.	[]
+.call.record.tsc=57.1	[1]
+.call.record_many.tsc=56	[2]
+.call.retval.tsc+=1	[3]
+.call.values.tsc+=1	[4]
+.call.other_pid.tsc+=1	[5]
+.call.outside.tsc+=1	[6]
+.call.trigger.tsc+=1	[7]
+.call.profile.tsc+=1	[8]
+.native.ignored.tsc+=1	[9]
+.host.call_ns.rdtscp=37	[10]
+.host.call_ns.xray_fdr=91	[11,12]
+.host.call_ns.ksled_two_threads=45	[13]
+.repeated.ksled.tsc=156	[14]
+.repeated.ksled.lost=1	[14]
+.repeated.ksled.wraps=19	[14]
+.once.ksled.whole.tsc=401	[15]
+.once.ksled.lost=1	[15]
+.times[0].all.p50=9690	[16]
+.times[0].all.mean=10310	[17]
+.attach.xfs.ksled.tsc+=1	[18]
+.attach.amdgpu_one.ksled.tsc+=1	[19]
+.attach.amdgpu.ksled.tsc+=1	[20]
+.repeated.ksled.file_bytes=81	[21]
+.host.report["10m"].xray.seconds=9.9	[22]
+.host.report["100m"].ksled.peak_mib=256	[24]
+.host.drain.lost_events=1	[25]'
+check "each target is judged" "$(cut -f2 <<<"$CHANGES" | xargs)" \
+      "$(cut -f1 <<<"$CHANGES" | while read -r change; do missed "$change"; done | xargs)"
 check "counters get their columns" \
       "The fat workload, in millions TSC ticks cycles instructions br. misses CPI ratio built plain 2.0 3.0 4.0 0.050 0.75 1.000" \
       "$(fat '{ tsc: 2e6, cycles: 3e6, instructions: 4e6, branch_misses: 5e4 }')"

@@ -80,6 +80,9 @@ def tracers(figures: Item) -> None:
     added("ksled record, XRay sleds", call["record_xray"], figures["xray"]["unpatched"])
     added("ksled record, a function of vmlinux", call["record_kernel"], call["kernel"])
     for key, title in {"retval": "ksled record --retval",
+                       "values": "ksled record --retval --args",
+                       "trigger": "ksled record --trigger",
+                       "other_pid": "ksled record --pid, left out",
                        "depth": "ksled record --under or --depth, kept",
                        "outside": "ksled record --under, left out",
                        "restored": "ksled, unpatched again",
@@ -107,11 +110,50 @@ def thunks(figures: Item) -> None:
         line(title, *(fixed(mode[key]["tsc"] - mode[base]["tsc"]) for mode in modes))
 
 
+def newest(figures: Item) -> None:
+    bare = figures["unpatched"]
+    heading("The same on Linux 7.3", bare)
+    for key, title in {"record": "ksled record", "retval": "ksled record --retval", **PEERS,
+                       "function_graph_retval": "function_graph with return values"}.items():
+        if key in figures:
+            added(title, figures[key], bare)
+    added(BPF, figures["bpf_record"], figures["kernel"])
+    added("BPF fsession, one event for a call", figures["bpf_session"], figures["kernel"])
+
+
+def estimates(figures: Item) -> None:
+    """Give each recorder the same two readings of the clock, and ksled's time for the rest."""
+    real, call = figures["host"]["call_ns"], figures["call"]
+    bare = figures["native"]["unpatched"]["tsc"]
+    ours = call["record"]["tsc"] - bare
+    each = (real["ksled"] - real["rdtscp"]) / ours
+    rows = {"ksled record": ours, "ksled record --retval": call["retval"]["tsc"] - bare,
+            BPF: call["bpf_record"]["tsc"] - call["kernel"]["tsc"],
+            **{title: call[key]["tsc"] - bare for key, title in PEERS.items()}}
+    section("An estimate of a call's nanoseconds", "least", "times ksled")
+    for title, count in rows.items():
+        time = real["rdtscp"] + each * count
+        line(title, fixed(time, 0), fixed(time / real["ksled"]))
+
+
+def times(functions: Item) -> None:
+    section("Corrected times, all traced against alone", "median", "differs, %", "mean, %",
+            "alone again", "p99/median", "uncorrected")
+    for name, runs in functions.items():
+        alone, among = runs["alone"], runs["all"]
+        line(name, alone["p50"],
+             *(fixed(100 * (among[key] / alone[key] - 1) if alone[key] else None)
+               for key in ("p50", "mean")),
+             fixed(100 * (runs["again"]["p50"] / alone["p50"] - 1) if alone["p50"] else None),
+             *(fixed(run["p99"] / run["p50"] if run["p50"] else None)
+               for run in (among, runs["raw"])))
+
+
 def reference(kind: str, figures: Item) -> None:
     heading(f"A turn of a loop of calls: {kind} sleds", figures["never"])
     for key, title in {"never": "never instrumented", "unpatched": "instrumented, unpatched",
                        "restored": "patched, then unpatched", "patched": "patched, no handler",
-                       "rdtscp": "rdtscp alone",
+                       "ignored": "patched, handler does nothing", "rdtscp": "rdtscp alone",
                        "handler": "patched, handler stores time and CPU"}.items():
         row(title, figures[key])
 
@@ -148,7 +190,7 @@ def attach(modules: Item, stages: Item) -> None:
         sleds = stages[name]["find"]["sleds"] if name in stages else "-"
         for key, title in {"ksled": "ksled record", "function_graph": "function_graph"}.items():
             if cost := costs.get(key):
-                line(f"{name}, {title}", fixed(cost["tsc"] / 1e6),
+                line(f"{name.replace('_one', ', one function')}, {title}", fixed(cost["tsc"] / 1e6),
                      fixed(busy(cost) / 1e6 if EMULATED else None, 0),
                      sleds if key == "ksled" else "-")
 
@@ -198,6 +240,7 @@ def host(figures: Item) -> None:
     if report := figures.get("report"):
         section("Reading on the host, in real time", "seconds", "peak MiB")
         for title, run in {"ksled report, 10 million events": report["10m"]["ksled"],
+                           "the same, on one core": report["10m"]["one_core"],
                            "llvm-xray account, the same events": report["10m"]["xray"],
                            "ksled report, 100 million events": report["100m"]["ksled"]}.items():
             line(title, fixed(run["seconds"], 2), fixed(run["peak_mib"]))
@@ -224,10 +267,12 @@ def main(figures: Item) -> None:
         "targets": targets,
         "call": lambda _: tracers(figures),
         "thunks": thunks,
+        "newest": newest,
         "native": lambda part: reference("native", part),
         "xray": lambda part: reference("XRay", part),
         "once": lambda part: xfs("The xfs workload, once", part),
         "repeated": lambda part: xfs("The xfs workload, ten times", part),
+        "times": times,
         "attach": lambda part: attach(part, figures.get("stages", {})),
         "kernel": kernel,
         "stages": patching,
@@ -237,6 +282,8 @@ def main(figures: Item) -> None:
     for key, show in parts.items():
         if figures.get(key):
             show(figures[key])
+    if EMULATED and "call" in figures and "call_ns" in figures.get("host", {}):
+        estimates(figures)
 
 
 if __name__ == "__main__":

@@ -51,6 +51,12 @@ peers()
 	echo $FUNCTION >$TRACING/set_ftrace_filter
 	echo function_graph >$TRACING/current_tracer
 	in_ftrace "$1.function_graph"
+	# Only a kernel that is built with CONFIG_FUNCTION_GRAPH_RETVAL has this.
+	if [[ -e $TRACING/options/funcgraph-retval ]]; then
+		echo 1 >$TRACING/options/funcgraph-retval
+		in_ftrace "$1.function_graph_retval"
+		echo 0 >$TRACING/options/funcgraph-retval
+	fi
 	echo nop >$TRACING/current_tracer
 	echo >$TRACING/set_ftrace_filter
 

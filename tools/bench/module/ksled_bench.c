@@ -3,7 +3,7 @@
  * The benchmark's loops and its handler, driven through parameters:
  *
  *	run	"LOOP TURNS" runs a loop.
- *	hook	Takes a module's name, "patch", "unpatch", "handle" or "close".
+ *	hook	Takes a module's name, "patch", "unpatch", "ignore", "handle" or "close".
  *	stored	The time that the handler last stored on this CPU.
  */
 #include <linux/fs.h>
@@ -59,6 +59,10 @@ static notrace void store_time(struct ksled_hook *from, u32 id, enum ksled_hook_
 	this_cpu_write(stored_cpu, aux);
 }
 
+static notrace void ignore(struct ksled_hook *from, u32 id, enum ksled_hook_event event)
+{
+}
+
 static int set_run(const char *text, const struct kernel_param *param)
 {
 	unsigned int turns, i;
@@ -97,6 +101,8 @@ static int set_hook(const char *text, const struct kernel_param *param)
 		return ksled_hook_patch(hook, KSLED_HOOK_ALL);
 	if (!strcmp(text, "unpatch"))
 		return ksled_hook_unpatch(hook, KSLED_HOOK_ALL);
+	if (!strcmp(text, "ignore"))
+		return ksled_hook_set_handler(hook, ignore);
 	if (!strcmp(text, "handle"))
 		return ksled_hook_set_handler(hook, store_time);
 	if (strcmp(text, "close"))

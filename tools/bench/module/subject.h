@@ -14,6 +14,9 @@ void bench_xray_never(void);
 void bench_xray_rdtscp(void);
 void bench_blocks_empty(void);
 
+/* Linux 7.3 fails to build a module whose BTF refers to none of the kernel's types. */
+#define USE_A_KERNEL_TYPE()	static __used notrace void bench_typed(int value) { }
+
 static __always_inline u64 read_tscp(u32 *aux)
 {
 	u32 low, high;

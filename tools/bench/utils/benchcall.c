@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Print what one turn of a loop of ksled_bench costs: the best of some runs, less
- * the best of as many with no turns. Meanwhile, BPF programs that are "empty" or that
- * "record" can be on the function that the loop "kernel" calls.
+ * the best of as many with no turns. Meanwhile, BPF programs that are "empty", that
+ * "record" or that record a "session" can be on the function that the loop "kernel" calls.
  */
 #include <err.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,14 +40,17 @@ int main(int argc, char **argv)
 {
 	int turns = argc > 3 ? atoi(argv[2]) : 0, runs = argc > 3 ? atoi(argv[3]) : 0, fd;
 	struct reading full, empty;
+	bool session = argc > 4 && !strcmp(argv[4], "session");
 	int map = -1;
 
 	if (argc > 5 || turns < 1 || runs < 1)
-		errx(2, "usage: benchcall LOOP TURNS RUNS [empty|record]");
+		errx(2, "usage: benchcall LOOP TURNS RUNS [empty|record|session]");
 	fd = open(RUN_PATH, O_WRONLY);
 	if (fd < 0)
 		err(1, RUN_PATH);
-	if (argv[4] && !strcmp(argv[4], "record"))
+	if (session)
+		map = bpf_attach_session(KERNEL_FUNCTION);
+	else if (argv[4] && !strcmp(argv[4], "record"))
 		map = bpf_attach_recorders(KERNEL_FUNCTION);
 	else if (argv[4])
 		bpf_attach_empty(KERNEL_FUNCTION);
@@ -54,7 +58,7 @@ int main(int argc, char **argv)
 	meter_open();
 	full = best_of(runs, fd, argv[1], turns);
 	empty = best_of(runs, fd, argv[1], 0);
-	if (map >= 0 && bpf_recorded(map) < 2ULL * turns * runs)
+	if (map >= 0 && bpf_recorded(map) < (2ULL - session) * turns * runs)
 		errx(1, "BPF has not recorded every call");
 	for (int i = 0; i < METER_UNITS; i++)
 		full.values[i] -= empty.values[i];

@@ -8,5 +8,7 @@ void bench_blocks_empty(void)
 }
 EXPORT_SYMBOL_GPL(bench_blocks_empty);
 
+USE_A_KERNEL_TYPE()
+
 MODULE_DESCRIPTION("Empty functions with block sleds");
 MODULE_LICENSE("GPL");

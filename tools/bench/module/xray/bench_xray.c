@@ -19,5 +19,7 @@ __attribute__((xray_never_instrument)) void bench_xray_rdtscp(void)
 }
 EXPORT_SYMBOL_GPL(bench_xray_rdtscp);
 
+USE_A_KERNEL_TYPE()
+
 MODULE_DESCRIPTION("Empty functions with XRay sleds");
 MODULE_LICENSE("GPL");
