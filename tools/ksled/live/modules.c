@@ -8,12 +8,18 @@
 
 #include "modules.h"
 
-struct kmod_ctx *open_kmod(void)
+static struct kmod_ctx *open_kmod_with(const char * const *config_paths)
 {
-	struct kmod_ctx *kmod = must(kmod_new(NULL, NULL));
+	struct kmod_ctx *kmod = must(kmod_new(NULL, config_paths));
 
 	kmod_set_log_fn(kmod, NULL, NULL);
 	return kmod;
+}
+
+/* It takes long to read modprobe's configuration, which matters only for loading. */
+struct kmod_ctx *open_kmod(void)
+{
+	return open_kmod_with((const char * const []){ NULL });
 }
 
 struct kmod_module *find_module(struct kmod_ctx *kmod, const char *name)
@@ -138,7 +144,7 @@ static _Noreturn void refuse_load(int log, int error)
 
 static void load_ksled(void)
 {
-	struct kmod_ctx *kmod = open_kmod();
+	struct kmod_ctx *kmod = open_kmod_with(NULL);
 	struct kmod_module *module = find_module(kmod, "ksled");
 	int log, ret;
 

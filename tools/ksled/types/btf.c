@@ -17,6 +17,7 @@
 /* A name in the source, and the one function on either side that bears it. */
 struct candidate {
 	const char *name;
+	uint32_t len;
 	uint32_t index;
 	uint32_t proto;
 	bool ambiguous;
@@ -168,10 +169,9 @@ static void read_function(const struct source *src, const struct candidate *cand
 
 static int compare_candidates(const void *a, const void *b)
 {
-	const char *x = ((const struct candidate *)a)->name, *y = ((const struct candidate *)b)->name;
-	size_t len = source_name_len(x);
+	const struct candidate *x = a, *y = b;
 
-	return compare_u64(len, source_name_len(y)) ?: memcmp(x, y, len);
+	return compare_u64(x->len, y->len) ?: memcmp(x->name, y->name, x->len);
 }
 
 /* The parts that the compiler splits off a function do not make its name ambiguous. */
@@ -185,7 +185,7 @@ static void list_candidates(struct source *src)
 		const char *name = ksled_mod_func(mod, i)->name;
 
 		if (!strstr(name, ".cold") && !strstr(name, ".part."))
-			list[count++] = (struct candidate){ name, i };
+			list[count++] = (struct candidate){ name, source_name_len(name), i };
 	}
 	qsort(list, count, sizeof(*list), compare_candidates);
 
@@ -202,10 +202,12 @@ static void match_candidates(struct source *src, uint32_t first_id)
 {
 	for (uint32_t id = first_id; id < btf__type_cnt(src->btf); id++) {
 		const struct btf_type *t = btf__type_by_id(src->btf, id);
-		struct candidate key = { name_at(src->btf, t->name_off) }, *found;
+		struct candidate key, *found;
 
 		if (!btf_is_func(t))
 			continue;
+		key.name = name_at(src->btf, t->name_off);
+		key.len = source_name_len(key.name);
 		found = bsearch(&key, src->candidates, src->count, sizeof(key), compare_candidates);
 		if (!found)
 			continue;
