@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include "control/drain.h"
+#include "control/backlog.h"
 #include "synth.h"
 
 #define SLOTS		(4 * KSLED_BLOCK_SLOTS)
@@ -14,6 +14,7 @@ struct fixture {
 	struct ksled_record slots[SLOTS];
 	struct ksled_cursor cursor;
 	struct rings rings;
+	struct backlog backlog;
 	struct synth *synth;
 	struct writer *writer;
 	u64 total;
@@ -25,6 +26,8 @@ static int setup(void **state)
 
 	*state = f;
 	f->rings = (struct rings){ f->slots, &f->cursor, SLOTS, 1 };
+	ksled__backlog_init(&f->backlog, &f->rings);
+	f->backlog.nr_cpus = 1;
 	f->synth = synth_new(1);
 	return ksled__writer_new(synth_save(f->synth), &f->synth->info, "", &f->writer);
 }
@@ -33,6 +36,7 @@ static int teardown(void **state)
 {
 	struct fixture *f = *state;
 
+	ksled__backlog_uninit(&f->backlog);
 	ksled__writer_free(f->writer);
 	synth_free(f->synth);
 	free(f);
@@ -75,16 +79,26 @@ static struct file_cpu finish(struct fixture *f, struct ksled_stats stats, u64 f
 	return end;
 }
 
+/* One pass of a drainer. Returns how many slots it took. */
+static u64 drain(struct fixture *f)
+{
+	u64 before = f->cursor.tail;
+
+	ksled__backlog_begin(&f->backlog);
+	assert_int_equal(ksled__backlog_write(&f->backlog, f->writer), 0);
+	return f->cursor.tail - before;
+}
+
 static void an_unfinished_slot_ends_the_pass(void **state)
 {
 	struct fixture *f = *state;
 
 	fill(f, 0, 100);
 	fill(f, 101, 3000);
-	assert_int_equal(ksled__ring_drain(&f->rings, 0, f->writer), 100);
-	assert_int_equal(ksled__ring_drain(&f->rings, 0, f->writer), 0);
+	assert_int_equal(drain(f), 100);
+	assert_int_equal(drain(f), 0);
 	fill(f, 100, 101);
-	assert_int_equal(ksled__ring_drain(&f->rings, 0, f->writer), 2900);
+	assert_int_equal(drain(f), 2900);
 	assert_int_equal(f->cursor.tail, 3000);
 	assert_int_equal(finish(f, (struct ksled_stats){ .head = 3000 }, 0).flags, 0);
 }
@@ -109,7 +123,7 @@ static void keeps_step_with_a_writer_until_the_lap_wraps(void **state)
 	f->total = 260 * SLOTS + 77;
 	assert_int_equal(pthread_create(&thread, NULL, produce, f), 0);
 	while (f->cursor.tail + SLOTS < f->total) {
-		assert_true(ksled__ring_drain(&f->rings, 0, f->writer) >= 0);
+		drain(f);
 		sched_yield();
 	}
 	pthread_join(thread, NULL);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The drain threads, on a made-up machine of several nodes. ioctl() here is the test's. */
+/* The drain threads, on a made-up machine of several nodes. ioctl() and pwritev() are the test's. */
 #include <poll.h>
 #include <stdarg.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "control/drainers.h"
@@ -21,6 +22,7 @@ static struct machine {
 	int nodes[CPUS];
 	u32 drained_by[CPUS];	/* 1 + the first CPU of the thread that waits for it */
 	bool stopped;
+	bool frozen;		/* no write ends while this is set */
 	struct rings rings;
 	struct synth *synth;
 	struct writer *writer;
@@ -64,6 +66,13 @@ int ioctl(int fd, unsigned long request, ...)
 	return ret;
 }
 
+ssize_t pwritev(int fd, const struct iovec *iov, int count, off_t offset)
+{
+	while (__atomic_load_n(&m.frozen, __ATOMIC_ACQUIRE))
+		usleep(1000);
+	return syscall(SYS_pwritev, fd, iov, count, offset, 0);
+}
+
 static int setup(void **state)
 {
 	memset(&m, 0, sizeof(m));
@@ -83,12 +92,18 @@ static int teardown(void **state)
 	return 0;
 }
 
+static bool gets_room(u32 cpu, int seconds)
+{
+	for (int ms = 0; ms < 1000 * seconds && unread(cpu) > SLOTS - KSLED_BLOCK_SLOTS; ms++)
+		usleep(1000);
+	return unread(cpu) <= SLOTS - KSLED_BLOCK_SLOTS;
+}
+
 static void fill_segment(u32 cpu)
 {
 	u64 pos = m.heads[cpu], end = pos + KSLED_BLOCK_SLOTS;
 
-	while (unread(cpu) > SLOTS - KSLED_BLOCK_SLOTS)
-		usleep(100);
+	assert_true(gets_room(cpu, 20));
 	for (; pos < end; pos++) {
 		struct ksled_record *slot = &m.slots[cpu][pos % SLOTS];
 
@@ -99,28 +114,21 @@ static void fill_segment(u32 cpu)
 	__atomic_store_n(&m.heads[cpu], end, __ATOMIC_RELEASE);
 }
 
-static void every_slot_arrives_once_from_a_thread_of_its_node(void **state)
+static void finish_with_every_slot_in_order(void)
 {
-	u32 next[CPUS] = {}, threads = 0;
+	u32 next[CPUS] = {};
 	const struct ksled_event *event;
 	struct ksled_reader *reader;
 	struct file_cpu ends[CPUS];
 	struct ksled_trace *trace;
 	u64 bytes;
 
-	ksled__drainers_start(m.drainers);
-	for (u32 segment = 0; segment < 12 * CPUS; segment++)
-		fill_segment(segment % CPUS);
 	assert_int_equal(ksled__drainers_finish(m.drainers), 0);
-
 	for (u32 cpu = 0; cpu < CPUS; cpu++) {
 		struct ksled_stats stats = { .cpu = cpu, .head = m.heads[cpu] };
 
-		assert_int_equal(m.nodes[cpu], m.nodes[m.drained_by[cpu] - 1]);
-		threads += m.drained_by[cpu] == cpu + 1;
 		assert_int_equal(ksled__ring_finish(&m.rings, &stats, m.writer, &ends[cpu]), 0);
 	}
-	assert_int_equal(threads, 3 + 3 + 1);
 	assert_int_equal(ksled__writer_add(m.writer, CHUNK_END, 0, ends, sizeof(ends)), 0);
 	assert_int_equal(ksled__writer_commit(m.writer, &bytes), 0);
 
@@ -132,6 +140,53 @@ static void every_slot_arrives_once_from_a_thread_of_its_node(void **state)
 		assert_int_equal(next[cpu], m.heads[cpu]);
 	ksled_reader_free(reader);
 	ksled_trace_close(trace);
+}
+
+static void every_slot_arrives_once_from_a_thread_of_its_node(void **state)
+{
+	u32 threads = 0;
+
+	ksled__drainers_start(m.drainers);
+	for (u32 segment = 0; segment < 12 * CPUS; segment++)
+		fill_segment(segment % CPUS);
+	finish_with_every_slot_in_order();
+
+	for (u32 cpu = 0; cpu < CPUS; cpu++) {
+		assert_int_equal(m.nodes[cpu], m.nodes[m.drained_by[cpu] - 1]);
+		threads += m.drained_by[cpu] == cpu + 1;
+	}
+	assert_int_equal(threads, 3 + 3 + 1);
+}
+
+static void freeze(bool frozen)
+{
+	__atomic_store_n(&m.frozen, frozen, __ATOMIC_RELEASE);
+}
+
+static void rings_have_room_while_a_write_is_held_up(void **state)
+{
+	ksled__drainers_start(m.drainers);
+	freeze(true);
+	/* Three times what each ring holds. Then more, which meets chunks that still wait. */
+	for (u32 segment = 0; segment < 24 * CPUS; segment++) {
+		fill_segment(segment % CPUS);
+		freeze(segment < 12 * CPUS);
+	}
+	finish_with_every_slot_in_order();
+}
+
+static void but_not_without_a_limit(void **state)
+{
+	/* These slots do not pack, and CPU 0's thread has all the rings that one can. */
+	const u64 most = (BACKLOG_RINGS * DRAINER_RINGS + 2) * SLOTS;
+
+	ksled__drainers_start(m.drainers);
+	freeze(true);
+	while (m.heads[0] <= most && gets_room(0, m.heads[0] < most / 2 ? 20 : 1))
+		fill_segment(0);
+	freeze(false);
+	assert_in_range(m.heads[0], most / 2, most);
+	finish_with_every_slot_in_order();
 }
 
 static void a_thread_that_cannot_write_says_why(void **state)
@@ -166,6 +221,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		machine_test(every_slot_arrives_once_from_a_thread_of_its_node),
+		machine_test(rings_have_room_while_a_write_is_held_up),
+		machine_test(but_not_without_a_limit),
 		machine_test(a_thread_that_cannot_write_says_why),
 		machine_test(threads_that_never_started_finish),
 	};

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Moving records from the kernel's rings to the writer. */
+/* Taking records from the kernel's rings. */
 #include <immintrin.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -86,48 +86,60 @@ static size_t count_valid(const struct ksled_record *slots, size_t limit, u8 lap
 	return count;
 }
 
-static ssize_t drain_until(struct rings *rings, u32 cpu, u64 stop, struct writer *writer)
-{
-	const struct ksled_record *ring = rings->slots + cpu * rings->nr_slots;
-	u64 first = rings->cursors[cpu].tail, tail = first;
-
-	while (tail < stop) {
-		size_t at = tail % rings->nr_slots, count;
-		/* Pieces end where segments do, because no record crosses there. */
-		size_t limit = min_u64(EVENTS_MAX_SLOTS - at % KSLED_BLOCK_SLOTS,
-				       min_u64(rings->nr_slots - at, stop - tail));
-		int err;
-
-		count = count_valid(ring + at, limit, KSLED_LAP(tail, rings->nr_slots));
-		err = ksled__writer_add_slots(writer, cpu, ring + at, count);
-		if (err)
-			return err;
-
-		tail += count;
-		/* The kernel must not reuse the slots before they have been read. */
-		__atomic_store_n(&rings->cursors[cpu].tail, tail, __ATOMIC_RELEASE);
-		if (count < limit)
-			break;
-	}
-	return (ssize_t)(tail - first);
-}
-
-ssize_t ksled__ring_drain(struct rings *rings, u32 cpu, struct writer *writer)
+u64 ksled__ring_lap_end(const struct rings *rings, u32 cpu)
 {
 	u64 tail = rings->cursors[cpu].tail;
 
-	return drain_until(rings, cpu, tail - tail % KSLED_BLOCK_SLOTS + rings->nr_slots, writer);
+	return tail - tail % KSLED_BLOCK_SLOTS + rings->nr_slots;
+}
+
+static const struct ksled_record *slot_at(const struct rings *rings, u32 cpu, u64 pos)
+{
+	return rings->slots + cpu * rings->nr_slots + pos % rings->nr_slots;
+}
+
+bool ksled__ring_has(const struct rings *rings, u32 cpu, size_t count)
+{
+	u64 pos = rings->cursors[cpu].tail + count - 1;
+
+	return count_valid(slot_at(rings, cpu, pos), 1, KSLED_LAP(pos, rings->nr_slots));
+}
+
+size_t ksled__ring_peek(const struct rings *rings, u32 cpu, u64 *stop, const struct ksled_record **slots)
+{
+	u64 tail = rings->cursors[cpu].tail;
+	size_t at = tail % rings->nr_slots, count;
+	/* Pieces end where segments do, because no record crosses there. */
+	size_t limit = min_u64(EVENTS_MAX_SLOTS - at % KSLED_BLOCK_SLOTS,
+			       min_u64(rings->nr_slots - at, *stop - min_u64(*stop, tail)));
+
+	*slots = slot_at(rings, cpu, tail);
+	count = count_valid(*slots, limit, KSLED_LAP(tail, rings->nr_slots));
+	if (count < limit)
+		*stop = tail + count;
+	return count;
+}
+
+void ksled__ring_release(struct rings *rings, u32 cpu, size_t count)
+{
+	/* The kernel must not reuse the slots before they have been read. */
+	__atomic_store_n(&rings->cursors[cpu].tail, rings->cursors[cpu].tail + count, __ATOMIC_RELEASE);
 }
 
 int ksled__ring_finish(struct rings *rings, const struct ksled_stats *stats, struct writer *writer,
 		       struct file_cpu *end)
 {
-	struct ksled_cursor *cursor = &rings->cursors[stats->cpu];
-	ssize_t ret;
+	const struct ksled_record *slots;
+	u64 stop = stats->head;
+	size_t count;
+	int err = 0;
 
+	while (!err && (count = ksled__ring_peek(rings, stats->cpu, &stop, &slots))) {
+		err = ksled__writer_add_slots(writer, stats->cpu, slots, count);
+		ksled__ring_release(rings, stats->cpu, err ? 0 : count);
+	}
 	*end = (struct file_cpu){ .lost = stats->lost };
-	ret = drain_until(rings, stats->cpu, stats->head, writer);
-	if (stats->flags & KSLED_STATS_GAP || cursor->tail != stats->head)
+	if (stats->flags & KSLED_STATS_GAP || rings->cursors[stats->cpu].tail != stats->head)
 		end->flags |= FILE_CPU_GAP;
-	return ret < 0 ? (int)ret : 0;
+	return err;
 }

@@ -4,11 +4,13 @@
  *
  * Each has a few rings of one NUMA node, and runs on that node. It encodes in
  * memory of its own, and shares nothing with the others but the end of the file.
+ * Each has a second thread as its relief, which a timer wakes if a pass takes long. See backlog.c.
  */
 #include <fcntl.h>
 #include <semaphore.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "control/drainers.h"
@@ -19,16 +21,19 @@
 #define WAIT_MS		1000
 /* The kernel cannot be waited for while its rings are stopped, so it is asked this often. */
 #define STOPPED_US	500
+/* A busy ring of the default size fills in about 12 ms. */
+#define RELIEF_NS	2000000
 
 struct drainer {
 	struct drainers *all;
-	struct writer *writer;
+	struct backlog backlog;
+	struct writer *writer, *relief_writer;
 	struct clocks *clocks;	/* if it is the one that stores their samples */
-	struct urgent thread;
+	struct urgent thread, relief;
+	int timer;		/* wakes @relief */
+	bool over;		/* @relief is to end */
 	int err;
 	char *message;		/* of @err, since ksled_error() is each thread's own */
-	u32 nr_cpus;
-	u32 cpus[DRAINER_RINGS];
 };
 
 struct drainers {
@@ -42,31 +47,40 @@ struct drainers {
 	struct drainer list[];
 };
 
+/* An @interval_ns of 0 stops it. */
+static void set_timer(struct drainer *drainer, long interval_ns)
+{
+	struct timespec interval = { .tv_nsec = interval_ns };
+
+	timerfd_settime(drainer->timer, 0, &(struct itimerspec){ interval, interval }, NULL);
+}
+
+static int store_clocks(struct drainer *drainer)
+{
+	if (!drainer->clocks)
+		return 0;
+	return ksled__clocks_store(drainer->clocks, drainer->all->device, false, drainer->writer);
+}
+
 static int drain_each(struct drainer *drainer)
 {
-	if (drainer->clocks) {
-		int err = ksled__clocks_store(drainer->clocks, drainer->all->device, false,
-					      drainer->writer);
+	int ret;
 
-		if (err)
-			return err;
-	}
-	for (u32 i = 0; i < drainer->nr_cpus; i++) {
-		ssize_t ret = ksled__ring_drain(drainer->all->rings, drainer->cpus[i],
-						drainer->writer);
-
-		if (ret < 0)
-			return (int)ret;
-	}
-	return 0;
+	ksled__backlog_begin(&drainer->backlog);
+	set_timer(drainer, RELIEF_NS);
+	do {
+		ret = store_clocks(drainer) ?: ksled__backlog_write(&drainer->backlog, drainer->writer);
+	} while (ret > 0);
+	set_timer(drainer, 0);
+	return ret;
 }
 
 static int drain_until_stopped(struct drainer *drainer)
 {
 	struct ksled_wait wait = {
-		.count = drainer->nr_cpus,
+		.count = drainer->backlog.nr_cpus,
 		.timeout_ms = WAIT_MS,
-		.cpus = (uintptr_t)drainer->cpus,
+		.cpus = (uintptr_t)drainer->backlog.cpus,
 	};
 	int err = 0;
 
@@ -81,17 +95,35 @@ static int drain_until_stopped(struct drainer *drainer)
 	return err;
 }
 
+/* The trace may be written to the very file system that is traced. */
+static void leave_out(struct drainer *drainer)
+{
+	if (ioctl(drainer->all->device, KSLED_IOC_LEAVE_OUT, 0) && errno == ENOMEM)
+		drainer->err = -ENOMEM;
+	sem_post(&drainer->all->ready);
+}
+
+static void *relief_run(void *arg)
+{
+	struct drainer *drainer = arg;
+	u64 ticks;
+
+	leave_out(drainer);
+	while (!__atomic_load_n(&drainer->over, __ATOMIC_RELAXED)) {
+		if (read(drainer->timer, &ticks, sizeof(ticks)) > 0)
+			ksled__backlog_relieve(&drainer->backlog, drainer->relief_writer);
+	}
+	return NULL;
+}
+
 static void *drainer_run(void *arg)
 {
 	struct drainer *drainer = arg;
 
-	/* The trace may be written to the very file system that is traced. */
-	if (ioctl(drainer->all->device, KSLED_IOC_LEAVE_OUT, 0) && errno == ENOMEM)
-		drainer->err = fail_nomem();
-	sem_post(&drainer->all->ready);
+	leave_out(drainer);
 	while (sem_wait(&drainer->all->go))
 		;
-	drainer->err = drainer->err ?: drain_until_stopped(drainer);
+	drainer->err = drainer->err ? fail_nomem() : drain_until_stopped(drainer);
 	if (drainer->err) {
 		drainer->message = strdup(ksled_error());
 		eventfd_write(drainer->all->failed, 1);
@@ -99,33 +131,66 @@ static void *drainer_run(void *arg)
 	return NULL;
 }
 
-static int drainer_create(struct drainer *drainer, const int *nodes, struct writer *writer)
+static int start_thread(struct drainer *drainer, struct urgent *thread, const char *name,
+			const struct cpus *cpus, void *(*run)(void *))
 {
-	struct cpus cpus;
-	bool local = ksled__node_cpus(nodes, drainer->all->rings->nr_cpus, nodes[*drainer->cpus], &cpus);
-	int err = ksled__writer_share(writer, &drainer->writer);
+	int err = ksled__urgent_start(thread, name, cpus, run, drainer);
 
-	err = err ?: ksled__urgent_start(&drainer->thread, DRAINER_NAME, local ? &cpus : NULL,
-					 drainer_run, drainer);
 	while (!err && sem_wait(&drainer->all->ready))
 		;
 	return err;
+}
+
+static int drainer_create(struct drainer *drainer, const int *nodes, struct writer *writer)
+{
+	struct cpus cpus, *where = NULL;
+	int err;
+
+	if (ksled__node_cpus(nodes, drainer->all->rings->nr_cpus, nodes[*drainer->backlog.cpus], &cpus))
+		where = &cpus;
+	drainer->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (drainer->timer < 0)
+		return fail_errno("cannot prepare to drain the rings");
+	err = ksled__writer_share(writer, &drainer->writer) ?:
+	      ksled__writer_share(writer, &drainer->relief_writer) ?:
+	      start_thread(drainer, &drainer->thread, DRAINER_NAME, where, drainer_run) ?:
+	      start_thread(drainer, &drainer->relief, RELIEF_NAME, where, relief_run);
+	/* A write can also be slow because it keeps the CPU, as when it has to reclaim memory. */
+	if (!err)
+		ksled__urgent_raise(&drainer->relief);
+	return err;
+}
+
+/* Its own thread must be about to end. */
+static void drainer_destroy(struct drainer *drainer)
+{
+	ksled__urgent_join(&drainer->thread);
+	if (drainer->timer >= 0) {
+		__atomic_store_n(&drainer->over, true, __ATOMIC_RELAXED);
+		timerfd_settime(drainer->timer, 0, &(struct itimerspec){ .it_value.tv_nsec = 1 }, NULL);
+		ksled__urgent_join(&drainer->relief);
+		close(drainer->timer);
+	}
+	ksled__backlog_uninit(&drainer->backlog);
+	ksled__writer_free(drainer->writer);
+	ksled__writer_free(drainer->relief_writer);
 }
 
 /* Give @cpu's ring to the last drainer of its node if that has room, or else to a new one. */
 static void assign(struct drainers *all, const int *nodes, u32 cpu)
 {
 	u32 i = all->count;
-	struct drainer *drainer;
+	struct backlog *backlog;
 
-	while (i && nodes[*all->list[i - 1].cpus] != nodes[cpu])
+	while (i && nodes[*all->list[i - 1].backlog.cpus] != nodes[cpu])
 		i--;
-	if (!i || all->list[i - 1].nr_cpus == DRAINER_RINGS)
+	if (!i || all->list[i - 1].backlog.nr_cpus == DRAINER_RINGS) {
 		i = ++all->count;
-
-	drainer = &all->list[i - 1];
-	drainer->all = all;
-	drainer->cpus[drainer->nr_cpus++] = cpu;
+		all->list[i - 1] = (struct drainer){ all, .timer = -1 };
+		ksled__backlog_init(&all->list[i - 1].backlog, all->rings);
+	}
+	backlog = &all->list[i - 1].backlog;
+	backlog->cpus[backlog->nr_cpus++] = cpu;
 }
 
 int ksled__drainers_new(int device, struct rings *rings, const int *nodes, struct writer *writer,
@@ -181,10 +246,9 @@ int ksled__drainers_finish(struct drainers *all)
 	ksled__drainers_start(all);
 
 	for (struct drainer *drainer = all->list; drainer < all->list + all->count; drainer++) {
-		ksled__urgent_join(&drainer->thread);
+		drainer_destroy(drainer);
 		if (!err && drainer->err)
 			err = fail(-drainer->err, "%s", drainer->message ?: "out of memory");
-		ksled__writer_free(drainer->writer);
 		free(drainer->message);
 	}
 	if (all->device >= 0)

@@ -2,11 +2,8 @@
 #ifndef KSLED_LIB_DRAINERS_H
 #define KSLED_LIB_DRAINERS_H
 
-#include "control/drain.h"
+#include "control/backlog.h"
 #include "file/clocks.h"
-
-/* The most rings that one thread drains. */
-#define DRAINER_RINGS	4
 
 struct drainers;
 

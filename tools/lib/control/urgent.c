@@ -98,6 +98,15 @@ int ksled__urgent_start(struct urgent *urgent, const char *name, const struct cp
 	return 0;
 }
 
+void ksled__urgent_raise(struct urgent *urgent)
+{
+	struct sched_param param;
+	int policy;
+
+	if (!pthread_getschedparam(urgent->thread, &policy, &param) && policy == SCHED_FIFO)
+		pthread_setschedprio(urgent->thread, param.sched_priority + 1);
+}
+
 void ksled__urgent_join(struct urgent *urgent)
 {
 	if (urgent->started)

@@ -21,6 +21,8 @@ struct urgent {
 /* @urgent is all zeros, and stays where it is until it is joined. @cpus is NULL for all of ours. */
 int ksled__urgent_start(struct urgent *urgent, const char *name, const struct cpus *cpus,
 			void *(*run)(void *), void *arg);
+/* Let it go before the others, if it is a real-time thread. */
+void ksled__urgent_raise(struct urgent *urgent);
 /* Wait for the thread to end, if it was started. */
 void ksled__urgent_join(struct urgent *urgent);
 

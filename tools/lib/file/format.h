@@ -154,6 +154,7 @@ static inline size_t events_max_slots(u32 nr_cpus)
 
 /* The threads that read the rings. A trace tells their time by these names. */
 #define DRAINER_NAME	"ksled-drain"
+#define RELIEF_NAME	"ksled-relief"
 #define CUTTER_NAME	"ksled-cut"
 
 /* What runs beside the workload is faster with AVX2, but does not need it. */

@@ -10,11 +10,10 @@
 
 #include "file/encode.h"
 #include "file/repeat.h"
-#include "file/store.h"
 #include "file/writer.h"
 
-/* When the disk fills up, chunks get smaller, down to this. */
-#define MIN_SLOTS	32
+/* The pieces of a chunk of events. */
+enum { HEADER, HEAD, REPEATS, COUNT, FULL, CODE, DELTA, RUN, PIECES };
 
 /**
  * struct writer - one thread's way to add chunks to a file
@@ -25,6 +24,8 @@
  * @max_slots: In a chunk of events.
  * @columns: Of the chunk that is being made.
  * @repeats: In its codes.
+ * @chunk: Its header.
+ * @iov: Its bytes.
  */
 struct writer {
 	struct writer *owner;
@@ -34,6 +35,8 @@ struct writer {
 	size_t max_slots;
 	struct columns columns;
 	struct repeats repeats;
+	struct chunk chunk;
+	struct iovec iov[PIECES];
 };
 
 static int append(struct writer *writer, struct chunk *chunk, struct iovec *iov, int count)
@@ -148,14 +151,13 @@ int ksled__writer_add(struct writer *writer, u32 type, u32 key, const void *data
 	return append(writer, &chunk, iov, ARRAY_SIZE(iov));
 }
 
-static int append_columns(struct writer *writer, u32 cpu)
+static void seal_columns(struct writer *writer, u32 cpu)
 {
-	enum { HEADER, HEAD, REPEATS, COUNT, FULL, CODE, DELTA, RUN };
 	struct columns *columns = &writer->columns;
 	struct repeats *repeats = &writer->repeats;
 	size_t nr_full = columns->count.nr_full, nr_short = columns->count.nr_short;
-	struct chunk chunk = { .type = CHUNK_EVENTS, .key = cpu };
-	struct iovec iov[] = {
+	struct chunk *chunk = &writer->chunk;
+	struct iovec iov[PIECES] = {
 		[COUNT] = { &columns->count, sizeof(columns->count) },
 		[FULL] = { columns->full, nr_full * sizeof(*columns->full) },
 		[CODE] = { columns->code, nr_short * sizeof(*columns->code) },
@@ -163,12 +165,13 @@ static int append_columns(struct writer *writer, u32 cpu)
 		[RUN] = { columns->run, nr_full * sizeof(*columns->run) },
 	};
 
+	*chunk = (struct chunk){ .type = CHUNK_EVENTS, .key = cpu };
 	/* Any repeat saves more bytes than it and the head take. */
 	ksled__repeats_find(repeats, columns->code, nr_short);
 	if (repeats->head.count) {
-		chunk.flags = CHUNK_REPEATS;
-		chunk.raw_bytes = sizeof(columns->count) + nr_full * FULL_BYTES +
-				  nr_short * SHORT_BYTES;
+		chunk->flags = CHUNK_REPEATS;
+		chunk->raw_bytes = sizeof(columns->count) + nr_full * FULL_BYTES +
+				   nr_short * SHORT_BYTES;
 		repeats->head.lead_bytes = iov[COUNT].iov_len + iov[FULL].iov_len;
 		iov[HEAD] = (struct iovec){ &repeats->head, sizeof(repeats->head) };
 		iov[REPEATS] = (struct iovec){ repeats->list,
@@ -176,40 +179,78 @@ static int append_columns(struct writer *writer, u32 cpu)
 		iov[CODE] = (struct iovec){ repeats->literals,
 					    repeats->nr_literals * sizeof(*repeats->literals) };
 	}
-	return append(writer, &chunk, iov, ARRAY_SIZE(iov));
+	ksled__chunk_seal(chunk, iov, PIECES);
+	memcpy(writer->iov, iov, sizeof(iov));
+}
+
+size_t ksled__writer_encode(struct writer *writer, u32 cpu, const struct ksled_record *slots,
+			    size_t count, size_t limit)
+{
+	size_t n = min_u64(count, min_u64(limit, writer->max_slots));
+
+	/* A record stays in one chunk with its payload. */
+	while (n > 1 && n < count && KSLED_RECORD_KIND(slots + n) == KSLED_EV_DATA)
+		n--;
+	ksled__encode(&writer->columns, slots, n, writer->results);
+	seal_columns(writer, cpu);
+	return n;
 }
 
 static void count_streamed(struct writer *writer)
 {
 	const struct columns *columns = &writer->columns;
 
-	__atomic_fetch_add(&writer->owner->streamed_calls,
-			   ksled__count_entries(&columns->count, columns->full, columns->code),
-			   __ATOMIC_RELAXED);
+	if (writer->store->file.is_stream)
+		__atomic_fetch_add(&writer->owner->streamed_calls,
+				   ksled__count_entries(&columns->count, columns->full, columns->code),
+				   __ATOMIC_RELAXED);
+}
+
+int ksled__writer_add_encoded(struct writer *writer)
+{
+	int err = ksled__store_append(writer->store, writer->iov, PIECES, true);
+
+	if (!err)
+		count_streamed(writer);
+	return err;
+}
+
+struct parcel *ksled__writer_wrap_encoded(struct writer *writer)
+{
+	size_t bytes = sizeof(writer->chunk) + writer->chunk.stored_bytes;
+	struct parcel *parcel = malloc(sizeof(*parcel) + bytes);
+	void *to;
+
+	if (!parcel)
+		return NULL;
+	*parcel = (struct parcel){ .bytes = bytes };
+	to = parcel->data;
+	for (int i = 0; i < PIECES; i++) {
+		if (writer->iov[i].iov_len)
+			to = mempcpy(to, writer->iov[i].iov_base, writer->iov[i].iov_len);
+	}
+	count_streamed(writer);
+	return parcel;
+}
+
+int ksled__writer_add_parcel(struct writer *writer, struct parcel *parcel)
+{
+	return ksled__store_append(writer->store, &(struct iovec){ parcel->data, parcel->bytes }, 1, true);
 }
 
 int ksled__writer_add_slots(struct writer *writer, u32 cpu, const struct ksled_record *slots,
 			    size_t count)
 {
-	size_t max_slots = writer->max_slots;
+	size_t limit = SIZE_MAX;
 
 	while (count) {
-		size_t n = min_u64(count, max_slots);
-		int err;
+		size_t n = ksled__writer_encode(writer, cpu, slots, count, limit);
+		int err = ksled__writer_add_encoded(writer);
 
-		/* A record stays in one chunk with its payload. */
-		while (n > 1 && n < count && KSLED_RECORD_KIND(slots + n) == KSLED_EV_DATA)
-			n--;
-		ksled__encode(&writer->columns, slots, n, writer->results);
-		err = append_columns(writer, cpu);
-		if (is_out_of_room(err) && n >= 2 * MIN_SLOTS) {
-			max_slots = n / 2;
+		if (try_smaller(err, n, &limit))
 			continue;
-		}
 		if (err)
 			return err;
-		if (writer->store->file.is_stream)
-			count_streamed(writer);
 		slots += n;
 		count -= n;
 	}

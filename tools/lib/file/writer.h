@@ -2,9 +2,19 @@
 #ifndef KSLED_LIB_WRITER_H
 #define KSLED_LIB_WRITER_H
 
-#include "file/format.h"
+#include "file/store.h"
+
+/* When the disk fills up, chunks get smaller, down to this. */
+#define MIN_CHUNK_SLOTS	32
 
 struct writer;
+
+/* A chunk of events that waits in memory. It is one allocation. */
+struct parcel {
+	struct parcel *next;
+	size_t bytes;
+	u8 data[];
+};
 
 /*
  * Start a file of mode 0600 that is to become @path. With an @fd above 0 the trace
@@ -31,6 +41,24 @@ int ksled__writer_add(struct writer *writer, u32 type, u32 key, const void *data
 /* @slots is aligned to 16 bytes and holds whole records. */
 int ksled__writer_add_slots(struct writer *writer, u32 cpu, const struct ksled_record *slots,
 			    size_t count);
+
+/* The same in steps. This makes one chunk of at most @limit of @slots, and returns how many. */
+size_t ksled__writer_encode(struct writer *writer, u32 cpu, const struct ksled_record *slots,
+			    size_t count, size_t limit);
+int ksled__writer_add_encoded(struct writer *writer);
+/* Or copy that chunk, to be added later by any writer of the file. NULL if there is no memory. */
+struct parcel *ksled__writer_wrap_encoded(struct writer *writer);
+int ksled__writer_add_parcel(struct writer *writer, struct parcel *parcel);
+
+/* Adding @slots slots has given @err. If fewer may fit, lower *@limit and return true. */
+static inline bool try_smaller(int err, size_t slots, size_t *limit)
+{
+	if (!is_out_of_room(err) || slots < 2 * MIN_CHUNK_SLOTS)
+		return false;
+	*limit = slots / 2;
+	return true;
+}
+
 /* Whether an exit of the function @id has been added with a result, by any thread that is done. */
 bool ksled__writer_has_result(const struct writer *writer, u32 id);
 /* Put the file in the place of @path as soon as it has events. */
