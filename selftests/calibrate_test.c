@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calibration gives what an empty call is then seen to cost. The TSC counts instructions. */
+#include <sys/param.h>
+
 #include "kselftest_harness.h"
 
 #include "support/fixture.h"
@@ -58,6 +60,46 @@ TEST_F_TIMEOUT(calibrate, inside, SLOW_TEST_SECONDS)
 	}
 	TH_LOG("calibrated %llu millicycles, recorded %llu cycles", cost.inside_millicycles, least);
 	EXPECT_EQ(least * 1000, cost.inside_millicycles + OWN * 1000);
+}
+
+static void expect_lower_bound(struct __test_metadata *_metadata, __u64 calibrated, __u64 seen)
+{
+	EXPECT_LE(calibrated, seen);
+	EXPECT_GE(calibrated, seen * 9 / 10);
+}
+
+/* The first call after a sleep has to name its task, and has a little more to do besides. */
+TEST_F_TIMEOUT(calibrate, detour, SLOW_TEST_SECONDS)
+{
+	__u64 entry = 0, plain = ~0ULL, first = ~0ULL, whole = ~0ULL, more = ~0ULL, cycles;
+	struct rig *rig = &self->rig;
+	struct ksled_cost cost;
+	int calls = 0;
+
+	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_CALIBRATE, &cost));
+	ASSERT_EQ(0, rig_patch(rig, rig_attach(rig, "ksled_fix", 0), "fix_empty"));
+	ASSERT_EQ(0, rig_ioctl(rig, KSLED_IOC_START, NULL));
+	for (int i = 0; i < 20; i++) {
+		usleep(1000);
+		cycles = fixture_run("fix_empty", 0, 1).cycles;
+		more = MIN(more, cycles);
+		cycles = fixture_run("fix_empty", 0, 1).cycles;
+		whole = MIN(whole, cycles);
+	}
+	rig_stop(rig);
+
+	for (struct rig_event *event = rig->events; event < rig->events + rig->nr_events; event++) {
+		if (event->kind == KSLED_EV_ENTRY)
+			entry = event->tsc;
+		else if (event->kind == KSLED_EV_EXIT && calls++ % 2)
+			plain = MIN(plain, event->tsc - entry);
+		else if (event->kind == KSLED_EV_EXIT)
+			first = MIN(first, event->tsc - entry);
+	}
+	TH_LOG("calibrated %u and %u cycles, added %llu, of which %llu inside", cost.before_cycles,
+	       cost.after_cycles, more - whole, first - plain);
+	expect_lower_bound(_metadata, cost.before_cycles + cost.after_cycles, more - whole);
+	expect_lower_bound(_metadata, cost.after_cycles, first - plain);
 }
 
 /* The least of some runs, so one with no interrupt and no new block. */

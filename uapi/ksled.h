@@ -1164,10 +1164,15 @@ struct ksled_release {
  * struct ksled_cost - what this recording's recorder adds to a call
  * @inside_millicycles: Out: the part between the call's own two timestamps.
  * @call_millicycles: Out: all of it, as its caller sees it.
+ * @before_cycles: Out: what an event costs more, before its timestamp, if it takes the
+ *	detour of writing a TASK record first.
+ * @after_cycles: Out: the same after its timestamp.
  */
 struct ksled_cost {
 	__u64 inside_millicycles;
 	__u64 call_millicycles;
+	__u32 before_cycles;
+	__u32 after_cycles;
 };
 
 /**

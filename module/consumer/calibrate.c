@@ -15,13 +15,18 @@
 #define CALLS	100
 #define ROUNDS	16
 
-static noinline u64 time_calls(void (*func)(void))
+/* The least cycles that some calls have taken: in all, and between each one's two timestamps. */
+struct timing {
+	u64 whole;
+	u64 inside;
+};
+
+static noinline u64 time_calls(void (*func)(void), int calls)
 {
 	u64 start = rdtsc_ordered();
-	int i;
 
 	OPTIMIZER_HIDE_VAR(func);
-	for (i = 0; i < CALLS; i++)
+	while (calls--)
 		func();
 	return rdtsc_ordered() - start;
 }
@@ -44,28 +49,47 @@ static u64 time_inside(int cpu, u64 pos)
 	return sum;
 }
 
+static void time_recorded(struct timing *best, int calls)
+{
+	u64 first = ksled_ring_head(smp_processor_id());
+
+	best->whole = min(best->whole, time_calls(ksled_empty_patched, calls));
+	best->inside = min(best->inside, time_inside(smp_processor_id(), first));
+}
+
+static u64 excess(u64 value, u64 base)
+{
+	return value - min(value, base);
+}
+
 static void calibrate(struct ksled_cost *cost)
 {
-	u64 bare = U64_MAX, whole = U64_MAX, inside = U64_MAX, first;
+	struct timing many = { U64_MAX, U64_MAX }, one = many, detour = many;
+	u64 bare = U64_MAX, whole;
 	int round;
 
 	for (round = 0; round < ROUNDS; round++) {
 		/* While a reschedule is due, the recorder's preemption points cost more. */
 		cond_resched();
 		local_irq_disable();
-		bare = min(bare, time_calls(ksled_empty_unpatched));
+		bare = min(bare, time_calls(ksled_empty_unpatched, CALLS));
 		ksled_ring_open_here();
 		/* The first call opens the segment. */
 		ksled_empty_patched();
-		first = ksled_ring_head(smp_processor_id());
-		whole = min(whole, time_calls(ksled_empty_patched));
-		inside = min(inside, time_inside(smp_processor_id(), first));
+		time_recorded(&many, CALLS);
+		time_recorded(&one, 1);
+		/* After any change to a ring, as after a switch, an event has to name its task. */
+		ksled_ring_open_here();
+		time_recorded(&detour, 1);
 		ksled_ring_rewind_here();
 		local_irq_enable();
 	}
-	whole -= min(bare, whole);
+	whole = excess(many.whole, bare);
 	cost->call_millicycles = whole * 1000 / CALLS;
-	cost->inside_millicycles = min(inside, whole) * 1000 / CALLS;
+	cost->inside_millicycles = min(many.inside, whole) * 1000 / CALLS;
+	whole = excess(detour.whole, one.whole);
+	cost->after_cycles = min(excess(detour.inside, one.inside), whole);
+	cost->before_cycles = whole - cost->after_cycles;
 }
 
 int ksled_calibrate(struct ksled_tracer *tracer, struct ksled_cost *cost)

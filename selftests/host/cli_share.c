@@ -69,14 +69,17 @@ static struct synth *drained(void)
 	return s;
 }
 
+static const char *why_total(const struct synth *s, const char *option)
+{
+	return shell("ksled why -i %s sync %s --format json | jq -j 'map(.ns) | add'", s->path, option)->out;
+}
+
 static void the_drain_is_the_tracers(void **state)
 {
 	struct synth *s = drained();
 
-	assert_string_equal(shell("ksled why -i %s sync --subtract --format json | jq -j 'map(.ns) | add'",
-				  s->path)->out, "3990");
-	assert_string_equal(shell("ksled why -i %s sync --format json | jq -j 'map(.ns) | add'",
-				  s->path)->out, "9000");
+	assert_string_equal(why_total(s, "--subtract"), "3990");
+	assert_string_equal(why_total(s, ""), "9000");
 	synth_free(s);
 }
 
@@ -98,19 +101,49 @@ static void people_see_corrected_times(void **state)
 	synth_free(s);
 }
 
-static void so_is_recording_the_work_that_a_sleep_waits_for(void **state)
+static void wait_for_work(struct synth *s)
 {
-	struct synth *s = start();
-
 	wake(s, 1900, WORKER, KSLED_WAKE_TASK);
 	go_to(s, 2000, WORKER, KSLED_SWITCH_SLEEP);
 	work(s, 2000);
 	wake(s, 3000, DD, KSLED_WAKE_TASK);
 	work(s, 3000);
 	go_to(s, 4000, DD, KSLED_SWITCH_SLEEP);
+}
+
+static void so_is_recording_the_work_that_a_sleep_waits_for(void **state)
+{
+	struct synth *s = start();
+
+	wait_for_work(s);
 	finish(s, "9000 2000 0 610", "8390 1400 0 610");
-	assert_string_equal(shell("ksled why -i %s sync --subtract --format json | jq -j 'map(.ns) | add'",
-				  s->path)->out, "8390");
+	assert_string_equal(why_total(s, "--subtract"), "8390");
+	synth_free(s);
+}
+
+/* Both ends of sync() name its task, and so does the worker's first entry. */
+static void and_each_detour_to_name_a_task(void **state)
+{
+	static const char report[] = "ksled report -i %s --subtract --format json | "
+				     "jq -j 'map([.function, .total_ns, .self_ns] | join(\" \")) | sort | join(\",\")'";
+	struct synth *s = start();
+
+	s->info.before_cycles = 4;
+	s->info.after_cycles = 7;
+	wait_for_work(s);
+	finish(s, "9000 2000 0 632", "8368 1389 0 632");
+	assert_string_equal(shell(report, s->path)->out, "sync 8368 8368,tiny 360 360,work 1153 793");
+	assert_string_equal(why_total(s, "--subtract"), "8368");
+	assert_string_equal(why_total(s, ""), "9000");
+	synth_free(s);
+}
+
+static void detours_take_no_time_below_zero(void **state)
+{
+	struct synth *s = start();
+
+	s->info.after_cycles = 20000;
+	finish(s, "9000 0 0 9000", "0 0 0 9000");
 	synth_free(s);
 }
 
@@ -144,14 +177,32 @@ static void nor_a_time_slice(void **state)
 	synth_free(s);
 }
 
+static void what_is_left_of_a_wait_is_not_put_on_the_drain(void **state)
+{
+	struct synth *s = start();
+
+	go_to(s, 2000, DRAIN, KSLED_SWITCH_PREEMPT);
+	go_to(s, 7000, WORKER, KSLED_SWITCH_SLEEP);
+	go_to(s, 9000, DD, KSLED_SWITCH_PREEMPT);
+	finish(s, "9000 0 7000 5010", "3990 0 2000 5010");
+	assert_contains(shell("ksled why -i %s sync", s->path)->out,
+			"2.00 us  waiting for a CPU in sync while worker ran");
+	assert_contains(shell("ksled why -i %s sync --raw", s->path)->out,
+			"7.00 us  waiting for a CPU in sync while ksled-drain ran");
+	synth_free(s);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_drain_is_the_tracers),
 		cmocka_unit_test(people_see_corrected_times),
 		cmocka_unit_test(so_is_recording_the_work_that_a_sleep_waits_for),
+		cmocka_unit_test(and_each_detour_to_name_a_task),
+		cmocka_unit_test(detours_take_no_time_below_zero),
 		cmocka_unit_test(but_not_what_ran_while_a_device_was_busy),
 		cmocka_unit_test(nor_a_time_slice),
+		cmocka_unit_test(what_is_left_of_a_wait_is_not_put_on_the_drain),
 	};
 
 	return cmocka_run_group_tests_name("share", tests, NULL, NULL);

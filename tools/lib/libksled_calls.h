@@ -82,6 +82,9 @@ struct ksled_span {
  * @sp: The low bits of the stack pointer at its entry. This is set from the start.
  * @tracer_wait: The part of @time.sleep and @time.preempt that the tracer has caused. See
  *	&ksled_pause.tracer. With %KSLED_PAIR_LESS_WAITS it has been taken out of all the times.
+ * @detours: The cycles that the recorder's detours have added to @time. See
+ *	&ksled_pair_ops.detour. They have not been taken out.
+ * @self_detours: The part of @detours that is in @self.
  */
 struct ksled_call {
 	const struct ksled_func *func;
@@ -111,6 +114,8 @@ struct ksled_call {
 	const struct ksled_val *values;
 	uint16_t sp;
 	uint64_t tracer_wait;
+	uint64_t detours;
+	uint64_t self_detours;
 };
 
 /**
@@ -215,6 +220,9 @@ struct ksled_plain_call {
  * @still_out: With %KSLED_PAIR_BOUNDS: the trace ends during this pause in a call.
  * @plain: With %KSLED_PAIR_UNORDERED: gets most plain calls, many at a time, in place of
  *	@begin and @end. That is several times as fast.
+ * @detour: A function's @event is about to be paired, whose recording took longer than most: so
+ *	many cycles before its timestamp, and so many after. The first event after a switch
+ *	does, and about one in a thousand others.
  *
  * A callback that returns nonzero is the last: ksled_reader_pair() returns that.
  */
@@ -230,6 +238,7 @@ struct ksled_pair_ops {
 	uint64_t flags;
 	int (*still_out)(void *ctx, const struct ksled_pause *pause);
 	int (*plain)(void *ctx, const struct ksled_plain_call *calls, size_t count);
+	int (*detour)(void *ctx, const struct ksled_event *event, uint32_t before, uint32_t after);
 };
 
 /* Read all of a new reader's events, and pair them into calls. */

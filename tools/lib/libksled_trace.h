@@ -170,6 +170,7 @@ struct ksled_name {
  * @comm: Its latest name, with bytes other than printable ASCII as \xNN.
  * @name: The same, in a form that stays as it is when the thread is renamed.
  * @traced: It has run traced code so far. Only %KSLED_OPT_WAKEUPS names other threads.
+ * @is_tracer: By its name, it is one of those that read ksled's rings.
  */
 struct ksled_thread {
 	uint32_t index;
@@ -178,6 +179,7 @@ struct ksled_thread {
 	char comm[64];
 	const struct ksled_name *name;
 	bool traced;
+	bool is_tracer;
 };
 
 #define KSLED_PID_UNKNOWN	UINT32_MAX

@@ -13,9 +13,9 @@
 /* Whether recording a call costs more than the call itself does. */
 static bool is_tiny(const struct stats *stats, const struct ksled_trace_info *info)
 {
-	uint64_t own = stats->time.total - cost_in_total(info, stats->outermost, &stats->time);
+	uint64_t own = stats->time.total - stats_cost_in_total(stats, info);
 
-	return !stats->untimed && own < cost_of(info, stats->calls, stats->calls, UINT64_MAX);
+	return !stats->untimed && own < cost_of(info, stats->calls, stats->calls);
 }
 
 static int compare_calls(const void *a, const void *b)
@@ -66,8 +66,7 @@ void report_summary(const struct breakdown *breakdown)
 		untimed += stats->untimed;
 		flags |= stats->flags;
 		on_cpu += stats->self_cpu;
-		tracer += cost_in_self(info, stats->timed, stats->children, stats->hidden,
-				       stats->self_cpu);
+		tracer += stats_cost_in_self(stats, info);
 	}
 
 	print_remark("%s%s%s call%s in a trace of %s.",

@@ -45,7 +45,7 @@ void line_set_call(struct line *line, const struct view *view, const struct ksle
 	line->irq = call->time.irq;
 	if (view->subtract)
 		line->self -= cost_in_self(view->info, 1, call->children, call->hidden,
-					   call->self_cpu);
+					   call->self_detours, call->self_cpu);
 
 	if (view->format == FORMAT_TABLE) {
 		line->values = call_values(call);

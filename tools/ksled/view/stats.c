@@ -83,9 +83,11 @@ void stats_add(struct stats *stats, const struct view *view, const struct ksled_
 		return;
 
 	stats->timed++;
-	stats->outermost += !recursive || call->flags & KSLED_CALL_OUTERMOST;
-	if (call->tracer_wait && (!recursive || call->flags & KSLED_CALL_OUTERMOST))
+	if (!recursive || call->flags & KSLED_CALL_OUTERMOST) {
+		stats->outermost++;
 		stats->tracer_wait += call->tracer_wait;
+		stats->detours += call->detours;
+	}
 	stats->time.total += time->total;
 	stats->time.sleep += time->sleep;
 	stats->time.preempt += time->preempt;
@@ -94,6 +96,7 @@ void stats_add(struct stats *stats, const struct view *view, const struct ksled_
 	stats->self += call->self;
 	stats->self_cpu += call->self_cpu;
 	stats->self_sleep += call->self_sleep;
+	stats->self_detours += call->self_detours;
 	stats->children += call->children;
 	stats->hidden += call->hidden;
 
@@ -106,13 +109,12 @@ void stats_add(struct stats *stats, const struct view *view, const struct ksled_
 
 static void finish_sums(struct stats *stats, const struct view *view)
 {
-	uint64_t tracer = cost_in_total(view->info, stats->outermost, &stats->time);
+	uint64_t tracer = stats_cost_in_total(stats, view->info);
 	uint64_t from_total = 0, from_self = 0, *values = stats->values;
 
 	if (view->subtract) {
 		from_total = tracer;
-		from_self = cost_in_self(view->info, stats->timed, stats->children, stats->hidden,
-					 stats->self_cpu);
+		from_self = stats_cost_in_self(stats, view->info);
 	}
 	values[METRIC_TOTAL] = view_ns(view, stats->time.total - from_total);
 	values[METRIC_SELF] = view_ns(view, stats->self - from_self);

@@ -43,8 +43,8 @@ struct stats {
 	uint64_t timed;			/* those that have a time, and earlier ones that do */
 	uint64_t outermost;		/* timed calls that are not inside another of the set */
 	struct ksled_span time;
-	uint64_t tracer_wait;		/* of the outermost */
-	uint64_t self, self_cpu, self_sleep, children, hidden;
+	uint64_t tracer_wait, detours;	/* of the outermost */
+	uint64_t self, self_cpu, self_sleep, self_detours, children, hidden;
 	uint64_t exact;			/* the sum of @durations */
 	struct quantiles durations;	/* of calls that are not untimed, inferred or clipped */
 	uint32_t flags;			/* of the calls that the next line counts */
@@ -61,7 +61,7 @@ static inline void stats_add_plain(struct stats *stats, const struct view *view,
 				   const struct ksled_plain_call *call)
 {
 	struct ksled_span time = { call->total, .descendants = call->descendants };
-	uint64_t duration = time.total - (view->subtract ? cost_in_total(view->info, 1, &time) : 0);
+	uint64_t duration = time.total - (view->subtract ? cost_in_total(view->info, 1, &time, 0) : 0);
 
 	stats->calls++;
 	stats->timed++;
@@ -73,6 +73,17 @@ static inline void stats_add_plain(struct stats *stats, const struct view *view,
 	stats->children += call->children;
 	stats->exact += duration;
 	quantiles_add(&stats->durations, duration);
+}
+
+static inline uint64_t stats_cost_in_total(const struct stats *stats, const struct ksled_trace_info *info)
+{
+	return cost_in_total(info, stats->outermost, &stats->time, stats->detours);
+}
+
+static inline uint64_t stats_cost_in_self(const struct stats *stats, const struct ksled_trace_info *info)
+{
+	return cost_in_self(info, stats->timed, stats->children, stats->hidden, stats->self_detours,
+			    stats->self_cpu);
 }
 
 /* No more can be added after this, and there is nothing left to free. */

@@ -104,7 +104,8 @@ static inline uint64_t view_time(const struct view *view, uint64_t tsc)
 /* An ended call's duration in cycles, less the tracer's share if that is asked for. */
 static inline uint64_t view_total(const struct view *view, const struct ksled_call *call)
 {
-	return call->time.total - (view->subtract ? cost_in_total(view->info, 1, &call->time) : 0);
+	return call->time.total -
+	       (view->subtract ? cost_in_total(view->info, 1, &call->time, call->detours) : 0);
 }
 
 /* Only a part of such a call is in the trace, and its time is that part's. */

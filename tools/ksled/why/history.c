@@ -18,6 +18,7 @@
 struct turn {
 	uint64_t in, out;
 	const char *comm;
+	bool is_tracer;
 };
 
 /**
@@ -167,28 +168,39 @@ static void end_turn(struct pass *pass, const struct ksled_event *event)
 	struct cpu *here = &pass->cpus[event->cpu];
 
 	here->turns[here->nr_turns++ % MAX_TURNS] = (struct turn) {
-		here->since, event->tsc, life && life->pid && life->whole ? life->comm : NULL
+		here->since, event->tsc, life && life->pid && life->whole ? life->comm : NULL,
+		life && event->thread->is_tracer
 	};
 	here->known = true;
 	here->since = event->tsc;
 	memset(here->irq_since, 0, sizeof(here->irq_since));
 }
 
-/* The task that had the CPU for most of the time from @from to the latest switch, or NULL. */
-static const char *find_holder(const struct cpu *cpu, uint64_t from)
+static uint64_t time_in(const struct turn *turn, uint64_t from)
+{
+	return turn->out - MIN(turn->out, MAX(turn->in, from));
+}
+
+/*
+ * The task that had the CPU for most of the time from @from to the latest switch, or NULL.
+ * If that time has been @corrected, the tracer's turns are no part of it.
+ */
+static const char *find_holder(const struct cpu *cpu, uint64_t from, bool corrected)
 {
 	const struct turn *end = cpu->turns + MIN(cpu->nr_turns, MAX_TURNS);
+	uint64_t whole = cpu->since - from;
+
+	for (const struct turn *turn = cpu->turns; corrected && turn < end; turn++)
+		whole -= turn->is_tracer ? time_in(turn, from) : 0;
 
 	for (const struct turn *task = cpu->turns; task < end; task++) {
 		uint64_t held = 0;
 
-		if (!task->comm || task->out <= from)
+		if (!task->comm || task->out <= from || (corrected && task->is_tracer))
 			continue;
-		for (const struct turn *turn = cpu->turns; turn < end; turn++) {
-			if (turn->comm == task->comm && turn->out > MAX(turn->in, from))
-				held += turn->out - MAX(turn->in, from);
-		}
-		if (held > (cpu->since - from) / 2)
+		for (const struct turn *turn = cpu->turns; turn < end; turn++)
+			held += turn->comm == task->comm ? time_in(turn, from) : 0;
+		if (held > whole / 2)
 			return task->comm;
 	}
 	return NULL;
@@ -200,8 +212,8 @@ static void arrive(struct pass *pass, const struct ksled_event *event)
 	uint64_t woken = wait->kind == WAIT_WOKEN ? wait->wake.tsc : 0;
 	struct phrase interrupt = {};
 
-	wait->holder = find_holder(&pass->cpus[event->cpu], MAX(woken, wait->start)) ?:
-		       wait->holder;
+	wait->holder = find_holder(&pass->cpus[event->cpu], MAX(woken, wait->start),
+				   pass->view->subtract && wait->tracer) ?: wait->holder;
 
 	if (wait->kind != WAIT_WOKEN || !wait->wake.interrupt || !pass->waker)
 		return;

@@ -15,12 +15,15 @@
  * @end: The end of its stretches.
  * @charged: The time up to which they have been charged.
  * @owed: The tracer's time that follows that, in thousandths of a cycle.
+ * @before: What the next entry or exit has cost more than most, before its time, as @owed.
+ * @after: The same after it.
  * @calls: By context: its innermost open call.
  */
 struct cursor {
 	const struct stretch *next, *end;
 	uint64_t charged;
 	uint64_t owed;
+	uint64_t before, after;
 	const struct ksled_call *calls[CONTEXTS];
 };
 
@@ -92,13 +95,36 @@ static void advance(struct pass *pass, struct cursor *cursor, uint64_t tsc, uint
 	cursor->charged = tsc;
 }
 
+/* The same at an entry or an exit, with what any such costs on either side of it. */
+static void cross(struct pass *pass, struct cursor *cursor, uint64_t tsc, uint64_t before,
+		  uint64_t after, enum state state)
+{
+	advance(pass, cursor, tsc, before + cursor->before, state);
+	cursor->owed += after + cursor->after;
+	cursor->before = 0;
+	cursor->after = 0;
+}
+
+static int detour(void *ctx, const struct ksled_event *event, uint32_t before, uint32_t after)
+{
+	struct pass *pass = ctx;
+
+	if (pass->why->view->subtract && event->thread->index < pass->why->history.count) {
+		struct cursor *cursor = &pass->cursors[event->thread->index];
+
+		/* No callback tells of a tail call's jump, so the entry that follows it pays. */
+		cursor->before += 1000ULL * (event->type == KSLED_EVENT_TAIL ? before + after : before);
+		cursor->after += 1000ULL * (event->type == KSLED_EVENT_TAIL ? 0 : after);
+	}
+	return 0;
+}
+
 static int begin(void *ctx, struct ksled_call *call)
 {
 	struct pass *pass = ctx;
 	struct cursor *cursor = &pass->cursors[call->thread->index];
 
-	advance(pass, cursor, call->start, pass->outside, STATE_RUNNING);
-	cursor->owed += pass->inside;
+	cross(pass, cursor, call->start, pass->outside, pass->inside, STATE_RUNNING);
 	cursor->calls[call->context] = call;
 	return 0;
 }
@@ -110,8 +136,7 @@ static int end(void *ctx, struct ksled_call *call)
 	struct cursor *cursor = &pass->cursors[call->thread->index];
 	bool seen = !(call->flags & (KSLED_CALL_INFERRED | KSLED_CALL_UNTIMED));
 
-	advance(pass, cursor, call->end, pass->inside, seen ? STATE_RUNNING : STATE_UNKNOWN);
-	cursor->owed += pass->outside;
+	cross(pass, cursor, call->end, pass->inside, pass->outside, seen ? STATE_RUNNING : STATE_UNKNOWN);
 	cursor->calls[call->context] = call->parent && call->parent->thread == call->thread ?
 				       call->parent : NULL;
 	return 0;
@@ -143,7 +168,8 @@ static int compare_stretches(const void *a, const void *b)
 void why_charge_stretches(struct why *why)
 {
 	static const struct ksled_pair_ops ops = {
-		sizeof(ops), begin, end, .gap = other, .other = other, .flags = KSLED_PAIR_BOUNDS
+		sizeof(ops), begin, end, .gap = other, .other = other, .flags = KSLED_PAIR_BOUNDS,
+		.detour = detour
 	};
 	struct pass pass = {
 		why, zalloc(why->history.count, sizeof(*pass.cursors)),
@@ -151,8 +177,8 @@ void why_charge_stretches(struct why *why)
 	};
 
 	if (why->view->subtract) {
-		pass.inside = cost_of(why->view->info, 500, 0, UINT64_MAX);
-		pass.outside = cost_of(why->view->info, 0, 500, UINT64_MAX);
+		pass.inside = cost_of(why->view->info, 500, 0);
+		pass.outside = cost_of(why->view->info, 0, 500);
 	}
 	if (why->nr_stretches)
 		qsort(why->stretches, why->nr_stretches, sizeof(*why->stretches),

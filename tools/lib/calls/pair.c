@@ -388,6 +388,20 @@ static struct task *task_for(struct pairing *p, const struct ksled_event *event)
 	return task;
 }
 
+static void apply_to(struct pairing *p, struct stack *stack, const struct ksled_event *event)
+{
+	const struct ksled_trace *trace = p->reader->trace;
+
+	if (!p->reader->detour) {
+		ksled__stack_apply(&p->matcher, stack, event, 1);
+		return;
+	}
+	matcher_call(&p->matcher, detour, event, trace->before_cycles, trace->after_cycles);
+	ksled__stack_charge_detour(stack, trace->before_cycles);
+	ksled__stack_apply(&p->matcher, stack, event, 1);
+	ksled__stack_charge_detour(stack, trace->after_cycles);
+}
+
 static void on_function(struct pairing *p, const struct ksled_event *event)
 {
 	struct task *task = p->cpus[event->cpu].running;
@@ -411,12 +425,12 @@ static void on_function(struct pairing *p, const struct ksled_event *event)
 
 	level = level_of(p, task, event);
 	if (!level) {
-		ksled__stack_apply(&p->matcher, &task->stack, event, 1);
+		apply_to(p, &task->stack, event);
 		return;
 	}
 
 	level_touch(level, event->tsc);
-	ksled__stack_apply(&p->matcher, &level->stack, event, 1);
+	apply_to(p, &level->stack, event);
 	if (!level->stack.top && !level->nesting)
 		level_end(p, task, level, event);
 }
@@ -543,7 +557,7 @@ static inline void on_event(struct pairing *p, const struct ksled_event *event)
 	const struct cpu *cpu = &p->cpus[event->cpu];
 
 	if (likely(event->type <= KSLED_EVENT_HIDDEN && event->context == KSLED_CTX_TASK &&
-		   event->thread == cpu->undisturbed))
+		   event->thread == cpu->undisturbed && !p->reader->detour))
 		ksled__stack_apply(&p->matcher, &cpu->running->stack, event, 1);
 	else
 		on_rare_event(p, event);
@@ -643,7 +657,7 @@ int ksled__pairing_init(struct pairing *p, struct ksled_reader *reader,
 		},
 		.cpus = calloc(reader->nr_streams, sizeof(*p->cpus)),
 		.nr_cpus = reader->nr_streams,
-		.call_millicycles = reader->trace->info.call_millicycles,
+		.reader = reader,
 		.earlier.due = NEVER_DUE,
 	};
 	if (!p->cpus || !p->matcher.unpatched)

@@ -106,7 +106,7 @@ struct pairing {
 	struct earlier earlier;
 	struct cpu *cpus;
 	u32 nr_cpus;
-	u64 call_millicycles;
+	const struct ksled_reader *reader;
 	struct task *tasks;
 	struct task *busy;
 	u64 gaps_begun;

@@ -421,6 +421,8 @@ static int take(struct ksled_reader *reader, struct stream *stream)
 	reader->summary.last_tsc = stream->tsc;
 	describe(event, stream);
 	event->nr_values = stream->nr_values;
+	reader->detour = stream->after_task && stream->kind <= KSLED_EV_HIDDEN;
+	stream->after_task = stream->kind == KSLED_EV_TASK;
 	if (stream->kind > KSLED_EV_HIDDEN)
 		return take_other(reader, stream);
 
@@ -456,7 +458,7 @@ static bool read_ahead(struct ksled_reader *reader)
 		struct stream *stream = tournament_winner(&reader->tournament);
 
 		if (unlikely(!stream || stream->kind > KSLED_EV_HIDDEN || stream->nr_values ||
-			     !stream->thread || !stream_can_step(stream)))
+			     !stream->thread || stream->after_task || !stream_can_step(stream)))
 			break;
 		describe(event, stream);
 		name_thread(event, stream);
@@ -474,6 +476,7 @@ int ksled__reader_refill(struct ksled_reader *reader)
 {
 	int ret = reader->err;
 
+	reader->detour = false;
 	while (!ret) {
 		struct stream *stream;
 

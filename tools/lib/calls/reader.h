@@ -18,6 +18,7 @@
  * @tournament: Among those.
  * @held: The stream whose record @event points into, or NULL.
  * @defers: Nothing is read ahead, so that ksled__reader_defer() can be used.
+ * @detour: @event is a function's, and had to write a TASK record first.
  * @err: Once it is set, it stays.
  * @event: The latest that was not read ahead.
  * @threads: Those met so far.
@@ -40,6 +41,7 @@ struct ksled_reader {
 	struct tournament tournament;
 	struct stream *held;
 	bool defers;
+	bool detour;
 	int err;
 	struct ksled_event event;
 	struct threads threads;

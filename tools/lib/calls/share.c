@@ -13,13 +13,18 @@
 
 static bool reads_rings(const struct ksled_thread *thread)
 {
-	return thread && (!strcmp(thread->name->comm, DRAINER_NAME) ||
-			  !strcmp(thread->name->comm, CUTTER_NAME));
+	return thread && thread->is_tracer;
 }
 
-static u64 calls_of(const struct ksled_thread *thread)
+/* What recording has cost @thread so far, in thousandths of a cycle. */
+static u64 cost_of(const struct pairing *p, const struct ksled_thread *thread)
 {
-	return task_of(thread) ? task_of(thread)->stack.clock.descendants : 0;
+	const struct task *task = task_of(thread);
+
+	if (!task)
+		return 0;
+	return task->stack.clock.descendants * p->reader->trace->info.call_millicycles +
+	       task->stack.detours * 1000;
 }
 
 u64 ksled__share_now(const struct pairing *p, const struct ksled_event *event)
@@ -31,8 +36,7 @@ u64 ksled__share_now(const struct pairing *p, const struct ksled_event *event)
 		return share->clock;
 	if (reads_rings(share->running))
 		return share->clock + ran;
-	return share->clock + min_u64(ran, (calls_of(share->running) - share->calls) *
-					   p->call_millicycles / 1000);
+	return share->clock + min_u64(ran, (cost_of(p, share->running) - share->cost) / 1000);
 }
 
 /* Has @thread been made to run by nothing but the work on @cpu? */
@@ -59,7 +63,7 @@ void ksled__share_switch(struct pairing *p, const struct ksled_event *event)
 		share->floor = share->clock;
 	share->running = next;
 	share->since = event->tsc;
-	share->calls = calls_of(next);
+	share->cost = cost_of(p, next);
 }
 
 static u64 since(const struct share *share, u64 clock, u64 limit)

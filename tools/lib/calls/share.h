@@ -11,14 +11,14 @@
  * @floor: @clock when work last came from outside. What sleeps did not wait for any before.
  * @running: The thread that the last switch has picked, or NULL if that is not known.
  * @since: When.
- * @calls: How many calls that thread had made by then.
+ * @cost: What recording had cost that thread by then, in thousandths of a cycle.
  */
 struct share {
 	u64 clock;
 	u64 floor;
 	const struct ksled_thread *running;
 	u64 since;
-	u64 calls;
+	u64 cost;
 };
 
 struct pairing;

@@ -135,6 +135,13 @@ void ksled__stack_charge_pause(const struct matcher *matcher, struct stack *stac
 					(pause->tracer_runnable & matcher->less_waits);
 }
 
+void ksled__stack_charge_detour(struct stack *stack, u32 cycles)
+{
+	stack->detours += cycles;
+	if (stack->top)
+		stack->top->call.self_detours += cycles;
+}
+
 static inline void span_add(struct ksled_span *sum, const struct ksled_span *span)
 {
 	sum->total += span->total;
@@ -161,6 +168,7 @@ static inline void account_timed(const struct matcher *matcher, struct stack *st
 	u64 on_cpu;
 
 	call->time = span_sub(&stack->clock, &frame->base);
+	call->detours = stack->detours - call->detours;
 	call->tracer_wait = call->time.total;
 	call->time.total = call->end - call->start - (call->tracer_wait & matcher->less_waits);
 	call->unique = span_sub(&call->time, &call->unique);
@@ -199,6 +207,7 @@ static void account_untimed(struct frame *frame)
 		frame->up->call.self += call->self;
 		frame->up->call.self_cpu += call->self_cpu;
 		frame->up->call.self_sleep += call->self_sleep;
+		frame->up->call.self_detours += call->self_detours;
 		frame->up->call.children += call->children;
 		frame->up->call.hidden += call->hidden + 1;
 		frame->up->call.flags |= call->flags & KSLED_CALL_SELF_BOUND;
@@ -210,6 +219,8 @@ static void account_untimed(struct frame *frame)
 	call->self_sleep = 0;
 	call->runnable = 0;
 	call->tracer_wait = 0;
+	call->detours = 0;
+	call->self_detours = 0;
 }
 
 static void count_ending(struct ksled_summary *summary, u32 how)
@@ -414,6 +425,8 @@ static __always_inline void push(struct matcher *matcher, struct stack *stack,
 	call->runnable = 0;
 	call->children = 0;
 	call->hidden = 0;
+	call->detours = stack->detours;
+	call->self_detours = 0;
 	if (unlikely(frame->hidden))
 		return;
 

@@ -13,12 +13,14 @@ struct frame;
  * @height: Their number.
  * @migrations: Moves between CPUs.
  * @clock: Each member counts up. Its total counts only &ksled_call.tracer_wait.
+ * @detours: The same for &ksled_call.detours.
  */
 struct stack {
 	struct frame *top;
 	u32 height;
 	u32 migrations;
 	struct ksled_span clock;
+	u64 detours;
 };
 
 /* What all stacks of a pairing share. */
@@ -65,9 +67,10 @@ void ksled__stack_unwind(struct matcher *matcher, struct stack *stack, u32 heigh
 /* The same at the end of a piece of work. It stops at a call that is sure to go on. */
 void ksled__stack_end_work(struct matcher *matcher, struct stack *stack, u32 height,
 			   const struct ksled_event *event, u32 how);
-/* Count a pause that is over towards the open calls. */
+/* These count a pause that is over, or a part of a detour, towards the open calls. */
 void ksled__stack_charge_pause(const struct matcher *matcher, struct stack *stack,
 			       const struct ksled_pause *pause);
+void ksled__stack_charge_detour(struct stack *stack, u32 cycles);
 /* Whether @event is on the stack for interrupts, and the open calls are on a task's. */
 bool ksled__stack_is_elsewhere(const struct stack *stack, const struct ksled_event *event);
 /* Begin a call that began before @event, unless one is open whose entry was seen. */

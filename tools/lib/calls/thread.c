@@ -3,6 +3,7 @@
 #include <search.h>
 
 #include "calls/thread.h"
+#include "file/format.h"
 
 #define MIN_SLOTS	64
 #define MAX_THREADS	(1U << 24)
@@ -81,6 +82,8 @@ static int set_name(struct threads *threads, struct thread *thread)
 {
 	struct ksled_name key = { threads->nr_names, thread->pub.comm }, *name, **found;
 
+	thread->pub.is_tracer = !strcmp(key.comm, DRAINER_NAME) || !strcmp(key.comm, RELIEF_NAME) ||
+				!strcmp(key.comm, CUTTER_NAME);
 	found = tfind(&key, &thread->names, compare_names);
 	if (!found) {
 		name = malloc(sizeof(*name) + strlen(key.comm) + 1);

@@ -49,6 +49,8 @@ static int start_file(struct ksled_recording *rec)
 		return fail_errno("cannot measure the recorder's cost");
 	info.inside_millicycles = cost.inside_millicycles;
 	info.call_millicycles = cost.call_millicycles;
+	info.before_cycles = cost.before_cycles;
+	info.after_cycles = cost.after_cycles;
 	uname(&uts);
 	memcpy(info.kernel, uts.release, sizeof(info.kernel));
 

@@ -77,6 +77,8 @@ struct file_info {
 	char kernel[64];
 	u32 depth;		/* the first release's ends before this */
 	u32 has_kernel;		/* 1 if it may have the kernel's own functions */
+	u32 before_cycles;	/* these two are as in struct ksled_cost */
+	u32 after_cycles;
 };
 
 struct file_builtin {

@@ -45,6 +45,7 @@ struct stream {
 	u32 running;			/* the pid that the scheduler last picked */
 	u32 running_local;		/* the same as &ksled_thread.pid has it */
 	u32 cpu;
+	bool after_task;		/* the record before was a TASK */
 
 	const struct trace_cpu *source;
 	struct chunk_file *file;

@@ -50,6 +50,8 @@ static int load_info(struct loader *loader)
 	trace->info.start_time = in.start_time;
 	trace->info.inside_millicycles = in.inside_millicycles;
 	trace->info.call_millicycles = in.call_millicycles;
+	trace->before_cycles = in.before_cycles;
+	trace->after_cycles = in.after_cycles;
 	trace->info.tsc_khz = in.tsc_khz;
 	trace->info.nr_cpus = in.nr_cpus;
 	trace->info.ring_bytes = in.ring_bytes;

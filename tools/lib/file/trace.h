@@ -31,6 +31,8 @@ struct ksled_trace {
 	size_t nr_expressions;
 	struct ksled_attachment **attachments;	/* each is one allocation */
 	size_t nr_attachments;
+	u32 before_cycles;	/* these two are as in struct ksled_cost */
+	u32 after_cycles;
 };
 
 /* ksled_trace_open(), but messages call the file @name. */
