@@ -175,18 +175,22 @@ static void rings_have_room_while_a_write_is_held_up(void **state)
 	finish_with_every_slot_in_order();
 }
 
-static void but_not_without_a_limit(void **state)
+/* CPUs 0 and 2 have one thread. */
+static void up_to_a_limit_for_each(void **state)
 {
-	/* These slots do not pack, and CPU 0's thread has all the rings that one can. */
-	const u64 most = (BACKLOG_RINGS * DRAINER_RINGS + 2) * SLOTS;
+	/* These slots do not pack. */
+	const u64 least = BACKLOG_RINGS * SLOTS, most = least + 3 * SLOTS;
 
 	ksled__drainers_start(m.drainers);
 	freeze(true);
-	while (m.heads[0] <= most && gets_room(0, m.heads[0] < most / 2 ? 20 : 1))
-		fill_segment(0);
+	for (u32 cpu = 0; cpu <= 2; cpu += 2) {
+		while (m.heads[cpu] <= most && gets_room(cpu, m.heads[cpu] < least ? 20 : 1))
+			fill_segment(cpu);
+	}
 	freeze(false);
-	assert_in_range(m.heads[0], most / 2, most);
 	finish_with_every_slot_in_order();
+	assert_in_range(m.heads[0], least, most);
+	assert_in_range(m.heads[2], least, most);
 }
 
 static void a_thread_that_cannot_write_says_why(void **state)
@@ -222,7 +226,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		machine_test(every_slot_arrives_once_from_a_thread_of_its_node),
 		machine_test(rings_have_room_while_a_write_is_held_up),
-		machine_test(but_not_without_a_limit),
+		machine_test(up_to_a_limit_for_each),
 		machine_test(a_thread_that_cannot_write_says_why),
 		machine_test(threads_that_never_started_finish),
 	};
