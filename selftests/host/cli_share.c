@@ -138,6 +138,24 @@ static void and_each_detour_to_name_a_task(void **state)
 	synth_free(s);
 }
 
+/* One exit ends both calls, and its detour falls to sync(). */
+static void also_at_the_end_of_a_tail_call(void **state)
+{
+	struct synth *s = start();
+
+	s->info.after_cycles = 100;
+	synth_entry(s, 1500, work_id, 1);
+	synth_event(s, 1600, KSLED_EV_TAIL, work_id, 1);
+	synth_entry(s, 1700, tiny_id, 1);
+	go_to(s, 2000, WORKER, KSLED_SWITCH_PREEMPT);
+	work(s, 2000);
+	go_to(s, 3000, DD, KSLED_SWITCH_PREEMPT);
+	synth_exit(s, 4000, tiny_id, 1);
+	finish(s, "9000 0 1000 270", "8730 0 1000 270");
+	assert_string_equal(why_total(s, "--subtract"), "8730");
+	synth_free(s);
+}
+
 static void detours_take_no_time_below_zero(void **state)
 {
 	struct synth *s = start();
@@ -199,6 +217,7 @@ int main(void)
 		cmocka_unit_test(people_see_corrected_times),
 		cmocka_unit_test(so_is_recording_the_work_that_a_sleep_waits_for),
 		cmocka_unit_test(and_each_detour_to_name_a_task),
+		cmocka_unit_test(also_at_the_end_of_a_tail_call),
 		cmocka_unit_test(detours_take_no_time_below_zero),
 		cmocka_unit_test(but_not_what_ran_while_a_device_was_busy),
 		cmocka_unit_test(nor_a_time_slice),

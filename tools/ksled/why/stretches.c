@@ -15,15 +15,16 @@
  * @end: The end of its stretches.
  * @charged: The time up to which they have been charged.
  * @owed: The tracer's time that follows that, in thousandths of a cycle.
- * @before: What the next entry or exit has cost more than most, before its time, as @owed.
- * @after: The same after it.
+ * @detours: What those since the last entry or exit have cost, in the same unit.
+ * @detour_tsc: The time of the latest.
+ * @detour_after: The part of that one which came after this time.
  * @calls: By context: its innermost open call.
  */
 struct cursor {
 	const struct stretch *next, *end;
 	uint64_t charged;
 	uint64_t owed;
-	uint64_t before, after;
+	uint64_t detours, detour_tsc, detour_after;
 	const struct ksled_call *calls[CONTEXTS];
 };
 
@@ -99,12 +100,14 @@ static void advance(struct pass *pass, struct cursor *cursor, uint64_t tsc, uint
 static void cross(struct pass *pass, struct cursor *cursor, uint64_t tsc, uint64_t before,
 		  uint64_t after, enum state state)
 {
-	advance(pass, cursor, tsc, before + cursor->before, state);
-	cursor->owed += after + cursor->after;
-	cursor->before = 0;
-	cursor->after = 0;
+	uint64_t more = tsc == cursor->detour_tsc ? cursor->detour_after : 0;
+
+	advance(pass, cursor, tsc, before + cursor->detours - MIN(cursor->detours, more), state);
+	cursor->owed += after + more;
+	cursor->detours = 0;
 }
 
+/* Its event may begin or end no call, as a jump does, or several. */
 static int detour(void *ctx, const struct ksled_event *event, uint32_t before, uint32_t after)
 {
 	struct pass *pass = ctx;
@@ -112,9 +115,9 @@ static int detour(void *ctx, const struct ksled_event *event, uint32_t before, u
 	if (pass->why->view->subtract && event->thread->index < pass->why->history.count) {
 		struct cursor *cursor = &pass->cursors[event->thread->index];
 
-		/* No callback tells of a tail call's jump, so the entry that follows it pays. */
-		cursor->before += 1000ULL * (event->type == KSLED_EVENT_TAIL ? before + after : before);
-		cursor->after += 1000ULL * (event->type == KSLED_EVENT_TAIL ? 0 : after);
+		cursor->detours += 1000ULL * before + 1000ULL * after;
+		cursor->detour_tsc = event->tsc;
+		cursor->detour_after = 1000ULL * after;
 	}
 	return 0;
 }
@@ -123,8 +126,10 @@ static int begin(void *ctx, struct ksled_call *call)
 {
 	struct pass *pass = ctx;
 	struct cursor *cursor = &pass->cursors[call->thread->index];
+	/* The jump to a tail call is an event too. */
+	uint64_t jump = call->flags & KSLED_CALL_TAIL ? pass->inside + pass->outside : 0;
 
-	cross(pass, cursor, call->start, pass->outside, pass->inside, STATE_RUNNING);
+	cross(pass, cursor, call->start, pass->outside + jump, pass->inside, STATE_RUNNING);
 	cursor->calls[call->context] = call;
 	return 0;
 }
