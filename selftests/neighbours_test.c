@@ -322,6 +322,7 @@ TEST_BESIDE(a_batch_is_rebuilt_under_load)
 	ASSERT_EQ(0, rig_patch(&rig, fix, "fix_pair fix_leaf fix_other fix_echo fix_empty fix_loop"));
 
 	rig_drain_in_background(&rig);
+	load.reader = &rig;
 	load_start(&load);
 	for (size_t i = 0; i < ARRAY_SIZE(spare); i++)
 		EXPECT_EQ(0, rig_unpatch(&rig, fix, spare[i]));

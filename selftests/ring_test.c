@@ -43,6 +43,7 @@ static void interrupted(struct __test_metadata *_metadata, struct _test_data_rin
 	self->rig.count_only = true;
 	ASSERT_EQ(0, rig_patch(&self->rig, self->fix, "fix_leaf fix_irq"));
 	rig_drain_in_background(&self->rig);
+	load.reader = &self->rig;
 
 	load_start(&load);
 	fixture_sources(ALL_CONTEXTS, 2000);

@@ -64,7 +64,7 @@ TEST_F_TIMEOUT(select, tail_targets_come_along, SLOW_TEST_SECONDS)
 
 TEST_F_TIMEOUT(select, toggling_one_leaves_the_others_exact, SLOW_TEST_SECONDS)
 {
-	struct load load = { "fix_nest", .result = 4, .burst = 200, .pause_us = 2000 };
+	struct load load = { "fix_nest", .result = 4, .burst = 200, .pause_us = 2000, .reader = &self->rig };
 	static const char *const once[] = { "fix_nest", "fix_pair" };
 	__u64 toggled;
 

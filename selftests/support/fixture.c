@@ -7,6 +7,7 @@
 
 #include "fixture.h"
 #include "machine.h"
+#include "rig.h"
 
 /* The device is not kept open, so that a test can unload the module. */
 static void fixture_ioctl(unsigned long cmd, void *arg, const char *what)
@@ -46,6 +47,8 @@ static void *load_thread(void *data)
 	long result;
 
 	do {
+		if (load->reader)
+			rig_wait_for_room(load->reader);
 		result = fixture_run(load->name, load->arg, load->burst).result;
 		if (result != load->result)
 			errx(1, "%s returned %ld, not %ld", load->name, result, load->result);

@@ -12,12 +12,15 @@ struct fix_call fixture_run(const char *name, long arg, __u64 count);
 long fixture_call(const char *name, long arg);
 struct fix_sources fixture_sources(__u32 contexts, __u32 period_us);
 
+struct rig;
+
 /* A thread for each CPU that calls one function, and checks its result. */
 struct load {
 	const char *name;
 	long arg, result;
 	__u64 burst;		/* calls at a time */
 	unsigned int pause_us;	/* between bursts */
+	struct rig *reader;	/* if it is set, no burst begins while that lags behind */
 	__u64 calls;		/* out, after load_stop() */
 	int nr_threads;
 	pthread_t threads[64];

@@ -97,6 +97,8 @@ int rig_unpatch(struct rig *rig, struct rig_module *module, const char *names);
 void rig_drain(struct rig *rig);
 /* Keep draining in a thread until rig_stop(). */
 void rig_drain_in_background(struct rig *rig);
+/* Wait until that has left no ring more than half full. Emulated, it is slower than a writer. */
+void rig_wait_for_room(struct rig *rig);
 /* Stop the recording, and drain to the head. */
 void rig_stop(struct rig *rig);
 /* After a stop, move each tail to the oldest block of an overwriting ring. */

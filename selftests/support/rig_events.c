@@ -143,6 +143,16 @@ static struct ksled_stats stats_of(struct rig *rig, __u32 cpu)
 	return stats;
 }
 
+void rig_wait_for_room(struct rig *rig)
+{
+	__u32 cpu;
+
+	for (cpu = 0; cpu < rig->info.nr_cpus; cpu++)
+		while (stats_of(rig, cpu).head >
+		       __atomic_load_n(&rig->cursors[cpu].tail, __ATOMIC_RELAXED) + rig->ring_slots / 2)
+			usleep(1000);
+}
+
 void rig_stop(struct rig *rig)
 {
 	__u32 cpu;
