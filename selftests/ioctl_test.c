@@ -391,9 +391,9 @@ TEST_F_TIMEOUT(ioctls, recording, SLOW_TEST_SECONDS)
 	ASSERT_EQ(0, rig_patch(&self->rig, self->fix, "fix_other"));
 	EXPECT_IOCTL(EBUSY, ADD_TRIGGER, ksled_trigger, leaf, error, .min_cycles = 0);
 
-	EXPECT_IOCTL(0, CALIBRATE, ksled_cost, 0, 0);
+	EXPECT_IOCTL(0, CALIBRATE, ksled_cost, 0);
 	ASSERT_EQ(0, rig_ioctl(&self->rig, KSLED_IOC_START, NULL));
-	EXPECT_IOCTL(EBUSY, CALIBRATE, ksled_cost, 0, 0);
+	EXPECT_IOCTL(EBUSY, CALIBRATE, ksled_cost, 0);
 }
 
 TEST_F_TIMEOUT(ioctls, fetches_and_events, SLOW_TEST_SECONDS)
@@ -524,7 +524,7 @@ TEST_F_TIMEOUT(ioctls, profile, SLOW_TEST_SECONDS)
 
 	/* It has no rings. */
 	EXPECT_IOCTL(ENXIO, GET_STATS, ksled_stats, .cpu = 0);
-	EXPECT_IOCTL(ENXIO, CALIBRATE, ksled_cost, 0, 0);
+	EXPECT_IOCTL(ENXIO, CALIBRATE, ksled_cost, 0);
 	EXPECT_IOCTL(ENXIO, WAIT, ksled_wait, .count = 0);
 	EXPECT_IOCTL(ENXIO, CUT, ksled_cut, 0);
 	EXPECT_IOCTL(ENXIO, RELEASE, ksled_release, 0);

@@ -124,15 +124,15 @@ static void so_is_recording_the_work_that_a_sleep_waits_for(void **state)
 /* Both ends of sync() name its task, and so does the worker's first entry. */
 static void and_each_detour_to_name_a_task(void **state)
 {
-	static const char report[] = "ksled report -i %s --subtract --format json | "
-				     "jq -j 'map([.function, .total_ns, .self_ns] | join(\" \")) | sort | join(\",\")'";
+	static const char report[] = "ksled report -i %s --subtract --format json | jq -j '%s | sort | join(\",\")'";
+	static const char times[] = "map([.function, .total_ns, .self_ns] | join(\" \"))";
 	struct synth *s = start();
 
 	s->info.before_cycles = 4;
 	s->info.after_cycles = 7;
 	wait_for_work(s);
 	finish(s, "9000 2000 0 632", "8368 1389 0 632");
-	assert_string_equal(shell(report, s->path)->out, "sync 8368 8368,tiny 360 360,work 1153 793");
+	assert_string_equal(shell(report, s->path, times)->out, "sync 8368 8368,tiny 360 360,work 1153 793");
 	assert_string_equal(why_total(s, "--subtract"), "8368");
 	assert_string_equal(why_total(s, ""), "9000");
 	synth_free(s);
