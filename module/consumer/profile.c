@@ -6,7 +6,7 @@
  * inside it have not added. So recursion counts once, even if the outer call never
  * ends. A call that is hidden or has no time hands its children to its caller.
  *
- * arch/x86/pair.h does the same in assembly for the usual call, which never gets here.
+ * arch/x86/pair.S does the same in assembly for the usual call, which never gets here.
  */
 #include "profile.h"
 #include "runtime/census.h"

@@ -21,7 +21,7 @@
 
 #define IRQ_STACKS	(KSLED_LEVELS - KSLED_LEVEL_SOFTIRQ)
 
-/* arch/x86/pair.h does the usual cases in assembly. */
+/* arch/x86/pair.S does the usual cases in assembly. */
 static_assert(offsetof(struct ksled_stack, depth) == KSLED_STACK_CALLS);
 static_assert(offsetof(struct ksled_stack, busy) == KSLED_STACK_BUSY);
 static_assert(offsetof(struct ksled_stack, key) == KSLED_STACK_KEY);
